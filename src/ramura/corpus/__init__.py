@@ -1,0 +1,1 @@
+"""Sentences, trees, their file formats, and the schemes that clean them."""

@@ -1,0 +1,83 @@
+"""CoNLL-U. Comments, multiword tokens, empty nodes and other columns pass through untouched."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ramura.corpus.formats.base import Format, Parsed, attempt, paragraphs, pass_over_title
+from ramura.corpus.formats.escapes import escape, unescape
+from ramura.corpus.lines import Line
+from ramura.corpus.sentence import FEATURES, NO_TAG, Sentence, Source
+from ramura.errors import InputError
+
+_WIDTH = 10
+_FIELDS = {"upos": 3, "xpos": 4, FEATURES: 5}
+_NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")
+_EMPTY_SENTENCE = "# empty_sentence"
+
+
+def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
+    rows: list[list[str]] = []
+    for number, text, _ in block:
+        if text.startswith("#"):
+            continue
+        row = [field.strip(" ") for field in text.rstrip().split("\t")]
+        if len(row) != _WIDTH:
+            cause = f"{len(row)} columns came where {_WIDTH} were expected, with tabs between them"
+            raise InputError(file, number, cause)
+        if _NOT_A_WORD.fullmatch(row[0]):
+            continue
+        if row[0] != str(len(rows) + 1):
+            hint = "; is a blank line missing before it?" if row[0] == "1" else ""
+            cause = f"the ID {row[0]!r:.20} came where {len(rows) + 1} was expected{hint}"
+            raise InputError(file, number, cause)
+        if not row[1]:
+            raise InputError(file, number, "the word (column 2) is empty")
+        rows.append(row)
+    columns = {
+        name: tuple(unescape(row[field] or NO_TAG) for row in rows)
+        for name, field in _FIELDS.items()
+    }
+    tags = {name: column for name, column in columns.items() if set(column) - {NO_TAG}}
+    if "upos" in tags:
+        tags[FEATURES] = columns[FEATURES]
+    words = tuple(unescape(row[1]) for row in rows)
+    kept = tuple(line.text for line in block)
+    yield Sentence(words, tags, None, Source(file, block[0].number), {"conllu": kept})
+
+
+def read(lines: Iterable[Line], file: str) -> Parsed:
+    waiting: list[Line] = []
+    started = False
+    for block in paragraphs(lines):
+        while not started and block and _is_title(block[0]):
+            pass_over_title(block.pop(0), file)
+        # Comments that stand apart belong to the sentence after them.
+        waiting += block
+        if any(not line.text.startswith("#") or line.text == _EMPTY_SENTENCE for line in block):
+            yield from attempt(_parse, waiting, file)
+            waiting, started = [], True
+
+
+def _is_title(line: Line) -> bool:
+    return not (line.fault or "\t" in line.text.rstrip() or re.match(r"#|1[\s-]", line.text))
+
+
+def write(sentence: Sentence) -> str:
+    blank_rows = (
+        f"{number}" + "\t_" * (_WIDTH - 1) for number in range(1, len(sentence.words) + 1)
+    )
+    lines = list(sentence.extras.get("conllu") or blank_rows) or [_EMPTY_SENTENCE]
+    word = 0
+    for position, text in enumerate(lines):
+        row = text.rstrip().split("\t")
+        if row[0].strip(" ") == str(word + 1):
+            row[1] = escape(sentence.words[word])
+            for name, field in _FIELDS.items():
+                if name in sentence.tags:
+                    row[field] = escape(sentence.tags[name][word])
+            lines[position] = "\t".join(row)
+            word += 1
+    return "\n".join(lines) + "\n\n"
+
+
+FORMAT = Format("conllu", ".conllu", read, write)

@@ -1,0 +1,31 @@
+"""A sentence on each line, with spaces between words. ``␣`` is a space inside a word."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ramura.corpus.formats.base import Format, Parsed, attempt
+from ramura.corpus.formats.escapes import escape, unescape
+from ramura.corpus.lines import Line
+from ramura.corpus.sentence import Sentence, Source
+
+_INNER_SPACE = re.compile("␣")
+_WORD = re.compile(r"[^ \t]+")
+
+
+def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
+    for number, text, _ in block:
+        words = tuple(unescape(word.replace("␣", " ")) for word in _WORD.findall(text.strip()))
+        if words:
+            yield Sentence(words, source=Source(file, number))
+
+
+def read(lines: Iterable[Line], file: str) -> Parsed:
+    for line in lines:
+        yield from attempt(_parse, [line], file)
+
+
+def write(sentence: Sentence) -> str:
+    return " ".join(escape(word, _INNER_SPACE).replace(" ", "␣") for word in sentence.words) + "\n"
+
+
+FORMAT = Format("tokens", ".txt", read, write)

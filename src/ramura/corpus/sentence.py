@@ -1,0 +1,59 @@
+"""The one value that travels through Ramura."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ramura.corpus.tree import Tree
+from ramura.errors import InputError
+
+NO_TAG = "_"
+FEATURES = "feats"
+
+
+class Source(NamedTuple):
+    """Where a sentence starts."""
+
+    file: str = "<memory>"
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return self.file if self.line is None else f"{self.file}:{self.line}"
+
+    def error(self, cause: str) -> InputError:
+        return InputError(self.file, self.line, cause)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Words as their author wrote them, with any tags and tree.
+
+    ``tags`` maps a column (``upos``, ``xpos``, ``feats``) to a tag for each word. ``extras`` holds,
+    under a format's name, what that format's writer needs to give back the rest of the record.
+    """
+
+    words: tuple[str, ...]
+    tags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    tree: Tree | None = None
+    source: Source = field(default=Source(), compare=False)
+    extras: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "words", tuple(self.words))
+        object.__setattr__(self, "tags", {name: tuple(tags) for name, tags in self.tags.items()})
+        for name, tags in self.tags.items():
+            if len(tags) != len(self.words):
+                raise self.source.error(f"{len(tags)} {name} tags for {len(self.words)} words")
+
+    def column(self, name: str) -> tuple[str, ...]:
+        """A column's tags, all ``_`` if the sentence lacks it."""
+        return self.tags.get(name) or (NO_TAG,) * len(self.words)
+
+    def main_tags(self) -> tuple[str, ...]:
+        """The tags for a format with room for one column: ``xpos``, or else the first there is."""
+        return self.column("xpos" if "xpos" in self.tags else next(iter(self.tags), "xpos"))
+
+
+def is_tagged(column: str, tag: str) -> bool:
+    """``_`` means no tag, except among features, where having none is an answer."""
+    return tag != NO_TAG or column == FEATURES

@@ -1,0 +1,55 @@
+"""A constituency tree, held as a flat list of brackets so that no walk needs recursion."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+Span = tuple[int, int]
+Chain = tuple[str, ...]
+
+
+class Bracket(NamedTuple):
+    """A phrase over the words ``start`` to ``end - 1``."""
+
+    label: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """The phrases of a sentence, parents before children and left before right.
+
+    Tags are not brackets. Nor is the root wrapper (``TOP``, ``ROOT`` or a bracket with no label):
+    ``wrapper`` remembers it for writing, and trees that differ only there are equal.
+    """
+
+    brackets: tuple[Bracket, ...] = ()
+    wrapper: str | None = field(default="TOP", compare=False)
+
+    def chains(self) -> dict[Span, Chain]:
+        """The labels on each span, outermost first: a unary chain is one entry."""
+        chains: dict[Span, Chain] = {}
+        for label, start, end in self.brackets:
+            chains[start, end] = (*chains.get((start, end), ()), label)
+        return chains
+
+    def keep_words(self, kept: Sequence[bool]) -> "Tree":
+        """The tree over the kept words, without the phrases that this leaves empty."""
+        position = [0, *accumulate(map(int, kept))]
+        moved = (Bracket(b.label, position[b.start], position[b.end]) for b in self.brackets)
+        return Tree(tuple(b for b in moved if b.start < b.end), self.wrapper)
+
+    def walk(self, length: int) -> Iterator[tuple[Literal["open", "word", "close"], int]]:
+        """Events in reading order, each with the index of its bracket or word."""
+        opened: list[int] = []
+        upcoming = 0
+        for word in range(length):
+            while upcoming < len(self.brackets) and self.brackets[upcoming].start == word:
+                yield "open", upcoming
+                opened.append(upcoming)
+                upcoming += 1
+            yield "word", word
+            while opened and self.brackets[opened[-1]].end == word + 1:
+                yield "close", opened.pop()
