@@ -1,0 +1,1 @@
+"""Scores of predicted brackets and tags against gold ones."""

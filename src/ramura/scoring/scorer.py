@@ -1,0 +1,70 @@
+"""Scoring two streams of sentences against each other."""
+
+from collections.abc import Iterable
+from itertools import zip_longest
+
+from ramura.corpus.scheme import Scheme, Spelling, TagLevel
+from ramura.corpus.sentence import NO_TAG, Sentence
+from ramura.errors import RamuraError
+from ramura.scoring.compare import count_sentence
+from ramura.scoring.convention import Convention
+from ramura.scoring.totals import Scores
+
+
+def score_sentences(
+    gold: Iterable[Sentence],
+    predicted: Iterable[Sentence],
+    *,
+    scheme: Scheme | None,
+    convention: Convention | None = None,
+    level: TagLevel = "whole",
+) -> Scores:
+    """Score sentences that ``scheme`` has already cleaned. Every sentence counts."""
+    convention = convention or Convention()
+    description = convention.describe()
+    if scheme:
+        description += f"; scheme {scheme.name}"
+    description += "; tags cut to categories" if level == "category" else "; whole tags"
+    scores = Scores(description, cutoff=convention.cutoff)
+    if convention.cutoff is not None:
+        scores.within_cutoff = Scores(description)
+    spelling = scheme.spelling if scheme else Spelling()
+    gold_columns: set[str] = set()
+    predicted_columns: set[str] = set()
+    predicts_trees = False
+    for number, (truth, answer) in enumerate(zip_longest(gold, predicted), 1):
+        if answer is None:
+            raise truth.source.error(f"sentence {number} has no prediction: those end before it")
+        if truth is None:
+            raise answer.source.error(
+                f"sentence {number} has no gold sentence: those end before it"
+            )
+        if scheme:
+            truth, answer = scheme.at_level(truth, level), scheme.at_level(answer, level)
+        counts = count_sentence(
+            truth, answer, number=number, convention=convention, spelling=spelling
+        )
+        scores._add(counts, has_tree=truth.tree is not None)
+        gold_columns |= _used_columns(truth)
+        predicted_columns |= _used_columns(answer)
+        predicts_trees |= answer.tree is not None
+    if not scores.sentences:
+        raise RamuraError("there are no sentences to score")
+    gold_has = _contents(gold_columns, trees=scores.brackets is not None)
+    scores._restrict(gold_columns & predicted_columns, trees=predicts_trees)
+    if not scores.tags and not scores.brackets:
+        raise RamuraError(
+            f"nothing to score: the gold sentences have {gold_has}, and the predictions have "
+            f"{_contents(predicted_columns, trees=predicts_trees)}"
+        )
+    return scores
+
+
+def _used_columns(sentence: Sentence) -> set[str]:
+    return {name for name, tags in sentence.tags.items() if any(tag != NO_TAG for tag in tags)}
+
+
+def _contents(columns: set[str], *, trees: bool) -> str:
+    return (
+        ", ".join([f"{name} tags" for name in sorted(columns)] + ["trees"] * trees) or "only words"
+    )
