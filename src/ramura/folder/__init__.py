@@ -1,0 +1,1 @@
+"""A model folder: its layout, metadata, format version and integrity."""

@@ -1,0 +1,67 @@
+"""What ``ramura.json`` says about a model."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from ramura.corpus.scheme import Scheme, TagLevel
+from ramura.settings import Settings
+
+FORMAT_VERSION = 1
+
+Positive = Annotated[int, Field(gt=0, strict=True)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Architecture(Settings):
+    """The layers over the encoder. See ``docs/training.md`` for each key."""
+
+    pooling: Literal["first", "last", "mean"] = "mean"
+    context: Literal["none", "lstm", "attention"] = "lstm"
+    context_layers: Annotated[int, Field(ge=1, le=8, strict=True)] = 2
+    attention_width: Positive = 1024
+    attention_heads: Positive = 8
+    attention_head_width: Positive = 64
+    attention_feed_forward: Positive = 2048
+    tag_head: Literal["linear", "mlp"] = "linear"
+    span_head: Literal["endpoints", "difference"] = "endpoints"
+    head_width: Positive = 256
+    dropout: Share = 0.1
+
+    @model_validator(mode="after")
+    def _halves_are_whole(self) -> Self:
+        if self.attention_width % 4 or self.attention_head_width % 2:
+            raise ValueError("attention_width must divide by 4, and attention_head_width by 2")
+        if self.attention_feed_forward % 2:
+            raise ValueError("attention_feed_forward must divide by 2")
+        return self
+
+
+class Inventory(Settings):
+    """What a model can predict, in the order of its outputs."""
+
+    tags: Mapping[str, tuple[str, ...]]
+    chains: tuple[tuple[str, ...], ...] | None
+    """The unary chains of labels, outermost first; ``None`` for a model that only tags."""
+
+
+class Fingerprint(Settings):
+    size: int
+    crc32: int
+
+
+class Metadata(Settings):
+    format_version: int = FORMAT_VERSION
+    ramura_version: str
+    run: str
+    """A digest of the recipe, scheme and data that trained the model."""
+    encoder: str
+    architecture: Architecture
+    inventory: Inventory
+    scheme: Scheme
+    tag_level: TagLevel
+    pieces: Mapping[str, Any]
+    best_epoch: int
+    dev_scores: Mapping[str, Any]
+    files: Mapping[str, Fingerprint] = {}

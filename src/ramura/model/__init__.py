@@ -1,0 +1,1 @@
+"""The network: an encoder, layers over its words, heads, and their losses."""

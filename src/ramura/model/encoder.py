@@ -1,0 +1,98 @@
+"""Loading a Hugging Face encoder, and pooling its pieces into words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.utils import logging as hub_logging
+
+from ramura.errors import RamuraError, first_line
+from ramura.pieces.batch import Batch
+
+# The window of an encoder that states no limit, and the widest worth its quadratic attention.
+MAX_WINDOW = 512
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Silence transformers' reports on weights: ``load_encoder`` checks those itself."""
+    verbosity, bars = hub_logging.get_verbosity(), hub_logging.is_progress_bar_enabled()
+    hub_logging.set_verbosity_error()
+    hub_logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        hub_logging.set_verbosity(verbosity)
+        if bars:
+            hub_logging.enable_progress_bar()
+
+
+def load_encoder(name: str | Path, **options: Any) -> nn.Module:
+    """An encoder in float32, with all of its weights, and without running code from its folder."""
+    config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    if config.is_encoder_decoder:
+        raise ValueError("it is an encoder-decoder model, and Ramura needs an encoder")
+    if getattr(config, "quantization_config", None):
+        raise ValueError("it is quantized, and Ramura needs full weights")
+    options |= {"dtype": torch.float32, "trust_remote_code": False, "output_loading_info": True}
+    # Attention is always named here, because a config can name a kernel to fetch and run.
+    try:
+        encoder, report = AutoModel.from_pretrained(name, attn_implementation="sdpa", **options)
+    except ValueError:
+        encoder, report = AutoModel.from_pretrained(name, attn_implementation="eager", **options)
+    missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
+    if missing:
+        raise ValueError(f"{len(missing)} of its weights are missing, such as {missing[0]}")
+    return encoder
+
+
+def load_pretrained(name: str) -> tuple[nn.Module, Any]:
+    """An encoder and its tokenizer, by Hub id or folder."""
+    try:
+        with quietly() if Path(name).is_dir() else _only_download_bars():
+            return load_encoder(name), AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    except MemoryError:
+        raise
+    except Exception as error:  # transformers, tokenizers and the Hub client share no base class.
+        raise RamuraError(
+            f"cannot load the encoder '{name}': {first_line(error).rstrip('.')}. Check its name "
+            "and your connection, or download it elsewhere and give its folder to --encoder"
+        ) from None
+
+
+@contextmanager
+def _only_download_bars() -> Iterator[None]:
+    from huggingface_hub.utils.tqdm import are_progress_bars_disabled, enable_progress_bars
+
+    wanted = not are_progress_bars_disabled()
+    with quietly():
+        if wanted:
+            enable_progress_bars()
+        yield
+
+
+def usable_window(encoder: Any) -> int:
+    """How many pieces the encoder takes. Tokenizers often misstate this, so the model decides."""
+    limit = getattr(encoder.config, "max_position_embeddings", None) or 0
+    table = getattr(getattr(encoder, "embeddings", None), "position_embeddings", None)
+    if isinstance(table, nn.Embedding) and table.padding_idx is not None:
+        # RoBERTa's kin number positions from just after the padding index.
+        limit = table.num_embeddings - table.padding_idx - 1
+    return min(limit, MAX_WINDOW) if limit > 0 else MAX_WINDOW
+
+
+def encode_words(encoder: nn.Module, batch: Batch, device: torch.device) -> Tensor:
+    """Word vectors of shape (sentences, longest + 2, width), zero past each stop slot."""
+    ids, mask, sources, targets, weights = (
+        torch.from_numpy(array).to(device)
+        for array in (batch.ids, batch.mask, batch.sources, batch.targets, batch.weights)
+    )
+    pieces = encoder(input_ids=ids, attention_mask=mask, return_dict=True).last_hidden_state
+    terms = pieces.flatten(0, 1).index_select(0, sources).float() * weights[:, None]
+    sentences, slots = len(batch.lengths), max(batch.lengths) + 2
+    words = terms.new_zeros(sentences * slots, terms.shape[1]).index_add(0, targets, terms)
+    return words.view(sentences, slots, -1)

@@ -1,0 +1,18 @@
+"""Turning the many ways of running out of memory into one message."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ramura.errors import RamuraError
+
+_SIGNS = ("out of memory", "can't allocate memory", "cannot allocate memory", "bad_alloc")
+
+
+@contextmanager
+def memory_advice(remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in _SIGNS):
+            raise RamuraError(f"ran out of memory. {remedy}") from None
+        raise

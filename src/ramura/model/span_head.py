@@ -1,0 +1,109 @@
+"""Label scores for every span, and the best tree under them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+from ramura.chart.cpu import cky
+from ramura.chart.layout import SpanLayout
+from ramura.folder.metadata import Architecture
+from ramura.model.span_losses import SPAN_LOSSES, SpanLoss
+
+# Spans are scored this many at a time: their hidden vectors then fit the processor's cache.
+_CHUNK = 2048
+# Past this many spans, training recomputes hidden vectors in the backward pass.
+_RECOMPUTE_ABOVE = 100_000
+
+LabelledSpan = tuple[int, int, int]
+"""A start, an end, and the index of a chain of labels."""
+
+
+class SpanHead(nn.Module):
+    """Scores a span as ``output(activation(norm(ends[j] + starts[i])))``.
+
+    The first layer is linear, so it is applied once for each fencepost and not for each span.
+    ``difference`` is the paper's head: a fencepost joins the forward half of the word before it to
+    the backward half of the word after it, and a span is the difference of its fenceposts.
+    ``endpoints`` gives each end of a span a projection of its own, over both whole words.
+    The empty label has no output: it always scores 0.
+    """
+
+    def __init__(self, width: int, chains: int, shape: Architecture) -> None:
+        super().__init__()
+        self.difference = shape.span_head == "difference"
+        inner = shape.head_width
+        self.project = (
+            nn.Linear(width, inner, bias=False)
+            if self.difference
+            else nn.Linear(2 * width, 2 * inner, bias=False)
+        )
+        self.bias = nn.Parameter(torch.zeros(inner))
+        self.norm = nn.LayerNorm(inner)
+        self.activation = nn.ReLU() if self.difference else nn.GELU()
+        self.output = nn.Linear(inner, chains)
+
+    def _fenceposts(self, words: Tensor) -> tuple[Tensor, Tensor]:
+        before, after = words[:, :-1], words[:, 1:]
+        if self.difference:
+            half = words.shape[-1] // 2
+            ends = self.project(torch.cat([before[..., :half], after[..., half:]], -1))
+            starts = -ends
+        else:
+            starts, ends = self.project(torch.cat([before, after], -1)).chunk(2, -1)
+        return starts.flatten(0, 1).contiguous(), (ends + self.bias).flatten(0, 1)
+
+    def _score(self, starts: Tensor, ends: Tensor, left: Tensor, right: Tensor) -> Tensor:
+        hidden = starts.index_select(0, left) + ends.index_select(0, right)
+        return self.output(self.activation(self.norm(hidden))).float()
+
+    def _chunks(self, words: Tensor, layout: SpanLayout) -> Iterator[Tensor]:
+        starts, ends = self._fenceposts(words)
+        first = layout.sentence * (words.shape[1] - 1)
+        size = _CHUNK if words.device.type == "cpu" else _RECOMPUTE_ABOVE
+        lefts, rights = (
+            torch.from_numpy(first + posts).to(words.device).split(size)
+            for posts in (layout.start, layout.end)
+        )
+        recompute = torch.is_grad_enabled() and len(first) > _RECOMPUTE_ABOVE
+        for left, right in zip(lefts, rights, strict=True):
+            if recompute:
+                yield checkpoint(self._score, starts, ends, left, right, use_reentrant=False)
+            else:
+                yield self._score(starts, ends, left, right)
+
+    def forward(self, words: Tensor, layout: SpanLayout) -> Tensor:
+        """From (sentences, slots, width) to packed scores (spans, chains)."""
+        return torch.cat(list(self._chunks(words, layout)))
+
+    def loss(
+        self, words: Tensor, lengths: list[int], gold: list[list[LabelledSpan]], kind: SpanLoss
+    ) -> Tensor:
+        """The loss, summed over sentences."""
+        layout = SpanLayout.of(lengths)
+        target = np.zeros(len(layout.start), dtype=np.int64)
+        for sentence, spans in enumerate(gold):
+            for start, end, chain in spans:
+                target[layout.index(sentence, start, end)] = chain + 1
+        scores = nn.functional.pad(self(words, layout), (1, 0))
+        return SPAN_LOSSES[kind](scores, torch.from_numpy(target).to(words.device), layout)
+
+    def decode(self, words: Tensor, lengths: list[int]) -> list[list[LabelledSpan]]:
+        """Each sentence's best tree, parents first. Only a span's best label is ever held."""
+        layout = SpanLayout.of(lengths)
+        best = words.new_empty(len(layout.start), dtype=torch.float32)
+        chains = words.new_empty(len(layout.start), dtype=torch.int64)
+        done = 0
+        for chunk in self._chunks(words, layout):
+            best[done : done + len(chunk)], chains[done : done + len(chunk)] = chunk.max(-1)
+            done += len(chunk)
+        scores = best.clamp(min=0).cpu().double().numpy()
+        chosen = cky(scores, layout.lengths)
+        chosen = chosen[scores[chosen] > 0]
+        columns = (layout.sentence, layout.start, layout.end, chains.cpu().numpy())
+        trees: list[list[LabelledSpan]] = [[] for _ in lengths]
+        for sentence, start, end, chain in zip(*(c[chosen].tolist() for c in columns), strict=True):
+            trees[sentence].append((start, end, chain))
+        return trees

@@ -1,0 +1,38 @@
+"""A network's weights in a model folder."""
+
+from pathlib import Path
+
+from safetensors.torch import load_file, save_file
+
+from ramura.errors import first_line
+from ramura.folder import store
+from ramura.folder.metadata import Metadata
+from ramura.model.encoder import load_encoder, quietly
+from ramura.model.network import Network
+
+
+def save_network(network: Network, folder: Path) -> None:
+    with quietly():
+        network.encoder.save_pretrained(folder / store.ENCODER)
+    # Cloned, because on a GPU an LSTM's weights are views of one buffer.
+    heads = {name: value.cpu().clone() for name, value in network.heads.state_dict().items()}
+    save_file(heads, folder / store.HEADS)
+    # safetensors writes for the owner alone. Give its files the mode of any other.
+    for path in folder.rglob("*.safetensors"):
+        path.chmod((folder / store.ENCODER / "config.json").stat().st_mode)
+
+
+def load_network(folder: Path, metadata: Metadata) -> Network:
+    """Reads JSON and safetensors only."""
+    try:
+        with quietly():
+            encoder = load_encoder(
+                folder / store.ENCODER, local_files_only=True, use_safetensors=True
+            )
+        network = Network(encoder, metadata.architecture, metadata.inventory)
+        network.heads.load_state_dict(load_file(folder / store.HEADS))
+    except MemoryError:
+        raise
+    except Exception as error:  # transformers, torch and safetensors share no base class.
+        raise store.damaged(folder, first_line(error)) from None
+    return network.eval()

@@ -1,0 +1,25 @@
+"""Overlapping windows over a sequence that is too long to take at once."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+
+class Window(NamedTuple):
+    """Read ``start`` to ``end``; keep the results for ``keep_start`` to ``keep_end``."""
+
+    start: int
+    end: int
+    keep_start: int
+    keep_end: int
+
+
+def windows(length: int, size: int) -> list[Window]:
+    """Windows that overlap by half. Each item is kept from the one that it is most central in."""
+    if length <= size:
+        return [Window(0, length, 0, length)]
+    starts = [*range(0, length - size, max(1, size // 2)), length - size]
+    borders = [0, *((left + size + right) // 2 for left, right in pairwise(starts)), length]
+    return [
+        Window(start, start + size, *kept)
+        for start, kept in zip(starts, pairwise(borders), strict=True)
+    ]
