@@ -1,0 +1,3 @@
+from ramura.cli.main import main
+
+main()

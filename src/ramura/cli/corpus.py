@@ -1,0 +1,81 @@
+"""Commands on treebanks."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ramura.cli import options
+from ramura.cli.display import print_json, print_stats
+from ramura.corpus.formats import find_format
+from ramura.corpus.reader import Reader
+from ramura.corpus.split import divide
+from ramura.corpus.stats import treebank_stats
+from ramura.corpus.writer import protect_inputs, write_sentences
+from ramura.errors import InputError, UsageError
+from ramura.files import whole_file
+
+
+def stats(
+    files: Annotated[list[str], Argument(metavar="FILE...", help="Files or folders.")],
+    scheme: options.SchemeName = None,
+    json: options.Json = False,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Count a treebank, and check it for typos and repeats."""
+    reader = Reader(files, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
+    chosen = reader.scheme(scheme)
+    record = treebank_stats(reader.cleaned(chosen), chosen) | {"skipped": reader.skipped}
+    (print_json if json else print_stats)(record)
+
+
+def convert(
+    source: options.Input,
+    to: Annotated[options.FormatName, Option(help="The format to write.")],
+    scheme: options.SchemeName = None,
+    out: options.Out = None,
+    overwrite: options.OverwriteInput = False,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Change a file's format. Only --scheme cleans it."""
+    reader = Reader(source, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
+    if not overwrite:
+        protect_inputs(out, reader.files)
+    write_sentences(reader.cleaned(reader.scheme(scheme)) if scheme else reader, to, out)
+
+
+def split(
+    source: options.Input,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the parts.")],
+    tail: Annotated[
+        int | None, Option(min=1, metavar="N", help="Make the last N sentences dev.")
+    ] = None,
+    fold_count: Annotated[
+        int | None,
+        Option("--folds", min=2, metavar="K", help="Make K train and test pairs."),
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="Decides which sentences go where.")] = 1,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace existing parts.")] = False,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Divide a treebank: by default 80/10/10, at random."""
+    if tail and fold_count:
+        raise UsageError("give --tail or --folds, not both")
+    reader = Reader(source, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
+    parts = divide(list(reader), tail=tail, fold_count=fold_count, seed=seed)
+    paths = {name: out / (name + find_format(reader.format).suffix) for name in parts}
+    for path in paths.values():
+        if path.exists() and not overwrite:
+            raise InputError(str(path), None, "it exists; choose another --out, or add --overwrite")
+    with ExitStack() as drafts:
+        for name, path in paths.items():
+            write_sentences(parts[name], reader.format, drafts.enter_context(whole_file(path)))
+    for name, path in paths.items():
+        print(f"{path}: {len(parts[name])} sentences")

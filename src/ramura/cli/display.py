@@ -1,0 +1,106 @@
+"""Results for a person to read, or as JSON."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ramura.corpus.formats.escapes import escape
+
+Record = Mapping[str, Any]
+
+_ROWS_SHOWN = 10
+_BRACKET_ROWS = {
+    "F1": "f1",
+    "precision": "precision",
+    "recall": "recall",
+    "exact match": "exact_match",
+    "brackets matched": "matched",
+    "brackets in gold": "gold",
+    "brackets predicted": "predicted",
+    "crossing brackets": "crossing",
+    "crossing per sentence": "average_crossing",
+    "sentences with no crossing": "no_crossing",
+}
+
+
+def print_json(record: Record) -> None:
+    print(json.dumps(record, ensure_ascii=False, indent=2))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    return f"{value:,}" if isinstance(value, int) else escape(value) if value else ""
+
+
+def _print_table(rows: Iterable[Sequence[Any]]) -> None:
+    """Names to the left and figures to the right, never wrapped or cut."""
+    cells = [[_cell(value) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for name, *figures in cells:
+        right = (figure.rjust(width) for figure, width in zip(figures, widths[1:], strict=True))
+        print(name.ljust(widths[0]), *right, sep="  ")
+
+
+def _score_rows(scores: Record) -> dict[str, Any]:
+    rows = {"sentences": scores["sentences"]}
+    if scores.get("skipped"):
+        rows["invalid, and skipped"] = scores["skipped"]
+    if scores["brackets"]:
+        rows |= {name: scores["brackets"][key] for name, key in _BRACKET_ROWS.items()}
+    return rows | {f"{name} accuracy": tags["accuracy"] for name, tags in scores["tags"].items()}
+
+
+def print_scores(scores: Record) -> None:
+    print(f"Convention: {scores['convention']}\n")
+    rows = _score_rows(scores)
+    if "within_cutoff" in scores:
+        short = _score_rows(scores["within_cutoff"])
+        header = ("", "all", f"length <= {scores['cutoff']}")
+        _print_table(
+            [header, *((name, value, short.get(name, "-")) for name, value in rows.items())]
+        )
+    else:
+        _print_table(rows.items())
+    if scores["brackets"] and scores["brackets"]["by_label"]:
+        print()
+        keys = ("gold", "predicted", "precision", "recall", "f1")
+        labels = scores["brackets"]["by_label"].items()
+        body = [(label, *(score[key] for key in keys)) for label, score in labels]
+        _print_table([("label", *keys[:-1], "F1"), *body])
+
+
+def print_stats(stats: Record) -> None:
+    keys = ("scheme", "sentences", "words", "longest_sentence", "brackets")
+    rows = [(key.replace("_", " "), stats[key]) for key in keys]
+    if stats["tags"]:
+        rows += [(f"{name} words", count) for name, count in stats["word_classes"].items()]
+    rows += [(f"distinct {name} tags", len(tags)) for name, tags in stats["tags"].items()]
+    if stats["skipped"]:
+        rows.append(("invalid, and skipped", stats["skipped"]))
+    _print_table(rows)
+    if stats["labels"]:
+        print()
+        _print_table([("label", "count"), *stats["labels"].items()])
+    typos = [
+        f"{typo['kind']} {escape(typo['label'])}, like {escape(typo['resembles'])}: "
+        + ", ".join(typo["lines"])
+        for typo in stats["possible_typos"]
+    ]
+    _print_findings("Possible typos", typos, limit=50)
+    repeats = [", ".join(lines[:5]) + ", ..." * (len(lines) > 5) for lines in stats["duplicates"]]
+    _print_findings("Sentences repeated within a file", repeats)
+    for pair in stats["shared"][:_ROWS_SHOWN]:
+        title = "Sentences shared by {} and {}".format(*pair["files"])
+        _print_findings(title, [" = ".join(lines) for lines in pair["lines"]])
+    if len(stats["shared"]) > _ROWS_SHOWN:
+        print(f"\n{len(stats['shared']):,} pairs of files share sentences; --json lists them all")
+
+
+def _print_findings(title: str, findings: Sequence[str], limit: int = _ROWS_SHOWN) -> None:
+    if findings:
+        print(f"\n{title}: {len(findings):,}")
+        for finding in findings[:limit]:
+            print(f"  {finding}")
+        if len(findings) > limit:
+            print("  ...; --json lists them all")

@@ -1,0 +1,89 @@
+"""The ``ramura`` program: its commands, its messages and its exit codes."""
+
+import io
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from ramura.cli import corpus, demo, models, scores
+from ramura.errors import InputError, RamuraError, UsageError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    demo.demo,
+    models.train,
+    models.predict,
+    scores.evaluate,
+    scores.score,
+    corpus.stats,
+    corpus.convert,
+    corpus.split,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"ramura {version('ramura')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Turn a treebank into a part-of-speech tagger and a constituency parser."""
+
+
+class _Messages(logging.Handler):
+    """Looks up standard error for each message, since a progress bar stands in for it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+
+
+def _fail(message: str, code: int) -> None:
+    print(message, file=sys.stderr)
+    sys.exit(code)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit 0 on success, 1 for bad input, 2 for a wrong call, and 130 after Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    log, handler = logging.getLogger("ramura"), _Messages()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        try:
+            app(arguments, prog_name="ramura")
+        finally:
+            sys.stdout.flush()
+    except InputError as error:
+        _fail(str(error), 1)
+    except RamuraError as error:
+        _fail(f"error: {error}", 2 if isinstance(error, UsageError) else 1)
+    except MemoryError:
+        _fail("error: ran out of memory. Free some, or give a smaller input", 1)
+    except OSError as error:
+        if error.filename:
+            _fail(f"{error.filename}: {error.strerror}", 1)
+        # Python would flush the broken stream again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            _fail(f"error: cannot write the output: {error.strerror or error}", 1)
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,101 @@
+"""Commands that make and run models. They import torch only once they are called."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ramura.cli import options
+from ramura.corpus.reader import Reader
+from ramura.corpus.sentence import Sentence
+from ramura.corpus.writer import protect_inputs, write_sentences
+from ramura.settings import parse_assignments
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    files: Annotated[list[str], Argument(metavar="TRAIN...", help="Treebank files or folders.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The model folder to make.")],
+    dev: Annotated[
+        list[str] | None,
+        Option("--dev", metavar="DEV", help="Picks the best epoch. By default, a tenth of TRAIN."),
+    ] = None,
+    recipe: Annotated[
+        str, Option(metavar="NAME|FILE", help="default, fast, tran2020, ion2024, or a TOML file.")
+    ] = "default",
+    assignments: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key of the recipe.")
+    ] = None,
+    encoder: Annotated[
+        str | None, Option(metavar="ID|DIR", help="A Hugging Face encoder, for the recipe's.")
+    ] = None,
+    scheme: options.SchemeName = None,
+    tags: options.Tags = None,
+    epochs: Annotated[int | None, Option(metavar="N", help="The most epochs to train.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Fixes every random choice.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace an earlier model or run at --out.")
+    ] = False,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Train a tagger, and a parser if the data has trees."""
+    from ramura.training import run
+
+    run.train(
+        files,
+        out=out,
+        dev=dev or None,
+        recipe=recipe,
+        settings={**parse_assignments(assignments or []), **({"tags": tags} if tags else {})},
+        encoder=encoder,
+        scheme=scheme,
+        epochs=epochs,
+        seed=seed,
+        resume=resume,
+        overwrite=overwrite,
+        format=source_format,
+        encoding=encoding,
+        skip_invalid=skip_invalid,
+    )
+
+
+def predict(
+    model: options.Model,
+    source: options.Input = "-",
+    source_format: options.From = None,
+    to: Annotated[
+        options.FormatName | None,
+        Option(help="The format to write. By default, one that holds all the predictions."),
+    ] = None,
+    out: options.Out = None,
+    overwrite: options.OverwriteInput = False,
+    device: options.Device = None,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Tag and parse sentences: one result for each, in order."""
+    from ramura.runtime.loading import load
+
+    reader = Reader(source, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
+    if not overwrite:
+        protect_inputs(out, reader.files)
+    if reader.format == "tokens" and not source_format:
+        log.info("reading %s as tokens: a sentence a line, spaces between words", reader.name)
+    pipeline = load(model, device=device)
+    # Null elements in given trees are not words.
+    sentences: Iterable[Sentence] = (
+        pipeline._scheme.clean(sentence) if sentence.tree else sentence for sentence in reader
+    )
+    if not to and reader.format == "jsonl":
+        to = "jsonl"
+    elif not to and pipeline.parses:
+        to = "brackets"
+    elif not to:
+        to = "columns" if reader.format != "conllu" and pipeline.columns == ("xpos",) else "conllu"
+    write_sentences(pipeline.predict(sentences), to, out)

@@ -1,0 +1,41 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+FormatName = Literal["brackets", "conllu", "columns", "tokens", "jsonl", "text"]
+
+Model = Annotated[Path, Argument(metavar="MODEL", help="A folder that `ramura train` made.")]
+Input = Annotated[
+    str, Argument(metavar="INPUT", help="A file, a folder of files, or - for standard input.")
+]
+From = Annotated[
+    FormatName | None, Option("--from", help="The input's format. By default its content decides.")
+]
+Out = Annotated[Path | None, Option(metavar="FILE", help="Write here, and not to standard output.")]
+OverwriteInput = Annotated[bool, Option("--overwrite", help="Let --out replace the input file.")]
+SchemeName = Annotated[
+    str | None,
+    Option(
+        "--scheme",
+        metavar="NAME|FILE",
+        help="How to clean the treebank: penn, niivtb, viettreebank, ud, multext, or a TOML file.",
+    ),
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The input's encoding, if not UTF-8 or UTF-16.")
+]
+SkipInvalid = Annotated[
+    bool, Option("--skip-invalid", help="Go on past malformed sentences, and count them.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Prm = Annotated[Path | None, Option(metavar="FILE", help="Count by an EVALB parameter file.")]
+Tags = Annotated[
+    Literal["whole", "category"] | None, Option(help="Whole tags, or the scheme's categories.")
+]
+Device = Annotated[
+    str | None,
+    Option(metavar="NAME", help="cpu, cuda, cuda:1... By default a GPU if there is one."),
+]

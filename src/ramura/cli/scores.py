@@ -1,0 +1,50 @@
+"""Commands that score."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from ramura import api
+from ramura.cli import options
+from ramura.cli.display import print_json, print_scores
+from ramura.corpus.lines import STANDARD_INPUT
+from ramura.corpus.reader import Reader
+from ramura.errors import UsageError
+
+
+def score(
+    gold: Annotated[str, Argument(metavar="GOLD", help="The right answers.")],
+    predicted: Annotated[str, Argument(metavar="PRED", help="Any tool's predictions for them.")],
+    scheme: options.SchemeName = None,
+    prm: options.Prm = None,
+    tags: options.Tags = None,
+    json: options.Json = False,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Score predictions against gold. No sentence is skipped."""
+    if gold == predicted == STANDARD_INPUT:
+        raise UsageError("only one of GOLD and PRED can be standard input")
+    truths, answers = (
+        Reader(p, format=source_format, encoding=encoding) for p in (gold, predicted)
+    )
+    scores = api.score(truths, answers, scheme=scheme, prm=prm, tags=tags or "whole")
+    (print_json if json else print_scores)(scores.to_dict())
+
+
+def evaluate(
+    model: options.Model,
+    gold: Annotated[list[str], Argument(metavar="GOLD...", help="Files, scored as one.")],
+    prm: options.Prm = None,
+    json: options.Json = False,
+    device: options.Device = None,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Run a model on gold sentences, and score it."""
+    from ramura.runtime.loading import load
+
+    reader = Reader(gold, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
+    scores = api.evaluate(load(model, device=device), reader, prm=prm)
+    (print_json if json else print_scores)(scores.to_dict() | {"skipped": reader.skipped})

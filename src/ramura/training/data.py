@@ -1,0 +1,111 @@
+"""The treebank as training sees it: checked, held out, and turned into indices."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ramura.corpus.reader import Reader
+from ramura.corpus.scheme import Scheme, built_in_schemes, matches
+from ramura.corpus.sentence import NO_TAG, Sentence, is_tagged
+from ramura.corpus.split import hold_out
+from ramura.errors import InputError
+from ramura.folder.metadata import Inventory
+from ramura.runtime.pipeline import MAX_PARSE_WORDS
+from ramura.training.recipe import Recipe
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Treebank:
+    train: list[Sentence]
+    dev: list[Sentence]
+    held_out: bool
+    scheme: Scheme
+    inventory: Inventory
+
+    def digest(self) -> str:
+        """Changes whenever the data or its cleaning does, but not with a file's name."""
+        digest = hashlib.sha256(self.scheme.model_dump_json(exclude={"name"}).encode())
+        for part in (self.train, self.dev):
+            digest.update(b"\0")
+            for one in part:
+                digest.update(
+                    json.dumps([one.words, one.tags, one.tree and one.tree.brackets]).encode()
+                )
+        return digest.hexdigest()
+
+
+def prepare(train: Reader, dev: Reader | None, scheme: Scheme, recipe: Recipe) -> Treebank:
+    sentences = _read(train, scheme, recipe)
+    if dev is not None:
+        dev_sentences = _read(dev, scheme, recipe)
+        _warn_of_overlap(sentences, dev_sentences, scheme)
+    elif len(sentences) < 2:
+        cause = "one sentence is too few to hold any out; add more, or give --dev"
+        raise InputError(train.name, None, cause)
+    else:
+        sentences, dev_sentences = hold_out(sentences, seed=recipe.seed)
+        log.info("no --dev: holding out %d sentences, a seeded tenth", len(dev_sentences))
+    inventory = _inventory(sentences, parse=recipe.parse)
+    if not inventory.tags and not inventory.chains:
+        cause = (
+            f"there are no tags or trees to learn from (read as {train.format}; --from names "
+            "another format)"
+        )
+        raise InputError(train.name, None, cause)
+    if not any(_can_score(sentence, inventory) for sentence in dev_sentences):
+        cause = "the dev sentences have none of the tags or trees that the model will learn"
+        raise InputError((dev or train).name, None, cause)
+    if recipe.tags == "category" and not scheme.category_length:
+        log.warning(
+            "the recipe asks for categories, but the scheme '%s' does not shorten tags; for "
+            "MULTEXT-East tags, use --scheme multext",
+            scheme.name,
+        )
+    return Treebank(sentences, dev_sentences, dev is None, scheme, inventory)
+
+
+def _read(reader: Reader, scheme: Scheme, recipe: Recipe) -> list[Sentence]:
+    sentences = [scheme.at_level(one, recipe.tags) for one in reader.cleaned(scheme) if one.words]
+    if not sentences:
+        raise InputError(reader.name, None, "there are no sentences")
+    # Wordless trees are refused whichever scheme was chosen.
+    for known in (scheme, *built_in_schemes()):
+        for one in sentences if known.placeholder_words else ():
+            if all(matches(known.placeholder_words, word) for word in one.words):
+                raise one.source.error(f"this tree has no words. {known.placeholder_advice}")
+    for one in sentences:
+        if one.tree and len(one.words) > MAX_PARSE_WORDS:
+            log.warning("%s: over %d words, so only its tags are used", one.source, MAX_PARSE_WORDS)
+    return sentences
+
+
+def _warn_of_overlap(train: Sequence[Sentence], dev: Sequence[Sentence], scheme: Scheme) -> None:
+    seen = {tuple(map(scheme.spelling.plain, one.words)) for one in train}
+    shared = sum(tuple(map(scheme.spelling.plain, one.words)) in seen for one in dev)
+    if shared > len(dev) / 20:
+        log.warning(
+            "%d of %d dev sentences are also training sentences, so dev scores will flatter",
+            *(shared, len(dev)),
+        )
+
+
+def _inventory(sentences: Sequence[Sentence], *, parse: bool) -> Inventory:
+    columns: dict[str, set[str]] = {}
+    for one in sentences:
+        for column, tags in one.tags.items():
+            columns.setdefault(column, set()).update(t for t in tags if is_tagged(column, t))
+    chains = {chain for one in sentences if one.tree for chain in one.tree.chains().values()}
+    return Inventory(
+        tags={name: tuple(sorted(tags)) for name, tags in columns.items() if tags - {NO_TAG}},
+        chains=tuple(sorted(chains)) if parse and any(one.tree for one in sentences) else None,
+    )
+
+
+def _can_score(sentence: Sentence, inventory: Inventory) -> bool:
+    if inventory.chains and sentence.tree:
+        return True
+    return any(set(sentence.column(column)) - {NO_TAG} for column in inventory.tags)

@@ -1,0 +1,70 @@
+"""A recipe: every setting of a training run."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import tomli_w
+from pydantic import Field, ValidationError
+
+from ramura.corpus.scheme import TagLevel
+from ramura.errors import UsageError
+from ramura.folder.metadata import Architecture, Positive, Share
+from ramura.settings import describe, file_error, locate, read_toml
+
+BUILT_IN = Path(__file__).parent / "recipes"
+
+Count = Annotated[int, Field(ge=0, strict=True)]
+Amount = Annotated[float, Field(ge=0)]
+Rate = Annotated[float, Field(gt=0)]
+
+
+class Recipe(Architecture):
+    """See ``docs/training.md`` for each key."""
+
+    encoder: Annotated[str, Field(min_length=1)]
+    inner_space: Literal["auto", "space", "underscore"] = "auto"
+    tags: TagLevel = "whole"
+    parse: bool = True
+
+    span_loss: Literal["margin", "cross_entropy", "treecrf"] = "cross_entropy"
+    tag_loss_weight: Rate = 5.0
+
+    epochs: Positive = 10
+    patience: Count = 5
+    batch_size: Positive = 16
+    even_batches: bool = False
+    sub_batch_pieces: Positive = 1500
+    seed: Annotated[int, Field(ge=0, lt=2**63, strict=True)] = 1
+
+    encoder_rate: Amount = 1e-4
+    head_rate: Rate = 2e-3
+    schedule: Literal["linear", "exponential", "plateau"] = "linear"
+    warmup_share: Share = 0.0
+    warmup_steps: Count = 0
+    decay: Annotated[float, Field(gt=0, le=1)] = 0.9
+    decay_patience: Positive = 2
+    weight_decay: Amount = 0.0
+    beta2: Share = 0.999
+    clip_norm: Amount = 0.0
+
+    checkpoint_seconds: Amount = 120.0
+
+    def architecture(self) -> Architecture:
+        return Architecture(**{key: getattr(self, key) for key in Architecture.model_fields})
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump())
+
+
+def load_recipe(name: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Recipe:
+    """A built-in recipe by name, or the user's from a TOML file, with some settings replaced."""
+    path, overrides = locate(name, BUILT_IN, "recipe"), overrides or {}
+    try:
+        return Recipe.model_validate({**read_toml(path), **overrides})
+    except ValidationError as error:
+        key, cause = describe(error, Recipe)
+        if key in overrides or (overrides and not key):
+            raise UsageError(cause) from None
+        raise file_error(path, error, Recipe) from None
