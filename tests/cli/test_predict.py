@@ -1,0 +1,85 @@
+import json
+import resource
+import shutil
+import subprocess
+
+from support import COMMAND, INPUTS, SAMPLE, train_tiny
+
+
+def test_evaluate_is_predict_then_score(cli, parser, tmp_path):
+    gold, out = SAMPLE / "test.mrg", tmp_path / "out.mrg"
+    assert cli("predict", parser, gold, "--out", out).code == 0
+    scored = json.loads(cli("score", gold, out, "--scheme", "viettreebank", "--json").out)
+    assert json.loads(cli("evaluate", parser, gold, "--json").out) == scored | {"skipped": 0}
+    assert 50 < scored["brackets"]["f1"] < 100
+
+
+def test_plain_lines_are_tokens_with_a_notice(cli, parser):
+    outcome = cli("predict", parser, stdin="Tôi thích cà␣phê .\n".encode())
+    assert "as tokens" in outcome.err
+    assert outcome.out.startswith("(TOP (S ")
+    assert " cà phê)" in outcome.out
+
+
+def test_json_lines_keep_their_words(cli, parser):
+    given = (INPUTS / "odd-words.jsonl").read_text().splitlines()
+    results = cli("predict", parser, INPUTS / "odd-words.jsonl").out.splitlines()
+    assert [json.loads(r)["words"] for r in results] == [json.loads(g)["words"] for g in given]
+
+
+def test_in_conllu_only_the_predicted_columns_differ(cli, parser):
+    def without_xpos(text):
+        return [row[:4] + row[5:] for row in (line.split("\t") for line in text.split("\n"))]
+
+    given = (INPUTS / "multiword.conllu").read_text()
+    outcome = cli("predict", parser, INPUTS / "multiword.conllu", "--to", "conllu")
+    assert outcome.out != given
+    assert without_xpos(outcome.out) == without_xpos(given)
+    assert "no place for trees" in outcome.err
+
+
+def test_a_tagger_of_conllu_has_a_head_for_each_column(cli, encoder, tmp_path):
+    data = tmp_path / "a.conllu"
+    rows = "1\tAna\t_\tPROPN\tNp\tCase=Nom\t0\troot\t_\t_\n2\t.\t_\tPUNCT\tZ\t_\t1\tpunct\t_\t_\n\n"
+    data.write_text(rows)
+    train_tiny(tmp_path / "m", encoder, data=data, scheme="ud", epochs=10)
+    expected = rows.replace("0\troot", "_\t_").replace("1\tpunct", "_\t_")
+    assert cli("predict", tmp_path / "m", stdin=b"Ana .").out == expected
+
+
+def test_results_before_a_bad_line_are_not_lost(cli, parser):
+    outcome = cli("predict", parser, INPUTS / "unclosed.mrg")
+    assert (outcome.code, outcome.out.count("\n")) == (1, 1)
+    outcome = cli("predict", parser, INPUTS / "unclosed.mrg", "--skip-invalid")
+    assert (outcome.code, outcome.out.count("\n")) == (0, 2)
+
+
+def test_the_input_is_not_overwritten_unasked(cli, parser, tmp_path):
+    given = shutil.copyfile(SAMPLE / "test.mrg", tmp_path / "a.mrg")
+    (tmp_path / "link").symlink_to(given)
+    assert "--overwrite" in cli("predict", parser, given, "--out", tmp_path / "link").err
+    assert given.read_bytes() == (SAMPLE / "test.mrg").read_bytes()
+    assert cli("predict", parser, given, "--out", given, "--overwrite").code == 0
+    assert given.read_text("utf-8") == cli("predict", parser, SAMPLE / "test.mrg").out
+
+
+def test_a_closed_pipe_ends_quietly(parser):
+    command = [*COMMAND, "predict", parser, SAMPLE / "test.mrg"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process.stdout.close()
+    with process.stderr:
+        assert process.stderr.read() == b""
+    assert process.wait() in (0, 1)
+
+
+def test_an_out_file_is_whole_or_as_it_was_on_a_full_disk(tmp_path):
+    out = tmp_path / "out.jsonl"
+    out.write_text("before")
+    result = subprocess.run(
+        [*COMMAND, "convert", SAMPLE / "train.mrg", "--to", "jsonl", "--out", out],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, result.stderr) == (1, f"{out}: cannot be written: File too large\n")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["before"]

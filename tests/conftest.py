@@ -1,0 +1,65 @@
+import io
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import SHARED, train_tiny
+
+from ramura.cli.main import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=80,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs the command line in this process."""
+
+    def run(*arguments, stdin=b""):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        code = 0
+        try:
+            main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code or 0
+        return Outcome(code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the real treebanks; see RAMURA_SHARED in docs/architecture.md")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    from tiny_encoders import make_bert
+
+    return make_bert(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def parser(tmp_path_factory, encoder):
+    """A model folder, trained long enough to parse the sample fairly well."""
+    out = tmp_path_factory.mktemp("parser") / "model"
+    train_tiny(out, encoder, epochs=20)
+    return out

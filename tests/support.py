@@ -1,0 +1,55 @@
+"""Paths and helpers for all tests."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import ramura
+
+# The models here are too small to gain from threads.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+ROOT = Path(__file__).parent.parent
+INPUTS = ROOT / "tests" / "inputs"
+SAMPLE = Path(ramura.__file__).parent / "sample"
+SHARED = Path(os.environ.get("RAMURA_SHARED", ROOT.parent / "shared"))
+COMMAND = [sys.executable, "-m", "ramura"]
+TINY = {"head_width": 32, "encoder_rate": 3e-3, "head_rate": 1e-2, "batch_size": 10, "patience": 0}
+
+
+def train_tiny(out, encoder, *, data=None, dev=None, settings=None, **options):
+    options = {"recipe": "fast", "scheme": "viettreebank", "epochs": 1} | options
+    return ramura.train(
+        data or SAMPLE / "train.mrg",
+        dev=dev or data or SAMPLE / "dev.mrg",
+        out=out,
+        encoder=encoder,
+        settings=TINY | (settings or {}),
+        **options,
+    )
+
+
+def tiny_arguments(out, encoder, *more):
+    """The command line that does what ``train_tiny`` does."""
+    arguments = ["train", SAMPLE / "train.mrg", "--dev", SAMPLE / "dev.mrg", "--out", out]
+    arguments += ["--recipe", "fast", "--scheme", "viettreebank", "--encoder", encoder]
+    arguments += [f"--set={key}={value}" for key, value in TINY.items()]
+    return [str(argument) for argument in (*arguments, *more)]
+
+
+def read_data(data, **options):
+    """The sentences of a file that holds this text or these bytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "data"
+        path.write_bytes(data if isinstance(data, bytes) else data.encode())
+        return list(ramura.read(path, **options))
+
+
+def tree(text):
+    (sentence,) = read_data(text, format="brackets")
+    return sentence
+
+
+def weights(folder):
+    return [path.read_bytes() for path in sorted(folder.rglob("*.safetensors"))]

@@ -1,0 +1,164 @@
+import json
+import shutil
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.torch import load_file
+from support import INPUTS, SAMPLE, TINY, train_tiny, weights
+from torch import nn
+
+import ramura
+from ramura.corpus.reader import Reader
+from ramura.corpus.scheme import load_scheme
+from ramura.training import progress
+from ramura.training.data import prepare
+from ramura.training.examples import epoch_batches
+from ramura.training.learner import Learner
+from ramura.training.recipe import load_recipe
+from ramura.training.state import State, rate_factor
+
+NARROW = {"attention_width": 64, "attention_heads": 2, "attention_feed_forward": 64}
+
+
+def history(folder):
+    return [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "settings"),
+    [
+        ("fast", {"span_loss": "cross_entropy", "pooling": "first"}),
+        ("fast", {"span_loss": "treecrf"}),
+        ("tran2020", {**NARROW, "warmup_steps": 10, "head_rate": 3e-3}),
+    ],
+)
+def test_each_loss_learns_the_training_trees(tmp_path, encoder, recipe, settings):
+    data = SAMPLE / "train.mrg"
+    model = train_tiny(
+        tmp_path / "m", encoder, data=data, recipe=recipe, settings=settings, epochs=20
+    )
+    scores = ramura.evaluate(model, data)
+    assert scores.brackets.f1 > 80
+    assert scores.tags["xpos"].accuracy > 80
+    assert ramura.evaluate(tmp_path / "m", data) == scores
+
+
+def test_the_best_epoch_is_kept_and_training_stops_early(tmp_path, encoder):
+    train_tiny(tmp_path / "m", encoder, epochs=60, settings={"patience": 2})
+    scores = [row["dev"]["f1"] for row in history(tmp_path / "m")]
+    assert len(scores) == scores.index(max(scores)) + 3 < 60
+    assert ramura.evaluate(tmp_path / "m", SAMPLE / "dev.mrg").brackets.f1 == max(scores)
+
+
+def test_a_seed_decides_the_weights(tmp_path, encoder):
+    for name, seed in (("a", 5), ("b", 5), ("c", 6)):
+        train_tiny(tmp_path / name, encoder, seed=seed)
+    assert weights(tmp_path / "a") == weights(tmp_path / "b") != weights(tmp_path / "c")
+
+
+def test_only_the_embedding_rows_in_use_change(parser, encoder):
+    name = "embeddings.word_embeddings.weight"
+    before, after = (
+        load_file(f / "model.safetensors")[name] for f in (encoder, parser / "encoder")
+    )
+    splitter = ramura.load(parser)._splitter
+    words = {word for one in ramura.read(SAMPLE / "train.mrg") for word in one.words}
+    used = {piece for word in splitter.split(words) for piece in word} | {2, 3}
+    assert set((before != after).any(1).nonzero().flatten().tolist()) == used
+    assert len(used) < len(after)
+
+
+@pytest.mark.parametrize("span_loss", ["margin", "cross_entropy", "treecrf"])
+def test_sub_batches_add_up_to_the_whole_batch(encoder, span_loss):
+    gradients = []
+    for budget in (10_000, 20):
+        changes = {"encoder": str(encoder), "sub_batch_pieces": budget, "span_loss": span_loss}
+        recipe = load_recipe("fast", TINY | changes)
+        treebank = prepare(Reader(SAMPLE / "train.mrg"), None, load_scheme("viettreebank"), recipe)
+        learner = Learner(recipe, treebank)
+        for module in learner.network.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = 0.0
+        learner.step(range(10), number=0, rate_factor=1)
+        gradients.append([p.grad for p in learner.parameters.values() if p.grad is not None])
+    torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
+
+
+def test_without_dev_a_tenth_is_held_out(tmp_path, encoder):
+    ramura.train(SAMPLE / "train.mrg", out=tmp_path / "m", encoder=encoder, epochs=1)
+    card = (tmp_path / "m/README.md").read_text("utf-8")
+    assert "on 63 sentences" in card
+    assert "On 7 sentences, held out" in card
+
+
+def test_the_romanian_recipe_tags_categories(tmp_path, encoder):
+    data = tmp_path / "ro.tsv"
+    data.write_text("Ana\tNp\nvine\tVmip3s\nazi\t_\n.\tZp\n\ncasa\tNcfsry\n,\tCOMMA\n", "utf-8")
+    options = {"recipe": "ion2024", "scheme": "multext", "epochs": 20}
+    train_tiny(tmp_path / "m", encoder, data=data, **options)
+    model = ramura.load(tmp_path / "m")
+    (result,) = model.predict([["Ana", "vine", "azi", "."]])
+    assert (result.tags["xpos"][:2], result.tags["xpos"][3], result.tree) == (
+        ("Np", "Vm"),
+        "Z",
+        None,
+    )
+    assert ramura.evaluate(model, data).tags["xpos"].to_dict()["correct"] == 5
+    assert set(load_file(tmp_path / "m/heads.safetensors")) == {
+        "tags.0.output.weight",
+        "tags.0.output.bias",
+    }
+
+
+def test_odd_trees_can_be_trained_on(tmp_path, encoder):
+    data = tmp_path / "odd.mrg"
+    shutil.copyfile(INPUTS / "no-single-phrase.mrg", data)
+    with data.open("a") as file:
+        file.write(
+            "(S " + "(NP (N a) (N b)) " * 40 + ")\n(S (-NONE- *))\n(S" + " (N a)" * 2001 + ")"
+        )
+    model = train_tiny(
+        tmp_path / "m", encoder, data=data, dev=INPUTS / "no-single-phrase.mrg"
+    )
+    assert [row["step"] for row in history(tmp_path / "m")] == [1]
+    assert [len(one.tags["xpos"]) for one in model.predict([["Da"], ["a"] * 80])] == [1, 80]
+
+
+def test_trees_with_no_single_phrase_are_learnt(tmp_path, encoder):
+    model = train_tiny(tmp_path / "m", encoder, data=INPUTS / "no-single-phrase.mrg", epochs=15)
+    results = model.predict([["Da"], ["Ana", "."]])
+    assert [one.tree.brackets for one in results] == [(), (("NP", 0, 1),)]
+
+
+def test_trees_and_tag_columns_can_come_from_different_files(tmp_path, encoder):
+    files = [SAMPLE / "dev.mrg", INPUTS / "multiword.conllu"]
+    model = train_tiny(tmp_path / "m", encoder, data=files)
+    assert (model.columns, model.parses) == (("xpos", "upos"), True)
+
+
+def test_the_schedules():
+    ion, tran, fast = map(load_recipe, ("ion2024", "tran2020", "fast"))
+    rates = [ion.encoder_rate * rate_factor(ion, State(epoch=e, step=9 * e), 9) for e in range(3)]
+    assert rates == pytest.approx([1e-5, 9e-6, 8.1e-6])
+    states = State(step=79), State(step=500), State(step=500, decays=2)
+    assert [rate_factor(tran, state, 9) for state in states] == [0.5, 1, 0.25]
+    assert [rate_factor(fast, State(step=step), 10) for step in (2, 6, 53)] == [0.5, 1, 0.5]
+
+
+@given(st.lists(st.integers(1, 500), min_size=1, max_size=60), st.integers(1, 9), st.booleans())
+def test_an_epoch_has_each_sentence_once(sizes, batch_size, even):
+    batches = epoch_batches(sizes, batch_size=batch_size, even=even, seed=1, epoch=0)
+    assert sorted(index for batch in batches for index in batch) == list(range(len(sizes)))
+    assert len(batches) == -(-len(sizes) // batch_size)
+    assert all(batches)
+
+
+@pytest.mark.parametrize(("total", "warnings"), [(100_000, 1), (1_000, 0)])
+def test_a_run_of_hours_is_announced_in_its_first_seconds(monkeypatch, caplog, total, warnings):
+    monkeypatch.setattr(progress.time, "monotonic", iter(range(100)).__next__)
+    meter = progress.Meter(done=0, total=total, slow_advice="Try --recipe fast")
+    for _ in range(6):
+        meter.advance(1, "epoch 1")
+    assert caplog.text.count("hours. Try --recipe fast") == warnings
