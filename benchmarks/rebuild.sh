@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Trains the models behind docs/accuracy.md into runs/. A finished model is left as it is, and an
+# interrupted one goes on.
+#
+#   benchmarks/rebuild.sh DATA [NAME...]
+#
+# DATA holds the folders vi-niivtb and ro-rrt that docs/accuracy.md describes.
+set -euo pipefail
+data=$(realpath "${1:?usage: benchmarks/rebuild.sh DATA [NAME...]}")
+shift
+cd "$(dirname "$0")/.."
+
+minilm=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+vi=("$data/vi-niivtb/train.mrg" --dev "$data/vi-niivtb/dev.mrg" --scheme niivtb)
+ro=("$data/ro-rrt/train.tsv" --dev "$data/ro-rrt/dev.tsv" --scheme multext)
+
+build() {
+  local name=$1
+  train() { ramura train "$@" --out "runs/$name" --resume; }
+  case $name in
+    vi-fast) train "${vi[@]}" --recipe fast ;;
+    vi-tran2020) train "${vi[@]}" --recipe tran2020 --encoder $minilm --set batch_size=32 --epochs 10 ;;
+    ro-ion2024) train "${ro[@]}" --recipe ion2024 --encoder $minilm ;;
+    choice-*-*)
+      IFS=- read -r _ context loss <<<"$name"
+      train "${vi[@]}" --recipe fast --epochs 3 --set "context=$context" --set "span_loss=$loss"
+      ;;
+    *) echo "no model named $name" >&2; exit 2 ;;
+  esac
+}
+
+if [ $# -eq 0 ]; then
+  set -- vi-fast vi-tran2020 ro-ion2024 choice-lstm-{cross_entropy,treecrf,margin} choice-none-cross_entropy
+fi
+for name; do build "$name"; done
