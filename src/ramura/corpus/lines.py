@@ -16,7 +16,7 @@ STANDARD_INPUT = "-"
 MAX_LINE_LENGTH = 4_000_000
 
 # A byte that does not decode becomes a lone surrogate, so that the fault keeps its line number.
-codecs.register_error("ramura.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("ramura.mark", lambda error: ("\udcff", error.end))
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _BYTE_ORDER_MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),

@@ -111,6 +111,10 @@ class Scheme(Settings):
         categories = tuple(tag if tag == NO_TAG else self.category(tag) for tag in tags)
         return replace(sentence, tags={**sentence.tags, self.class_column: categories})
 
+    def class_tags(self, sentence: Sentence) -> tuple[str, ...]:
+        """The tags that decide word classes: the class column's, if the sentence has it."""
+        return sentence.tags.get(self.class_column) or sentence.main_tags()
+
     def word_class(self, tag: str) -> WordClass:
         if tag == self.punctuation_category or matches(self.punctuation_tags, tag):
             return "punctuation"

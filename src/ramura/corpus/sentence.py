@@ -53,6 +53,12 @@ class Sentence:
         """The tags for a format with room for one column: ``xpos``, or else the first there is."""
         return self.column("xpos" if "xpos" in self.tags else next(iter(self.tags), "xpos"))
 
+    def _repr_svg_(self) -> str:
+        """Jupyter shows a sentence as its tree."""
+        from ramura.corpus.svg import draw_svg
+
+        return draw_svg(self)
+
 
 def is_tagged(column: str, tag: str) -> bool:
     """``_`` means no tag, except among features, where having none is an answer."""

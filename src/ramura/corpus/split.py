@@ -40,7 +40,7 @@ def divide(
     if tail:
         _require(sentences, tail + 1)
         return {"train": list(sentences[:-tail]), "dev": list(sentences[-tail:])}
-    parts = {}
+    parts: dict[str, list[Sentence]] = {}
     if fold_count:
         _require(sentences, fold_count)
         order = _shuffled(len(sentences), seed)

@@ -55,8 +55,7 @@ def treebank_stats(sentences: Iterable[Sentence], scheme: Scheme) -> dict[str, A
             column = columns.setdefault(name, _Inventory())
             column.add((tag for tag in tags if is_tagged(name, tag)), sentence.source)
         if sentence.tags:
-            tags = sentence.tags.get(scheme.class_column) or sentence.main_tags()
-            classes.update(map(scheme.word_class, tags))
+            classes.update(map(scheme.word_class, scheme.class_tags(sentence)))
         if sentence.words:
             places.setdefault(_text_key(sentence, scheme), []).append(sentence.source)
     # Tags that a scheme cuts into categories, and features, differ by a letter on purpose.

@@ -19,7 +19,7 @@ from ramura.files import whole_file
 log = logging.getLogger(__name__)
 
 
-def protect_inputs(out: PathLike | None, inputs: Iterable[str]) -> None:
+def protect_inputs(out: PathLike | None, inputs: Iterable[str], advice: str = "") -> None:
     """Refuse to write over an input file, by whatever name or link."""
     if out is None or not os.path.isfile(out):
         return
@@ -29,12 +29,12 @@ def protect_inputs(out: PathLike | None, inputs: Iterable[str]) -> None:
         except OSError:
             continue
         if os.path.samestat(status, os.stat(out)):
-            cause = "this is also the input; choose another --out, or add --overwrite"
+            cause = f"this is also the input; choose another --out{advice}"
             raise InputError(os.fspath(out), None, cause)
 
 
 @contextmanager
-def _destination(out: PathLike | None) -> Iterator[Any]:
+def destination(out: PathLike | None) -> Iterator[Any]:
     if out is None or out == "-":
         try:
             yield sys.stdout.buffer
@@ -60,7 +60,7 @@ def write_sentences(sentences: Iterable[Sentence], format: str, out: PathLike | 
     """Stream sentences as UTF-8. A file appears only once it is whole."""
     chosen = find_format(format)
     warn_of_trees = chosen.name in ("conllu", "columns")
-    with _destination(out) as stream:
+    with destination(out) as stream:
         for sentence in sentences:
             if warn_of_trees and sentence.tree is not None:
                 log.warning("%s has no place for trees; brackets and jsonl keep them", format)

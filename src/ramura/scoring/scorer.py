@@ -1,14 +1,17 @@
 """Scoring two streams of sentences against each other."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Callable, Iterable
 from itertools import zip_longest
 
 from ramura.corpus.scheme import Scheme, Spelling, TagLevel
 from ramura.corpus.sentence import NO_TAG, Sentence
 from ramura.errors import RamuraError
-from ramura.scoring.compare import count_sentence
+from ramura.scoring.compare import SentenceCounts, count_sentence
 from ramura.scoring.convention import Convention
 from ramura.scoring.totals import Scores
+
+log = logging.getLogger(__name__)
 
 
 def score_sentences(
@@ -18,6 +21,7 @@ def score_sentences(
     scheme: Scheme | None,
     convention: Convention | None = None,
     level: TagLevel = "whole",
+    on_sentence: Callable[[SentenceCounts], None] | None = None,
 ) -> Scores:
     """Score sentences that ``scheme`` has already cleaned. Every sentence counts."""
     convention = convention or Convention()
@@ -31,7 +35,7 @@ def score_sentences(
     spelling = scheme.spelling if scheme else Spelling()
     gold_columns: set[str] = set()
     predicted_columns: set[str] = set()
-    predicts_trees = False
+    predicts_trees = whole_gold = whole_predictions = False
     for number, (truth, answer) in enumerate(zip_longest(gold, predicted), 1):
         if answer is None:
             raise truth.source.error(f"sentence {number} has no prediction: those end before it")
@@ -48,6 +52,10 @@ def score_sentences(
         gold_columns |= _used_columns(truth)
         predicted_columns |= _used_columns(answer)
         predicts_trees |= answer.tree is not None
+        whole_gold = whole_gold or _has_whole_tags(truth, scheme)
+        whole_predictions = whole_predictions or _has_whole_tags(answer, scheme)
+        if on_sentence:
+            on_sentence(counts)
     if not scores.sentences:
         raise RamuraError("there are no sentences to score")
     gold_has = _contents(gold_columns, trees=scores.brackets is not None)
@@ -57,7 +65,15 @@ def score_sentences(
             f"nothing to score: the gold sentences have {gold_has}, and the predictions have "
             f"{_contents(predicted_columns, trees=predicts_trees)}"
         )
+    if scores.tags and whole_gold and not whole_predictions:
+        log.warning("the predicted tags look like categories of the gold ones; add --tags category")
     return scores
+
+
+def _has_whole_tags(sentence: Sentence, scheme: Scheme | None) -> bool:
+    if scheme is None or not scheme.category_length:
+        return False
+    return any(scheme.category(tag) != tag for tag in sentence.column(scheme.class_column))
 
 
 def _used_columns(sentence: Sentence) -> set[str]:

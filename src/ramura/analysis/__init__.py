@@ -1,0 +1,1 @@
+"""Where a model fails: sentences and arrays in, plain records out."""

@@ -1,0 +1,95 @@
+"""Which hidden dimensions decide each category, after section 4.5 of Ion et al. (2024)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ramura.analysis.unseen import MIN_WORDS
+
+TOP = 10
+Record = dict[str, Any]
+Vectors = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a linear tag head saw and did for each word of the gold data."""
+
+    hidden: Vectors
+    """(words, width)."""
+    weights: Vectors
+    """(tags, width)."""
+    predicted: NDArray[np.int64]
+    correct: NDArray[np.bool_]
+    kept: NDArray[np.bool_]
+    """The words that pass the single-piece filter, or all."""
+
+
+def distribution(hidden: Vectors, weights: Vectors) -> Vectors:
+    """P(dimension): its share of the words' ten largest terms of weight × hidden state."""
+    top = np.argsort(-(hidden * weights), axis=1, kind="stable")[:, :TOP]
+    return np.bincount(top.ravel(), minlength=hidden.shape[1]) / top.size
+
+
+def linear_cka(first: Vectors, second: Vectors) -> float | None:
+    """Centred kernel alignment: 1 for the same geometry, however its axes are turned."""
+    if len(first) < MIN_WORDS:
+        return None
+    left, right = (x.astype(np.float64) - x.mean(axis=0) for x in (first, second))
+    scale = np.linalg.norm(left.T @ left) * np.linalg.norm(right.T @ right)
+    return float(np.linalg.norm(left.T @ right) ** 2 / scale) if scale else None
+
+
+def _profile(evidence: Evidence, chosen: NDArray[np.bool_]) -> Record:
+    rows = chosen & evidence.correct & evidence.kept
+    record: Record = {"words": int(rows.sum()), "likeliest": None, "probabilities": None}
+    if record["words"] >= MIN_WORDS:
+        shares = distribution(evidence.hidden[rows], evidence.weights[evidence.predicted[rows]])
+        likeliest = np.argsort(-shares, kind="stable")[:TOP]
+        record |= {
+            "likeliest": likeliest.tolist(),
+            "likeliest_mass": float(shares[likeliest].sum()),
+            "probabilities": shares.tolist(),
+        }
+    return record
+
+
+def _overlap(profiles: Mapping[str, Record], width: int) -> Record | None:
+    """Chance is what a random renumbering of one model's dimensions gives on average."""
+    first, second = (profile["likeliest"] for profile in profiles.values())
+    if first is None or second is None:
+        return None
+    common, share = sorted(set(first) & set(second)), len(first) / width
+    return {
+        "dimensions": common,
+        "mass": {
+            name: sum(p["probabilities"][d] for d in common) + 0.0 for name, p in profiles.items()
+        },
+        "chance_dimensions": len(second) * share,
+        "chance_mass": {name: p["likeliest_mass"] * share for name, p in profiles.items()},
+    }
+
+
+def dimension_analysis(categories: Sequence[str], models: Mapping[str, Evidence]) -> Record:
+    """For one model or two. ``categories`` has the gold category of each word."""
+    names = np.array(categories, dtype=object)
+    widths = {name: evidence.hidden.shape[1] for name, evidence in models.items()}
+    paired = len(models) == 2
+    width, *other_widths = set(widths.values())
+    kept = np.logical_and.reduce([evidence.kept for evidence in models.values()])
+    records = {}
+    for category in sorted(set(categories)):
+        chosen = names == category
+        profiles = {name: _profile(evidence, chosen) for name, evidence in models.items()}
+        common = _overlap(profiles, width) if paired and not other_widths else None
+        records[category] = {"models": profiles, "common": common}
+    return {
+        "widths": widths,
+        "words": len(categories),
+        "words_kept": {name: int(evidence.kept.sum()) for name, evidence in models.items()},
+        "linear_cka": linear_cka(*(e.hidden[kept] for e in models.values())) if paired else None,
+        "categories": records,
+    }

@@ -1,0 +1,66 @@
+"""Odds ratios and their 95% intervals.
+
+A table is ``[[seen right, seen wrong], [unseen right, unseen wrong]]``, so a ratio above 1 means
+that seen words are tagged better.
+"""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Z_95 = NormalDist().inv_cdf(0.975)
+
+
+class Estimate(NamedTuple):
+    """A log odds ratio and its standard error."""
+
+    log: float
+    error: float
+
+    def interval(self) -> dict[str, float]:
+        low, high = (math.exp(self.log + sign * Z_95 * self.error) for sign in (-1, 1))
+        return {"odds_ratio": math.exp(self.log), "low": low, "high": high}
+
+
+def _corrected(tables: ArrayLike) -> Floats:
+    """Haldane and Anscombe's half, added to every cell of a table that has a zero."""
+    cells = np.asarray(tables, dtype=np.float64)
+    return cells + 0.5 * (cells == 0).any(axis=(-2, -1), keepdims=True)
+
+
+def log_odds_ratios(tables: ArrayLike) -> Floats:
+    """From (..., 2, 2) to (...)."""
+    logs = np.log(_corrected(tables))
+    return logs[..., 0, 0] - logs[..., 0, 1] - logs[..., 1, 0] + logs[..., 1, 1]
+
+
+def woolf(table: ArrayLike) -> Estimate:
+    """Assumes that the words are independent."""
+    return Estimate(float(log_odds_ratios(table)), math.sqrt((1 / _corrected(table)).sum()))
+
+
+def mantel_haenszel(strata: ArrayLike) -> Estimate | None:
+    """The ratio common to (strata, 2, 2), with Robins, Breslow and Greenland's error."""
+    tables = np.asarray(strata, dtype=np.float64)
+    tables = tables[tables.sum(axis=(1, 2)) > 0]
+    a, b, c, d = tables.reshape(-1, 4).T
+    size = a + b + c + d
+    agree, differ = a * d / size, b * c / size
+    if not agree.sum() or not differ.sum():
+        return None
+    diagonal = (a + d) / size
+    variance = (
+        (diagonal * agree).sum() / agree.sum() ** 2
+        + (diagonal * differ + (1 - diagonal) * agree).sum() / (agree.sum() * differ.sum())
+        + ((1 - diagonal) * differ).sum() / differ.sum() ** 2
+    ) / 2
+    return Estimate(math.log(agree.sum() / differ.sum()), math.sqrt(variance))
+
+
+def equivalence_p(estimate: Estimate, margin: float) -> float:
+    """Two one-sided tests. A small value shows the ratio to lie between 1/margin and margin."""
+    return NormalDist().cdf((abs(estimate.log) - math.log(margin)) / estimate.error)

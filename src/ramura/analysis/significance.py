@@ -1,0 +1,108 @@
+"""Systems compared on one gold file, by the paired bootstrap over sentences."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ramura.analysis.bootstrap import percentile_interval, resampled_totals
+from ramura.analysis.odds import Floats
+from ramura.corpus.sentence import Sentence, is_tagged
+from ramura.scoring.compare import SentenceCounts
+
+Record = dict[str, Any]
+Tally = tuple[Iterable[str], Iterable[str], Iterable[str]]
+"""One sentence's matched, gold and predicted labels."""
+
+# Below this many gold instances, a bootstrap interval for a label is not to be trusted.
+MIN_GOLD = 20
+
+
+def bracket_tally(counts: SentenceCounts) -> Tally:
+    matched, gold, predicted = (
+        [bracket.label for bracket in side.elements()]
+        for side in (counts.matched, counts.gold, counts.predicted)
+    )
+    return matched, gold, predicted
+
+
+def tag_tally(gold: Sentence, predicted: Sentence, column: str) -> Tally:
+    """Each word has one gold and one predicted tag, so the overall F1 of these is accuracy."""
+    both = zip(gold.tags.get(column, ()), predicted.column(column), strict=False)
+    pairs = [(truth, answer) for truth, answer in both if is_tagged(column, truth)]
+    return [t for t, a in pairs if t == a], [t for t, _ in pairs], [a for _, a in pairs]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """P-values adjusted for being tested together."""
+    order = np.argsort(p_values)
+    scaled = np.asarray(p_values, dtype=float)[order] * np.arange(len(order), 0, -1)
+    return np.minimum(1, np.maximum.accumulate(scaled))[np.argsort(order)].tolist()
+
+
+def _f1(totals: Floats) -> Floats:
+    """From (..., 2), twice the matches and gold plus predicted, to percentages."""
+    return 100 * totals[..., 0] / np.maximum(totals[..., 1], 1)
+
+
+def compare_systems(systems: Mapping[str, Sequence[Tally]], *, samples: int, seed: int) -> Record:
+    """Each system's score and each pair's difference, overall and for each label.
+
+    All systems are scored on the same resampled sentences. A p-value is two-sided: the share of
+    resamples whose difference lies as far from the observed one as that lies from 0.
+    """
+    names, tallies = list(systems), list(systems.values())
+    gold = Counter(label for _, truths, _ in tallies[0] for label in truths)
+    labels = [label for label, count in gold.most_common() if count >= MIN_GOLD]
+    columns = {label: column for column, label in enumerate(labels, 1)}
+    counts = np.zeros((len(tallies[0]), len(names), 1 + len(labels), 2))
+    for system, sentences in enumerate(tallies):
+        for row, (matched, truths, answers) in zip(counts[:, system], sentences, strict=True):
+            for cell, weight, found in ((0, 2, matched), (1, 1, truths), (1, 1, answers)):
+                for label, times in Counter(found).items():
+                    row[0, cell] += weight * times
+                    if label in columns:
+                        row[columns[label], cell] += weight * times
+    observed = _f1(counts.sum(axis=0))
+    resampled = _f1(resampled_totals(counts, samples=samples, seed=seed))
+    overall, *by_label = (
+        _contrast(names, observed[:, column], resampled[:, :, column])
+        for column in range(1 + len(labels))
+    )
+    for family in ([overall], by_label):
+        pairs = [pair for record in family for pair in record["pairs"]]
+        for pair, adjusted in zip(pairs, holm([pair["p_value"] for pair in pairs]), strict=True):
+            pair["holm_p_value"] = adjusted
+    return {
+        **overall,
+        "by_label": {
+            label: {"gold": gold[label], **record}
+            for label, record in zip(labels, by_label, strict=True)
+        },
+        "too_rare": {label: count for label, count in gold.most_common() if count < MIN_GOLD},
+    }
+
+
+def _contrast(names: Sequence[str], observed: Floats, resampled: Floats) -> Record:
+    systems, pairs = {}, []
+    for index, name in enumerate(names):
+        low, high = percentile_interval(resampled[:, index])
+        systems[name] = {"score": float(observed[index]), "low": low, "high": high}
+    for first, second in combinations(range(len(names)), 2):
+        difference = float(observed[second] - observed[first])
+        differences = resampled[:, second] - resampled[:, first]
+        low, high = percentile_interval(differences)
+        as_far = int((np.abs(differences - difference) >= abs(difference) - 1e-9).sum())
+        pairs.append(
+            {
+                "first": names[first],
+                "second": names[second],
+                "difference": difference,
+                "low": low,
+                "high": high,
+                "p_value": (as_far + 1) / (len(differences) + 1),
+            }
+        )
+    return {"systems": systems, "pairs": pairs}

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from ramura.analysis.dimensions import Evidence, dimension_analysis, linear_cka
+
+GENERATOR = np.random.default_rng(0)
+HIDDEN, WEIGHTS = GENERATOR.normal(1, 1, (60, 40)), GENERATOR.normal(size=(2, 40))
+PREDICTED, CORRECT = np.arange(60) % 2, np.arange(60) % 5 > 0
+CATEGORIES = ["N", "V"] * 30
+
+
+def evidence(order=slice(None), kept=60):
+    return Evidence(HIDDEN[:, order], WEIGHTS[:, order], PREDICTED, CORRECT, np.arange(60) < kept)
+
+
+def test_probabilities_count_the_top_ten_of_rightly_tagged_words():
+    counts = [0] * 40
+    rows = [row for row in range(50) if CATEGORIES[row] == "V" and CORRECT[row]]
+    for row in rows:
+        for dimension in sorted(range(40), key=lambda d: HIDDEN[row, d] * WEIGHTS[1, d])[-10:]:
+            counts[dimension] += 1
+    profile = dimension_analysis(CATEGORIES, {"a": evidence(kept=50)})["categories"]["V"]["models"][
+        "a"
+    ]
+    assert profile["probabilities"] == pytest.approx([count / sum(counts) for count in counts])
+    assert profile["words"] == len(rows)
+
+
+def test_renumbered_dimensions_overlap_by_chance_though_cka_is_1():
+    generator = np.random.default_rng(1)
+    results = [
+        dimension_analysis(CATEGORIES, {"a": evidence(), "b": evidence(generator.permutation(40))})
+        for _ in range(300)
+    ]
+    common = [result["categories"]["N"]["common"] for result in results]
+    sizes, masses = [len(c["dimensions"]) for c in common], [c["mass"]["a"] for c in common]
+    assert np.mean(sizes) == pytest.approx(common[0]["chance_dimensions"], rel=0.1)
+    assert np.mean(masses) == pytest.approx(common[0]["chance_mass"]["a"], rel=0.1)
+    assert results[0]["linear_cka"] == pytest.approx(1)
+
+
+def test_cka_equals_its_definition_by_gram_matrices():
+    other = HIDDEN[:, :7] + GENERATOR.normal(size=(60, 7))
+    centre = np.eye(60) - 1 / 60
+    first, second = (centre @ x @ x.T @ centre for x in (HIDDEN, other))
+    expected = np.trace(first @ second) / np.sqrt(
+        np.trace(first @ first) * np.trace(second @ second)
+    )
+    assert linear_cka(HIDDEN, other) == pytest.approx(expected)
+
+
+def test_too_few_words_or_unequal_widths_give_no_overlap():
+    for other in (evidence(kept=6), evidence(slice(20))):
+        result = dimension_analysis(CATEGORIES, {"a": evidence(), "b": other})
+        assert result["categories"]["N"]["common"] is None

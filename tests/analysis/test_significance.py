@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from scipy.stats import bootstrap
+from statsmodels.stats.multitest import multipletests
+
+from ramura.analysis.significance import compare_systems, holm
+
+
+def tallies(matched, size=10):
+    return [(["NP"] * right, ["NP"] * size, ["NP"] * size) for right in matched]
+
+
+def test_holm_equals_statsmodels():
+    p_values = [0.04, 0.001, 0.5, 0.02, 0.02, 0.9]
+    assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+
+
+def test_the_paired_interval_equals_scipys():
+    generator = np.random.default_rng(0)
+    first = generator.integers(2, 9, 200)
+    second = first + generator.choice([-1, 0, 1], 200, p=[0.1, 0.6, 0.3])
+    result = compare_systems({"a": tallies(first), "b": tallies(second)}, samples=9999, seed=0)
+    (pair,) = result["pairs"]
+    theirs = bootstrap((10.0 * (second - first),), np.mean, method="percentile", rng=generator)
+    assert pair["difference"] == pytest.approx(10 * (second - first).mean())
+    assert (pair["low"], pair["high"]) == pytest.approx(theirs.confidence_interval, abs=0.11)
+    # Unpaired, these two could not be told apart.
+    assert result["systems"]["a"]["high"] > result["systems"]["b"]["low"]
+    assert pair["p_value"] < 0.01
+    assert result["by_label"]["NP"]["pairs"][0]["difference"] == pair["difference"]
+
+
+def test_equal_systems_do_not_differ_and_rare_labels_are_not_tested():
+    same = [*tallies([3, 5, 7]), ([], ["VP"], [])]
+    result = compare_systems({"a": same, "b": same, "c": same}, samples=200, seed=0)
+    assert [(pair["difference"], pair["p_value"]) for pair in result["pairs"]] == [(0, 1)] * 3
+    assert (list(result["by_label"]), result["too_rare"]) == (["NP"], {"VP": 1})
