@@ -60,3 +60,11 @@ def whole_folder(path: Path, *, workspace: Path | None = None) -> Iterator[Path]
         shutil.rmtree(old, ignore_errors=True)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
+        path.write_bytes(data)
+        return
+    with whole_file(path) as draft:
+        draft.write_bytes(data)

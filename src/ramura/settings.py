@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -17,6 +17,9 @@ class Settings(BaseModel):
     """An immutable record that refuses unknown keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+Kind = TypeVar("Kind", bound=Settings)
 
 
 def built_in_names(folder: Path) -> list[str]:
@@ -81,3 +84,11 @@ def parse_assignments(assignments: list[str]) -> Mapping[str, Any]:
         except tomllib.TOMLDecodeError:
             values[key] = text
     return values
+
+
+def from_arguments(kind: type[Kind], values: Mapping[str, Any]) -> Kind:
+    """Settings that came from the command line, where a fault is a wrong call."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise UsageError(describe(error, kind)[1]) from None

@@ -82,7 +82,9 @@ def test_sub_batches_add_up_to_the_whole_batch(encoder, span_loss):
             if isinstance(module, nn.Dropout):
                 module.p = 0.0
         learner.step(range(10), number=0, rate_factor=1)
-        gradients.append([p.grad for p in learner.parameters.values() if p.grad is not None])
+        gradients.append(
+            [p.grad for p in learner.optimizer.parameters.values() if p.grad is not None]
+        )
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
 
 
@@ -119,9 +121,7 @@ def test_odd_trees_can_be_trained_on(tmp_path, encoder):
         file.write(
             "(S " + "(NP (N a) (N b)) " * 40 + ")\n(S (-NONE- *))\n(S" + " (N a)" * 2001 + ")"
         )
-    model = train_tiny(
-        tmp_path / "m", encoder, data=data, dev=INPUTS / "no-single-phrase.mrg"
-    )
+    model = train_tiny(tmp_path / "m", encoder, data=data, dev=INPUTS / "no-single-phrase.mrg")
     assert [row["step"] for row in history(tmp_path / "m")] == [1]
     assert [len(one.tags["xpos"]) for one in model.predict([["Da"], ["a"] * 80])] == [1, 80]
 

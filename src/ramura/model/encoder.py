@@ -1,5 +1,6 @@
 """Loading a Hugging Face encoder, and pooling its pieces into words."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,11 +8,13 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 from transformers.utils import logging as hub_logging
 
 from ramura.errors import RamuraError, first_line
 from ramura.pieces.batch import Batch
+
+log = logging.getLogger(__name__)
 
 # The window of an encoder that states no limit, and the widest worth its quadratic attention.
 MAX_WINDOW = 512
@@ -31,7 +34,7 @@ def quietly() -> Iterator[None]:
             hub_logging.enable_progress_bar()
 
 
-def load_encoder(name: str | Path, **options: Any) -> nn.Module:
+def load_encoder(name: str | Path, *, with_mlm_head: bool = False, **options: Any) -> nn.Module:
     """An encoder in float32, with all of its weights, and without running code from its folder."""
     config = AutoConfig.from_pretrained(name, trust_remote_code=False)
     if config.is_encoder_decoder:
@@ -39,22 +42,27 @@ def load_encoder(name: str | Path, **options: Any) -> nn.Module:
     if getattr(config, "quantization_config", None):
         raise ValueError("it is quantized, and Ramura needs full weights")
     options |= {"dtype": torch.float32, "trust_remote_code": False, "output_loading_info": True}
+    kind = AutoModelForMaskedLM if with_mlm_head else AutoModel
     # Attention is always named here, because a config can name a kernel to fetch and run.
     try:
-        encoder, report = AutoModel.from_pretrained(name, attn_implementation="sdpa", **options)
+        encoder, report = kind.from_pretrained(name, attn_implementation="sdpa", **options)
     except ValueError:
-        encoder, report = AutoModel.from_pretrained(name, attn_implementation="eager", **options)
+        encoder, report = kind.from_pretrained(name, attn_implementation="eager", **options)
     missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
+    if with_mlm_head and missing:
+        missing = [key for key in missing if key.startswith(encoder.base_model_prefix + ".")]
+        log.warning("%s has no masked-language head, so a new one starts from random weights", name)
     if missing:
         raise ValueError(f"{len(missing)} of its weights are missing, such as {missing[0]}")
     return encoder
 
 
-def load_pretrained(name: str) -> tuple[nn.Module, Any]:
+def load_pretrained(name: str, *, with_mlm_head: bool = False) -> tuple[nn.Module, Any]:
     """An encoder and its tokenizer, by Hub id or folder."""
     try:
         with quietly() if Path(name).is_dir() else _only_download_bars():
-            return load_encoder(name), AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            encoder = load_encoder(name, with_mlm_head=with_mlm_head)
+            return encoder, AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except MemoryError:
         raise
     except Exception as error:  # transformers, tokenizers and the Hub client share no base class.

@@ -66,7 +66,7 @@ class Network(nn.Module):
         is_word = ((slots >= 1) & (slots <= lengths)).flatten()
         return grid, grid.flatten(0, 1).index_select(0, is_word.nonzero()[:, 0])
 
-    def _tag_heads(self) -> list[TagHead]:
+    def tag_heads(self) -> list[TagHead]:
         return [head for head in self.heads.tags if isinstance(head, TagHead)]
 
     def loss(
@@ -75,7 +75,7 @@ class Network(nn.Module):
         """The tag loss summed over words and columns, and the span loss summed over trees."""
         grid, words = self(batch)
         tags = spans = grid.new_zeros((), dtype=torch.float32)
-        for column, head in enumerate(self._tag_heads()):
+        for column, head in enumerate(self.tag_heads()):
             tags = tags + head.loss(words, [tag for one in gold for tag in one.tags[column]])
         trees = {row: one.spans for row, one in enumerate(gold) if one.spans is not None}
         if self.heads.spans is not None and trees:
@@ -89,7 +89,7 @@ class Network(nn.Module):
     @torch.inference_mode()
     def decode(self, batch: Batch, *, parse: bool = True) -> list[Annotation]:
         grid, words = self(batch)
-        columns = [head.decode(words) for head in self._tag_heads()]
+        columns = [head.decode(words) for head in self.tag_heads()]
         head = self.heads.spans if parse else None
         trees = None if head is None else head.decode(grid, batch.lengths)
         annotations, start = [], 0
@@ -98,3 +98,8 @@ class Network(nn.Module):
             annotations.append(Annotation(tags, None if trees is None else trees[row]))
             start += length
         return annotations
+
+    @torch.inference_mode()
+    def word_states(self, batch: Batch) -> list[Any]:
+        """For each sentence, an array (words, width) of what the tag heads are given."""
+        return [part.cpu().numpy() for part in self(batch)[1].split(batch.lengths)]

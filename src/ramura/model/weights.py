@@ -17,9 +17,6 @@ def save_network(network: Network, folder: Path) -> None:
     # Cloned, because on a GPU an LSTM's weights are views of one buffer.
     heads = {name: value.cpu().clone() for name, value in network.heads.state_dict().items()}
     save_file(heads, folder / store.HEADS)
-    # safetensors writes for the owner alone. Give its files the mode of any other.
-    for path in folder.rglob("*.safetensors"):
-        path.chmod((folder / store.ENCODER / "config.json").stat().st_mode)
 
 
 def load_network(folder: Path, metadata: Metadata) -> Network:

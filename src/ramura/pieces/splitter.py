@@ -101,6 +101,11 @@ class Splitter:
     def split(self, words: Iterable[str]) -> WordPieces:
         return [self._cached(_ends(word, _MAX_WORD_LENGTH)) for word in words]
 
+    def is_single_piece(self, word: str) -> bool:
+        """Whether the vocabulary holds the word whole. The unknown piece does not count."""
+        (pieces,) = self.split([word])
+        return len(pieces) == 1 and pieces[0] != self.settings.unknown
+
     def _split(self, word: str) -> tuple[int, ...]:
         text = self.shown(word)
         pieces = self._encode(self.settings.word_prefix + text) if text else []

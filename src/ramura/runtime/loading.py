@@ -5,8 +5,17 @@ from pathlib import Path
 
 from ramura.errors import UsageError, first_line
 from ramura.folder import store
+from ramura.folder.metadata import Metadata
+from ramura.model.memory import memory_advice
 from ramura.pieces.splitter import PieceSettings, Splitter
 from ramura.runtime.pipeline import Pipeline
+
+
+def load_splitter(folder: Path, metadata: Metadata) -> Splitter:
+    try:
+        return Splitter.load(folder / store.ENCODER, PieceSettings.model_validate(metadata.pieces))
+    except Exception as error:  # tokenizers raises plain Exception.
+        raise store.damaged(folder, f"its tokenizer does not load ({first_line(error)})") from None
 
 
 def load(model: str | os.PathLike[str], *, device: str | None = None) -> Pipeline:
@@ -14,16 +23,10 @@ def load(model: str | os.PathLike[str], *, device: str | None = None) -> Pipelin
     folder = Path(model)
     metadata = store.read_metadata(folder)
     store.verify(folder, metadata)
-    try:
-        splitter = Splitter.load(
-            folder / store.ENCODER, PieceSettings.model_validate(metadata.pieces)
-        )
-    except Exception as error:  # tokenizers raises plain Exception.
-        raise store.damaged(folder, f"its tokenizer does not load ({first_line(error)})") from None
+    splitter = load_splitter(folder, metadata)
 
     import torch
 
-    from ramura.model.memory import memory_advice
     from ramura.model.weights import load_network
 
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")

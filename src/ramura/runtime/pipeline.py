@@ -1,16 +1,20 @@
 """Sentences in, annotated sentences out, in order and as a stream."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import tee
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
 
 from ramura.corpus.scheme import Scheme, TagLevel
 from ramura.corpus.sentence import Sentence, Source
 from ramura.corpus.tree import Bracket, Tree
 from ramura.errors import UsageError
-from ramura.pieces.batch import make_batch, piece_count, under_budget
+from ramura.model.memory import memory_advice
+from ramura.pieces.batch import Batch, make_batch, piece_count, under_budget
 from ramura.pieces.splitter import Splitter, WordPieces
 from ramura.pieces.windows import windows
 from ramura.scoring.convention import Convention
@@ -21,6 +25,8 @@ if TYPE_CHECKING:
     from ramura.model.network import Annotation, Network
 
 log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
 
 MAX_PARSE_WORDS = 2_000
 FLAT = "FLAT"
@@ -123,17 +129,29 @@ class Pipeline:
             yield replace(sentence, tags={**sentence.tags, **columns}, tree=tree)
 
     def _decode(self, sentences: list[WordPieces], *, parse: bool) -> list["Annotation"]:
-        from ramura.model.memory import memory_advice
+        return self._in_batches(sentences, partial(self._network.decode, parse=parse))
 
+    def _in_batches(
+        self, sentences: list[WordPieces], run: Callable[[Batch], Sequence[Result]]
+    ) -> list[Result]:
+        """Run sentences in batches of like length, and give their results in order."""
         settings, network = self._splitter.settings, self._network
         sizes = [piece_count(sentence, settings) for sentence in sentences]
         budget = _BATCH_PIECES.get(network.device.type, _ACCELERATOR_BATCH_PIECES)
-        results: dict[int, Annotation] = {}
+        results: dict[int, Result] = {}
         with memory_advice("Free some, split the longest sentences, or use a smaller model"):
             for group in under_budget(range(len(sentences)), sizes, budget):
                 batch = make_batch([sentences[i] for i in group], settings, network.shape.pooling)
-                results.update(zip(group, network.decode(batch, parse=parse), strict=True))
+                results.update(zip(group, run(batch), strict=True))
         return [results[index] for index in range(len(sentences))]
+
+    def _tag_states(self, sentences: Sequence[Sentence], column: str) -> tuple[Any, Any, Any]:
+        """A linear tag head's input (words, width), its weights, and each word's best tag."""
+        head = self._network.tag_heads()[self.columns.index(column)].output
+        pieces = [self._splitter.split(one.words) for one in sentences if one.words]
+        hidden = np.concatenate(self._in_batches(pieces, self._network.word_states))
+        weights, bias = (value.detach().cpu().numpy() for value in (head.weight, head.bias))
+        return hidden, weights, (hidden @ weights.T + bias).argmax(axis=1)
 
     def _tag_in_windows(self, words: WordPieces) -> list[list[int]]:
         tags: list[list[int]] = [[] for _ in self.columns]

@@ -6,17 +6,45 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from statistics import mean
+from itertools import islice
 from types import FrameType
+from typing import Any, NamedTuple, Protocol
 
-from ramura.scoring.totals import Scores
+from ramura.errors import RamuraError
 from ramura.training.checkpoint import Checkpoints
-from ramura.training.learner import Learner
+from ramura.training.optimizer import Optimizer
 from ramura.training.progress import Meter, clock
-from ramura.training.recipe import load_recipe
+from ramura.training.recipe import Optimization
 from ramura.training.state import State, rate_factor
 
 log = logging.getLogger(__name__)
+
+
+class Assessment(NamedTuple):
+    score: float
+    """At least 0, and higher for a better epoch."""
+    figures: dict[str, float]
+    details: dict[str, Any]
+
+
+class Trainee(Protocol):
+    """A model with its data, as the loop sees it."""
+
+    optimizer: Optimizer
+    epoch_steps: int
+    epoch_pieces: int
+    slow_advice: str
+
+    @property
+    def recipe(self) -> Optimization: ...
+
+    def batches(self, epoch: int) -> Iterator[tuple[Any, int]]:
+        """Each batch with its size in pieces, in an order that depends only on seed and epoch."""
+
+    def step(self, batch: Any, *, number: int, rate_factor: float) -> float:
+        """Learn from a batch, and give its loss."""
+
+    def assess(self) -> Assessment: ...
 
 
 @contextmanager
@@ -40,70 +68,69 @@ def _deferred_interrupts() -> Iterator[threading.Event]:
             signal.signal(number, handler or signal.SIG_DFL)
 
 
-def fit(learner: Learner, state: State, checkpoints: Checkpoints) -> None:
-    """Train from ``state`` until the epochs or the patience run out."""
-    recipe = learner.recipe
-    meter = _meter(learner, state)
+def fit(trainee: Trainee, state: State, checkpoints: Checkpoints) -> None:
+    """Train from ``state`` until the epochs or the patience run out, and end on the best epoch."""
+    recipe, optimizer = trainee.recipe, trainee.optimizer
+    if state.step:
+        optimizer.restore(checkpoints.read_tensors())
+        log.info("resuming after %d epochs and %d batches", state.epoch, state.batch)
+    else:
+        checkpoints.clear()
+    on_cpu = optimizer.device.type == "cpu"
+    log.info(
+        "training on the %s; metrics go to %s", "CPU" if on_cpu else "GPU", checkpoints.metrics
+    )
+    meter = Meter(
+        done=trainee.epoch_pieces * state.step // trainee.epoch_steps,
+        total=trainee.epoch_pieces * recipe.epochs,
+        slow_advice=trainee.slow_advice if on_cpu else None,
+    )
     saved_at = time.monotonic()
-    batches = learner.batches(state.epoch)
     with _deferred_interrupts() as stop, meter.shown():
-        while not state.finished(recipe):
+        for batch, pieces in _remaining_batches(trainee, state):
             started = time.monotonic()
-            batch = batches[state.batch]
-            factor = rate_factor(recipe, state, len(batches))
-            state.loss += learner.step(batch, number=state.step, rate_factor=factor)
+            factor = rate_factor(recipe, state, trainee.epoch_steps)
+            state.loss += trainee.step(batch, number=state.step, rate_factor=factor)
             state.step += 1
             state.batch += 1
-            meter.advance(
-                sum(learner.sizes[index] for index in batch),
-                f"epoch {state.epoch + 1}/{recipe.epochs}, loss {state.loss / state.batch:.3f}",
-            )
-            scores = learner.evaluate() if state.batch == len(batches) else None
+            loss = state.loss / state.batch
+            meter.advance(pieces, f"epoch {state.epoch + 1}/{recipe.epochs}, loss {loss:.3f}")
+            assessment = trainee.assess() if state.batch == trainee.epoch_steps else None
             state.seconds += time.monotonic() - started
-            if scores:
-                _close_epoch(learner, state, scores, checkpoints)
-                batches = learner.batches(state.epoch)
+            if assessment:
+                _close_epoch(trainee, state, assessment, checkpoints)
             stopping = stop.is_set()
-            if scores or stopping or time.monotonic() - saved_at >= recipe.checkpoint_seconds:
-                checkpoints.save(state, learner.weights() | learner.moments())
+            if assessment or stopping or time.monotonic() - saved_at >= recipe.checkpoint_seconds:
+                checkpoints.save(state, optimizer.weights() | optimizer.moments())
                 saved_at = time.monotonic()
             if stopping:
                 log.warning("stopped, and saved a checkpoint; add --resume to go on")
                 raise KeyboardInterrupt
     if state.epoch < recipe.epochs:
         log.info("stopped early: no better dev score for %d epochs", recipe.patience)
+    optimizer.restore(checkpoints.read_tensors(best_epoch=state.best_epoch))
 
 
-def _meter(learner: Learner, state: State) -> Meter:
-    recipe, epoch_pieces = learner.recipe, sum(learner.sizes)
-    advice = None
-    if learner.network.device.type == "cpu":
-        advice = "Use a GPU or fewer --epochs"
-        if recipe.encoder != load_recipe("fast").encoder:
-            advice += ", or --recipe fast, whose encoder is several times quicker"
-    done = sum(learner.sizes[i] for b in learner.batches(state.epoch)[: state.batch] for i in b)
-    return Meter(
-        done=state.epoch * epoch_pieces + done,
-        total=recipe.epochs * epoch_pieces,
-        slow_advice=advice,
-    )
+def _remaining_batches(trainee: Trainee, state: State) -> Iterator[tuple[Any, int]]:
+    while not state.finished(trainee.recipe):
+        epoch = state.epoch
+        yield from islice(trainee.batches(epoch), state.batch, trainee.epoch_steps)
+        if state.epoch == epoch:
+            raise RamuraError("the training text got shorter while it was being read")
 
 
-def _close_epoch(learner: Learner, state: State, scores: Scores, checkpoints: Checkpoints) -> None:
-    figures = {f"{column}_accuracy": score.accuracy for column, score in scores.tags.items()}
-    if scores.brackets and learner.treebank.inventory.chains:
-        score = scores.brackets.f1
-        figures = {"f1": score, **figures}
-    else:
-        score = mean(figures.values())
+def _close_epoch(
+    trainee: Trainee, state: State, assessment: Assessment, checkpoints: Checkpoints
+) -> None:
+    score, figures, details = assessment
     loss = state.loss / state.batch
     state.epoch, state.batch, state.loss = state.epoch + 1, 0, 0.0
     # A model that has scored nothing yet has not stalled: it has not begun.
     improved = score > state.best_score or state.best_score == 0
     if improved:
-        state.best_epoch, state.best_score, state.best_scores = state.epoch, score, scores.to_dict()
-        checkpoints.save_best(state.epoch, learner.weights())
-    elif (state.epoch - state.best_epoch) % learner.recipe.decay_patience == 0:
+        state.best_epoch, state.best_score, state.best_scores = state.epoch, score, details
+        checkpoints.save_best(state.epoch, trainee.optimizer.weights())
+    elif (state.epoch - state.best_epoch) % trainee.recipe.decay_patience == 0:
         state.decays += 1
     row = {"epoch": state.epoch, "step": state.step, "seconds": round(state.seconds, 1)}
     state.history.append({**row, "loss": loss, "dev": figures})

@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 from ramura.corpus.scheme import TagLevel
 from ramura.errors import UsageError
 from ramura.folder.metadata import Architecture, Positive, Share
-from ramura.settings import describe, file_error, locate, read_toml
+from ramura.settings import Settings, describe, file_error, locate, read_toml
 
 BUILT_IN = Path(__file__).parent / "recipes"
 
@@ -20,26 +20,14 @@ Amount = Annotated[float, Field(ge=0)]
 Rate = Annotated[float, Field(gt=0)]
 
 
-class Recipe(Architecture):
-    """See ``docs/training.md`` for each key."""
-
-    encoder: Annotated[str, Field(min_length=1)]
-    inner_space: Literal["auto", "space", "underscore"] = "auto"
-    tags: TagLevel = "whole"
-    parse: bool = True
-
-    span_loss: Literal["margin", "cross_entropy", "treecrf"] = "cross_entropy"
-    tag_loss_weight: Rate = 5.0
+class Optimization(Settings):
+    """What the training loop needs, whatever it trains. See ``docs/training.md`` for each key."""
 
     epochs: Positive = 10
     patience: Count = 5
-    batch_size: Positive = 16
-    even_batches: bool = False
-    sub_batch_pieces: Positive = 1500
     seed: Annotated[int, Field(ge=0, lt=2**63, strict=True)] = 1
+    sub_batch_pieces: Positive = 1500
 
-    encoder_rate: Amount = 1e-4
-    head_rate: Rate = 2e-3
     schedule: Literal["linear", "exponential", "plateau"] = "linear"
     warmup_share: Share = 0.0
     warmup_steps: Count = 0
@@ -50,6 +38,27 @@ class Recipe(Architecture):
     clip_norm: Amount = 0.0
 
     checkpoint_seconds: Amount = 120.0
+
+
+# Settings that a resumed run may change.
+ADJUSTABLE = {"epochs", "patience", "checkpoint_seconds", "sub_batch_pieces"}
+
+
+class Recipe(Optimization, Architecture):
+    """See ``docs/training.md`` for each key."""
+
+    encoder: Annotated[str, Field(min_length=1)]
+    inner_space: Literal["auto", "space", "underscore"] = "auto"
+    tags: TagLevel = "whole"
+    parse: bool = True
+
+    span_loss: Literal["margin", "cross_entropy", "treecrf"] = "cross_entropy"
+    tag_loss_weight: Rate = 5.0
+
+    batch_size: Positive = 16
+    even_batches: bool = False
+    encoder_rate: Amount = 1e-4
+    head_rate: Rate = 2e-3
 
     def architecture(self) -> Architecture:
         return Architecture(**{key: getattr(self, key) for key in Architecture.model_fields})

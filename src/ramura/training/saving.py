@@ -1,30 +1,26 @@
 """Writing a finished run as a model folder."""
 
 import json
-import shutil
 from collections import Counter
 from importlib.metadata import version
-from pathlib import Path
 
-from ramura.files import whole_folder
 from ramura.folder import store
 from ramura.folder.metadata import Metadata
 from ramura.model.weights import save_network
 from ramura.training.card import model_card
-from ramura.training.checkpoint import Checkpoints, cannot_save
 from ramura.training.embeddings import restore_table
 from ramura.training.learner import Learner
+from ramura.training.output import Output
 from ramura.training.state import State
 
 
-def save_model(learner: Learner, state: State, checkpoints: Checkpoints, out: Path) -> None:
-    """Save the best epoch, with the encoder's whole vocabulary. The learner cannot train after."""
+def save_model(learner: Learner, state: State, output: Output) -> None:
+    """Save the model with the encoder's whole vocabulary. The learner cannot train after."""
     recipe, treebank = learner.recipe, learner.treebank
-    learner.restore(checkpoints.read_tensors(best_epoch=state.best_epoch))
     restore_table(learner.network.encoder)
     metadata = Metadata(
         ramura_version=version("ramura"),
-        run=checkpoints.run,
+        run=output.checkpoints.run,
         encoder=recipe.encoder,
         architecture=recipe.architecture(),
         inventory=treebank.inventory,
@@ -40,14 +36,9 @@ def save_model(learner: Learner, state: State, checkpoints: Checkpoints, out: Pa
         store.WORD_COUNTS: json.dumps(dict(counts.most_common()), ensure_ascii=False, indent=0),
         store.CARD: model_card(metadata, treebank),
     }
-    checkpoints.save_metrics(state)
-    try:
-        with whole_folder(out, workspace=checkpoints.folder) as draft:
-            save_network(learner.network, draft)
-            learner.tokenizer.save_pretrained(draft / store.ENCODER)
-            for name, text in texts.items():
-                (draft / name).write_text(text, encoding="utf-8")
-            shutil.copyfile(checkpoints.metrics, draft / store.METRICS)
-            store.seal(draft, metadata)
-    except Exception as error:  # On a full disk, tokenizers raises plain Exception.
-        raise cannot_save(out, error) from error
+    with output.filling(state) as draft:
+        save_network(learner.network, draft)
+        learner.tokenizer.save_pretrained(draft / store.ENCODER)
+        for name, text in texts.items():
+            (draft / name).write_text(text, encoding="utf-8")
+        store.seal(draft, metadata)

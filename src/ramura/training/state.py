@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ramura.training.recipe import Recipe
+from ramura.training.recipe import Optimization
 
 
 @dataclass
@@ -26,12 +26,12 @@ class State:
     decays: int = 0
     history: list[dict[str, Any]] = field(default_factory=list)
 
-    def finished(self, recipe: Recipe) -> bool:
+    def finished(self, recipe: Optimization) -> bool:
         stalled = 0 < recipe.patience <= self.epoch - self.best_epoch
         return stalled or self.epoch >= recipe.epochs
 
 
-def rate_factor(recipe: Recipe, state: State, steps_per_epoch: int) -> float:
+def rate_factor(recipe: Optimization, state: State, steps_per_epoch: int) -> float:
     """What the learning rates are multiplied by for the next step."""
     total = recipe.epochs * steps_per_epoch
     warmup = max(recipe.warmup_steps, round(recipe.warmup_share * total))

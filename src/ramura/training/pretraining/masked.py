@@ -1,0 +1,152 @@
+"""A masked language model in training."""
+
+import logging
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from ramura.corpus.scheme import Spelling
+from ramura.errors import RamuraError
+from ramura.model.encoder import load_pretrained, usable_window
+from ramura.pieces.batch import make_batch, piece_count, under_budget
+from ramura.pieces.splitter import Splitter, WordPieces
+from ramura.training.loop import Assessment
+from ramura.training.optimizer import Optimizer
+from ramura.training.pretraining.fresh import learn_vocabulary, new_bert
+from ramura.training.pretraining.recipe import PretrainingRecipe
+from ramura.training.pretraining.text import Corpus
+
+log = logging.getLogger(__name__)
+
+_BUFFER_ROWS = 20_000
+_DEV_LINES = 1_000
+# Longer runs of letters, as in scripts without spaces, are cut so that no piece is dropped.
+_WORD_LENGTH = 24
+
+
+def hide(
+    ids: Tensor, ordinary: Tensor, *, share: float, mask_id: int, vocabulary: int
+) -> tuple[Tensor, Tensor]:
+    """BERT's corruption, and the places chosen: 80% are masked, 10% random, and 10% unchanged."""
+    places = ordinary.flatten().nonzero()[:, 0]
+    chosen = places[torch.randperm(len(places))[: max(1, round(share * len(places)))]]
+    roll, shown = torch.rand(len(chosen)), ids.flatten().clone()
+    others = torch.where(roll < 0.9, torch.randint(vocabulary, roll.shape), shown[chosen])
+    shown[chosen] = torch.where(roll < 0.8, mask_id, others)
+    return shown.view_as(ids), chosen
+
+
+class MaskedLearner:
+    """What ``loop.Trainee`` asks for, on plain text. Evenly spaced lines are held out as dev."""
+
+    slow_advice = "Use a GPU, fewer --epochs, or a smaller model"
+
+    def __init__(self, recipe: PretrainingRecipe, corpus: Corpus, lines: int) -> None:
+        self.recipe, self._corpus = recipe, corpus
+        self._dev_every = max(50, lines // _DEV_LINES)
+        torch.manual_seed(recipe.seed)
+        self.model: Any
+        if recipe.encoder:
+            self.model, self.tokenizer = load_pretrained(recipe.encoder, with_mlm_head=True)
+        else:
+            log.info("learning a vocabulary of %d pieces", recipe.vocabulary)
+            self.model, self.tokenizer = new_bert(learn_vocabulary(corpus, recipe), recipe)
+        if self.tokenizer.mask_token_id is None:
+            raise RamuraError(f"the tokenizer of '{recipe.encoder}' has no mask token")
+        self._splitter = Splitter.for_training(
+            self.tokenizer,
+            spelling=Spelling(),
+            words=islice(self._lines(), _BUFFER_ROWS),
+            window=usable_window(self.model.base_model),
+        )
+        self._dev = list(self._rows(islice(corpus, 0, None, self._dev_every)))
+        self.epoch_steps = self.epoch_pieces = 0
+        for _, pieces in self.batches(0):
+            self.epoch_steps += 1
+            self.epoch_pieces += pieces
+        self.optimizer = Optimizer(self.model, recipe, lambda name: "rate")
+
+    def _lines(self) -> Iterator[str]:
+        return (line for number, line in enumerate(self._corpus) if number % self._dev_every)
+
+    def _rows(self, lines: Iterable[str]) -> Iterator[WordPieces]:
+        """Each line as one row of pieces, or as several if the encoder cannot take it at once."""
+        settings = self._splitter.settings
+        room = settings.window - piece_count([], settings)
+        for line in lines:
+            words = (
+                word[at : at + _WORD_LENGTH]
+                for word in line.split()
+                for at in range(0, len(word), _WORD_LENGTH)
+            )
+            pieces = tuple(piece for word in self._splitter.split(words) for piece in word)
+            yield from ([pieces[at : at + room]] for at in range(0, len(pieces), room))
+
+    def _groups(self, rows: Sequence[WordPieces], budget: int) -> list[list[WordPieces]]:
+        sizes = [piece_count(row, self._splitter.settings) for row in rows]
+        return [[rows[i] for i in group] for group in under_budget(range(len(rows)), sizes, budget)]
+
+    def batches(self, epoch: int) -> Iterator[tuple[list[WordPieces], int]]:
+        generator, rows = (
+            np.random.default_rng([self.recipe.seed, epoch]),
+            self._rows(self._lines()),
+        )
+        while buffer := list(islice(rows, _BUFFER_ROWS)):
+            shuffled = [buffer[index] for index in generator.permutation(len(buffer))]
+            groups = self._groups(shuffled, self.recipe.batch_pieces)
+            for index in generator.permutation(len(groups)):
+                yield groups[index], _size(groups[index])
+
+    def step(self, batch: list[WordPieces], *, number: int, rate_factor: float) -> float:
+        def loss(rows: list[WordPieces]) -> Tensor:
+            return cross_entropy(*self._guess(rows)) * _size(rows) / _size(batch)
+
+        losses = (partial(loss, rows) for rows in self._groups(batch, self.recipe.sub_batch_pieces))
+        return self.optimizer.step(losses, number=number, rate_factor=rate_factor)
+
+    def _guess(self, rows: Sequence[WordPieces]) -> tuple[Tensor, Tensor]:
+        """Scores for the hidden pieces (hidden, vocabulary), and what those pieces were."""
+        settings, device = self._splitter.settings, self.optimizer.device
+        batch = make_batch(rows, settings, "first")
+        ids, mask = torch.from_numpy(batch.ids), torch.from_numpy(batch.mask)
+        shown, chosen = hide(
+            ids,
+            mask.bool() & ~torch.isin(ids, torch.tensor(settings.special)),
+            share=self.recipe.mask_share,
+            mask_id=self.tokenizer.mask_token_id,
+            vocabulary=len(self.tokenizer),
+        )
+
+        def keep_chosen(module: Any, inputs: Any, output: Any) -> None:
+            """The head scores a whole vocabulary, so it is spared the pieces in plain view."""
+            states = output.last_hidden_state.flatten(0, 1)
+            output.last_hidden_state = states.index_select(0, chosen.to(device))[None]
+
+        with self.model.base_model.register_forward_hook(keep_chosen):
+            logits = self.model(input_ids=shown.to(device), attention_mask=mask.to(device)).logits
+        return logits[0].float(), ids.flatten()[chosen].to(device)
+
+    @torch.no_grad()
+    def assess(self) -> Assessment:
+        """The same pieces are hidden after every epoch."""
+        torch.manual_seed(self.recipe.seed)
+        self.model.eval()
+        loss = right = count = 0.0
+        for rows in self._groups(self._dev, self.recipe.sub_batch_pieces):
+            logits, truth = self._guess(rows)
+            loss += cross_entropy(logits, truth, reduction="sum").item()
+            right += (logits.argmax(-1) == truth).sum().item()
+            count += len(truth)
+        figures = {"masked_loss": loss / count, "masked_accuracy": 100 * right / count}
+        return Assessment(math.exp(-loss / count), figures, figures)
+
+
+def _size(rows: Sequence[WordPieces]) -> int:
+    return sum(len(pieces) for (pieces,) in rows)

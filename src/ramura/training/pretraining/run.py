@@ -1,0 +1,48 @@
+"""A whole pre-training run: check everything, train, save."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ramura.corpus.reader import PathLike
+from ramura.model.memory import memory_advice
+from ramura.settings import from_arguments
+from ramura.training.output import Output
+from ramura.training.pretraining.recipe import PretrainingRecipe
+from ramura.training.pretraining.text import Corpus
+from ramura.training.recipe import ADJUSTABLE
+
+FORMAT_VERSION = 1
+RECORD = "pretraining.json"
+
+
+def pretrain(
+    corpus: Corpus, *, out: PathLike, settings: Mapping[str, Any], resume: bool, overwrite: bool
+) -> None:
+    """Save in ``out`` a Hugging Face folder that ``train`` takes as its encoder."""
+    recipe = from_arguments(PretrainingRecipe, settings)
+    lines, digest = corpus.survey()
+    output = Output(out, recipe.model_dump(exclude=ADJUSTABLE) | {"data": digest}, record=RECORD)
+    with output.claimed(corpus.files, resume=resume, overwrite=overwrite) as state:
+        if state is None:
+            return
+        from ramura.model.encoder import quietly
+        from ramura.training.loop import fit
+        from ramura.training.pretraining.masked import MaskedLearner
+
+        smaller = max(1, recipe.sub_batch_pieces // 4)
+        with memory_advice(f"Add --resume --set sub_batch_pieces={smaller}"):
+            learner = MaskedLearner(recipe, corpus, lines)
+            fit(learner, state, output.checkpoints)
+        record = {
+            "format_version": FORMAT_VERSION,
+            "run": output.checkpoints.run,
+            "settings": recipe.model_dump(exclude_unset=bool(recipe.encoder)),
+            "lines": lines,
+            "best_epoch": state.best_epoch,
+            "dev": state.best_scores,
+        }
+        with output.filling(state) as draft, quietly():
+            learner.model.save_pretrained(draft)
+            learner.tokenizer.save_pretrained(draft)
+            (draft / RECORD).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
