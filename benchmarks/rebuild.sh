@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Trains the models behind docs/accuracy.md into runs/. A finished model is left as it is, and an
-# interrupted one goes on.
+# Trains the models behind the docs' figures into runs/. A finished model is not trained again, and
+# an interrupted one goes on.
 #
 #   benchmarks/rebuild.sh DATA [NAME...]
 #
@@ -21,6 +21,19 @@ build() {
     vi-fast) train "${vi[@]}" --recipe fast ;;
     vi-tran2020) train "${vi[@]}" --recipe tran2020 --encoder $minilm --set batch_size=32 --epochs 10 ;;
     ro-ion2024) train "${ro[@]}" --recipe ion2024 --encoder $minilm ;;
+    ro-small-bert)
+      ramura pretrain "$data/ro-rrt/train.tsv" --from columns --scheme multext --vocabulary 8000 \
+        --set layers=2 --set width=384 --set heads=6 --set batch_pieces=1024 --epochs 3 \
+        --out "runs/$name" --resume
+      ;;
+    ro-study)
+      build ro-ion2024
+      build ro-small-bert
+      # The study's MiniLM run is the model just built.
+      mkdir -p runs/ro-study/rrt/minilm/seed-1
+      ln -sfn ../../../../ro-ion2024 runs/ro-study/rrt/minilm/seed-1/model
+      ramura study benchmarks/romanian.toml --data "$data" --out runs/ro-study
+      ;;
     choice-*-*)
       IFS=- read -r _ context loss <<<"$name"
       train "${vi[@]}" --recipe fast --epochs 3 --set "context=$context" --set "span_loss=$loss"
@@ -30,6 +43,6 @@ build() {
 }
 
 if [ $# -eq 0 ]; then
-  set -- vi-fast vi-tran2020 ro-ion2024 choice-lstm-{cross_entropy,treecrf,margin} choice-none-cross_entropy
+  set -- vi-fast vi-tran2020 ro-study choice-lstm-{cross_entropy,treecrf,margin} choice-none-cross_entropy
 fi
 for name; do build "$name"; done

@@ -32,10 +32,10 @@ def parse(job: Job) -> tuple[Round, str]:
 
 def train(job: Job) -> tuple[Round, str]:
     learner = untrained(job)
-    batches, steps = iter(learner.batches(0)), count()
+    batches, steps = learner.batches(0), count()
 
     def step() -> int:
-        batch = next(batches)
+        batch, _ = next(batches)
         learner.step(batch, number=next(steps), rate_factor=0.1)
         return sum(len(learner.examples[index].pieces) for index in batch)
 

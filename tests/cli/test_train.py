@@ -73,3 +73,4 @@ def test_the_demo_can_run_twice(cli, tmp_path, encoder):
         assert outcome.code == 0
     for expected in ("model-labelled sample", "F1", "└─ "):
         assert expected in outcome.out
+    assert "<svg" in (tmp_path / "demo/report.html").read_text("utf-8")

@@ -1,18 +1,24 @@
 """Commands on treebanks."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from ramura import api
 from ramura.cli import options
 from ramura.cli.display import print_json, print_stats
+from ramura.corpus.drawing import draw_text
 from ramura.corpus.formats import find_format
 from ramura.corpus.reader import Reader
+from ramura.corpus.sentence import Sentence
 from ramura.corpus.split import divide
 from ramura.corpus.stats import treebank_stats
-from ramura.corpus.writer import protect_inputs, write_sentences
+from ramura.corpus.svg import draw_svg
+from ramura.corpus.writer import destination, protect_inputs, write_sentences
 from ramura.errors import InputError, UsageError
 from ramura.files import whole_file
 
@@ -45,7 +51,7 @@ def convert(
     """Change a file's format. Only --scheme cleans it."""
     reader = Reader(source, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
     if not overwrite:
-        protect_inputs(out, reader.files)
+        protect_inputs(out, reader.files, ", or add --overwrite")
     write_sentences(reader.cleaned(reader.scheme(scheme)) if scheme else reader, to, out)
 
 
@@ -79,3 +85,50 @@ def split(
             write_sentences(parts[name], reader.format, drafts.enter_context(whole_file(path)))
     for name, path in paths.items():
         print(f"{path}: {len(parts[name])} sentences")
+
+
+def draw(
+    source: options.Input = "-",
+    sentence: Annotated[
+        int | None,
+        Option(
+            min=1, metavar="N", help="Which sentence. By default all as text, and the first as SVG."
+        ),
+    ] = None,
+    to: Annotated[
+        Literal["text", "svg"] | None, Option(help="By default text, unless --out ends in .svg.")
+    ] = None,
+    against: Annotated[
+        str | None,
+        Option(metavar="PRED", help="In SVG, draw these trees too, and mark what differs."),
+    ] = None,
+    out: options.Out = None,
+    scheme: options.SchemeName = None,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Draw trees as terminal text or SVG."""
+    as_svg = to == "svg" or (not to and bool(against or (out and out.suffix == ".svg")))
+    if against and not as_svg:
+        raise UsageError("--against draws SVG, not text")
+    number = sentence or (1 if as_svg else None)
+
+    def chosen(path: str) -> Iterable[Sentence]:
+        reader = Reader(path, format=source_format, encoding=encoding)
+        protect_inputs(out, reader.files)
+        sentences = map(reader.scheme(scheme).clean, reader) if scheme else iter(reader)
+        if number is None:
+            return sentences
+        if not (found := list(islice(sentences, number - 1, number))):
+            raise InputError(reader.name, None, f"there is no sentence {number}")
+        return found
+
+    if as_svg:
+        trees = [*chosen(source), *(chosen(against) if against else ())]
+        if against:  # Scoring refuses a pair whose words differ.
+            api.score(trees[:1], trees[1:], scheme=scheme)
+        drawings: Iterable[str] = [draw_svg(*trees) + "\n"]
+    else:
+        drawings = (draw_text(one) + "\n\n" for one in chosen(source))
+    with destination(out) as stream:
+        stream.writelines(drawing.encode() for drawing in drawings)

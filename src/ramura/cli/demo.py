@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Option
 
-from ramura import api
 from ramura.cli.display import print_scores
 from ramura.corpus.drawing import draw_text
 
@@ -22,7 +21,10 @@ def demo(
         str | None, Option(metavar="ID|DIR", help="A Hugging Face encoder, for MiniLM.")
     ] = None,
 ) -> None:
-    """Train a parser on a small sample, score it, draw trees."""
+    """Train a parser on a small sample, and report on it."""
+    from ramura.report.page import write_page
+    from ramura.study.findings import report_sections
+    from ramura.study.inquiry import Inquiry, Options, SavedModel
     from ramura.training.run import train
 
     print(
@@ -31,7 +33,7 @@ def demo(
         flush=True,
     )
     marker = out / ".demo"
-    pipeline = train(
+    train(
         SAMPLE / "train.mrg",
         dev=SAMPLE / "dev.mrg",
         out=out,
@@ -45,11 +47,16 @@ def demo(
     )
     marker.touch()
     shutil.rmtree(out.resolve().with_name(out.resolve().name + ".checkpoint"), ignore_errors=True)
+    model = SavedModel(out)
+    inquiry = Inquiry(SAMPLE / "test.mrg", models=[model], train=SAMPLE / "train.mrg")
+    inquiry.add("demo", None, model)
     print("Scores on the sample's test sentences\n")
-    print_scores(api.evaluate(pipeline, SAMPLE / "test.mrg").to_dict())
-    words = [sentence.words for sentence in api.read(SAMPLE / "test.mrg")][:_TREES_DRAWN]
-    for sentence in pipeline.predict(words):
+    print_scores(inquiry.systems["demo"].scores.to_dict())
+    for sentence in inquiry.systems["demo"].sentences[:_TREES_DRAWN]:
         print(f"\n{' '.join(sentence.words)}\n{draw_text(sentence)}")
+    title = "Ramura's demo, on a model-labelled sample"
+    write_page(title, report_sections(inquiry, Options()), out / "report.html")
+    print(f"\nOpen {out / 'report.html'} to see where the model fails.")
     print(
         "\nThat was a model-labelled sample, not a treebank. Parse a sentence with its model:\n"
         f'  echo "Tôi thích cà_phê ." | ramura predict {out}\n'

@@ -2,13 +2,17 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from textwrap import fill
 from typing import Any
 
 from ramura.corpus.formats.escapes import escape
+from ramura.report.blocks import Section, Table
+from ramura.report.tables import as_text
 
 Record = Mapping[str, Any]
 
 _ROWS_SHOWN = 10
+_TEXT_WIDTH = 100
 _BRACKET_ROWS = {
     "F1": "f1",
     "precision": "precision",
@@ -27,19 +31,20 @@ def print_json(record: Record) -> None:
     print(json.dumps(record, ensure_ascii=False, indent=2))
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.2f}"
-    return f"{value:,}" if isinstance(value, int) else escape(value) if value else ""
+def _print_table(rows: Iterable[Sequence[Any]], header: Sequence[str] = ()) -> None:
+    print(as_text(Table("", header, list(rows))))
 
 
-def _print_table(rows: Iterable[Sequence[Any]]) -> None:
-    """Names to the left and figures to the right, never wrapped or cut."""
-    cells = [[_cell(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for name, *figures in cells:
-        right = (figure.rjust(width) for figure, width in zip(figures, widths[1:], strict=True))
-        print(name.ljust(widths[0]), *right, sep="  ")
+def print_sections(sections: Iterable[Section]) -> None:
+    """The text and the tables. Figures and drawings are for the report."""
+    for section in sections:
+        print(f"== {section.title} ==\n")
+        for block in section.blocks:
+            if isinstance(block, str):
+                print(fill(block, _TEXT_WIDTH), end="\n\n")
+            elif isinstance(block, Table):
+                note = [fill(block.note, _TEXT_WIDTH)] if block.note else []
+                print(block.title, as_text(block), *note, sep="\n", end="\n\n")
 
 
 def _score_rows(scores: Record) -> dict[str, Any]:
@@ -57,9 +62,7 @@ def print_scores(scores: Record) -> None:
     if "within_cutoff" in scores:
         short = _score_rows(scores["within_cutoff"])
         header = ("", "all", f"length <= {scores['cutoff']}")
-        _print_table(
-            [header, *((name, value, short.get(name, "-")) for name, value in rows.items())]
-        )
+        _print_table(((name, value, short.get(name)) for name, value in rows.items()), header)
     else:
         _print_table(rows.items())
     if scores["brackets"] and scores["brackets"]["by_label"]:
@@ -67,7 +70,7 @@ def print_scores(scores: Record) -> None:
         keys = ("gold", "predicted", "precision", "recall", "f1")
         labels = scores["brackets"]["by_label"].items()
         body = [(label, *(score[key] for key in keys)) for label, score in labels]
-        _print_table([("label", *keys[:-1], "F1"), *body])
+        _print_table(body, ("label", *keys[:-1], "F1"))
 
 
 def print_stats(stats: Record) -> None:
@@ -81,7 +84,7 @@ def print_stats(stats: Record) -> None:
     _print_table(rows)
     if stats["labels"]:
         print()
-        _print_table([("label", "count"), *stats["labels"].items()])
+        _print_table(stats["labels"].items(), ("label", "count"))
     typos = [
         f"{typo['kind']} {escape(typo['label'])}, like {escape(typo['resembles'])}: "
         + ", ".join(typo["lines"])

@@ -1,15 +1,15 @@
 """The ``ramura`` program: its commands, its messages and its exit codes."""
 
 import io
-import logging
 import os
 import sys
 from typing import Annotated
 
 import typer
 
-from ramura.cli import corpus, demo, models, scores
+from ramura.cli import analyses, corpus, demo, models, scores
 from ramura.errors import InputError, RamuraError, UsageError
+from ramura.messages import shown
 
 app = typer.Typer(
     add_completion=False,
@@ -26,6 +26,13 @@ for command in (
     corpus.stats,
     corpus.convert,
     corpus.split,
+    corpus.draw,
+    analyses.analyze,
+    analyses.compare,
+    analyses.dimensions,
+    analyses.report,
+    models.pretrain,
+    analyses.study,
 ):
     app.command()(command)
 
@@ -47,14 +54,6 @@ def _options(
     """Turn a treebank into a part-of-speech tagger and a constituency parser."""
 
 
-class _Messages(logging.Handler):
-    """Looks up standard error for each message, since a progress bar stands in for it."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
-
-
 def _fail(message: str, code: int) -> None:
     print(message, file=sys.stderr)
     sys.exit(code)
@@ -64,12 +63,10 @@ def main(arguments: list[str] | None = None) -> None:
     """Exit 0 on success, 1 for bad input, 2 for a wrong call, and 130 after Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    log, handler = logging.getLogger("ramura"), _Messages()
-    log.setLevel(logging.INFO)
-    log.addHandler(handler)
     try:
         try:
-            app(arguments, prog_name="ramura")
+            with shown():
+                app(arguments, prog_name="ramura")
         finally:
             sys.stdout.flush()
     except InputError as error:
@@ -85,5 +82,3 @@ def main(arguments: list[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             _fail(f"error: cannot write the output: {error.strerror or error}", 1)
-    finally:
-        log.removeHandler(handler)

@@ -26,20 +26,16 @@ def train(
     recipe: Annotated[
         str, Option(metavar="NAME|FILE", help="default, fast, tran2020, ion2024, or a TOML file.")
     ] = "default",
-    assignments: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key of the recipe.")
-    ] = None,
+    assignments: options.Set = None,
     encoder: Annotated[
         str | None, Option(metavar="ID|DIR", help="A Hugging Face encoder, for the recipe's.")
     ] = None,
     scheme: options.SchemeName = None,
     tags: options.Tags = None,
-    epochs: Annotated[int | None, Option(metavar="N", help="The most epochs to train.")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Fixes every random choice.")] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace an earlier model or run at --out.")
-    ] = False,
+    epochs: options.Epochs = None,
+    seed: options.Seed = None,
+    resume: options.Resume = False,
+    overwrite: options.OverwriteRun = False,
     source_format: options.From = None,
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
@@ -67,7 +63,10 @@ def train(
 
 def predict(
     model: options.Model,
-    source: options.Input = "-",
+    sources: Annotated[
+        list[str] | None,
+        Argument(metavar="[INPUT]...", help="Files or folders. By default, standard input."),
+    ] = None,
     source_format: options.From = None,
     to: Annotated[
         options.FormatName | None,
@@ -82,9 +81,11 @@ def predict(
     """Tag and parse sentences: one result for each, in order."""
     from ramura.runtime.loading import load
 
-    reader = Reader(source, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
+    reader = Reader(
+        sources or "-", format=source_format, encoding=encoding, skip_invalid=skip_invalid
+    )
     if not overwrite:
-        protect_inputs(out, reader.files)
+        protect_inputs(out, reader.files, ", or add --overwrite")
     if reader.format == "tokens" and not source_format:
         log.info("reading %s as tokens: a sentence a line, spaces between words", reader.name)
     pipeline = load(model, device=device)
@@ -99,3 +100,39 @@ def predict(
     elif not to:
         to = "columns" if reader.format != "conllu" and pipeline.columns == ("xpos",) else "conllu"
     write_sentences(pipeline.predict(sentences), to, out)
+
+
+def pretrain(
+    files: Annotated[
+        list[str],
+        Argument(metavar="TEXT...", help="Files or folders: a sentence or paragraph a line."),
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="The encoder folder to make.")],
+    encoder: Annotated[
+        str | None, Option(metavar="ID|DIR", help="Go on pre-training this, and make no new BERT.")
+    ] = None,
+    vocabulary: Annotated[
+        int | None, Option(metavar="N", help="The pieces in a new vocabulary: 30,000 by default.")
+    ] = None,
+    assignments: options.Set = None,
+    scheme: options.SchemeName = None,
+    epochs: options.Epochs = None,
+    seed: options.Seed = None,
+    resume: options.Resume = False,
+    overwrite: options.OverwriteRun = False,
+    source_format: Annotated[
+        options.FormatName, Option("--from", help="Name a format to use a treebank's words.")
+    ] = "text",
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Make an encoder from plain text, or adapt one to it."""
+    from ramura.training.pretraining import run, text
+
+    named = {"encoder": encoder, "vocabulary": vocabulary, "epochs": epochs, "seed": seed}
+    settings = {key: value for key, value in named.items() if value is not None}
+    corpus = text.Corpus(
+        files, format=source_format, scheme=scheme, encoding=encoding, skip_invalid=skip_invalid
+    )
+    settings = {**parse_assignments(assignments or []), **settings}
+    run.pretrain(corpus, out=out, settings=settings, resume=resume, overwrite=overwrite)

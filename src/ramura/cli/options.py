@@ -39,3 +39,12 @@ Device = Annotated[
     str | None,
     Option(metavar="NAME", help="cpu, cuda, cuda:1... By default a GPU if there is one."),
 ]
+Set = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting of the run.")
+]
+Epochs = Annotated[int | None, Option(metavar="N", help="The most epochs to train.")]
+Seed = Annotated[int | None, Option(metavar="N", help="Fixes every random choice.")]
+Resume = Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")]
+OverwriteRun = Annotated[
+    bool, Option("--overwrite", help="Replace an earlier model or run at --out.")
+]

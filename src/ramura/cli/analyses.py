@@ -1,0 +1,292 @@
+"""Commands that explain models. Each imports what it needs only once it is called."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from ramura.cli import options
+from ramura.cli.display import print_json, print_sections
+from ramura.corpus.reader import expand
+from ramura.corpus.writer import protect_inputs
+from ramura.errors import RamuraError, UsageError
+from ramura.report.blocks import Section
+from ramura.settings import from_arguments
+
+if TYPE_CHECKING:
+    from ramura.study.inquiry import Options
+
+_EXPORTS = ("svg", "pdf", "png", "csv", "md", "tex")
+
+Gold = Annotated[str, Argument(metavar="GOLD", help="The right answers.")]
+MoreGold = Annotated[
+    list[str] | None,
+    Option("--gold", metavar="FILE", help="A further gold file, joined on after GOLD."),
+]
+Train = Annotated[
+    list[str] | None,
+    Option(
+        "--train", metavar="TRAIN", help="The training data. By default, the model's word counts."
+    ),
+]
+Column = Annotated[str | None, Option(metavar="NAME", help="The tag column: xpos, upos or feats.")]
+SinglePiece = Annotated[
+    bool, Option("--single-piece", help="Count only words that the tokenizer leaves whole.")
+]
+KeepCase = Annotated[bool, Option("--keep-case", help="Count Ana and ana as different words.")]
+MaxFrequency = Annotated[int, Option(metavar="K", help="Give odds ratios for k = 1 to K.")]
+Rare = Annotated[int, Option(metavar="K", help="The verdict is on words seen 1 to K times.")]
+Margin = Annotated[
+    float, Option(metavar="X", help="Odds ratios from 1/X to X count as equivalent.")
+]
+Samples = Annotated[int, Option(metavar="N", help="Bootstrap resamples.")]
+Examples = Annotated[int, Option(metavar="N", help="How many confusions and worst sentences.")]
+
+
+def _options(**values: Any) -> "Options":
+    from ramura.study.inquiry import Options
+
+    return from_arguments(Options, {k: v for k, v in values.items() if v is not None})
+
+
+def analyze(
+    files: Annotated[
+        list[str],
+        Argument(
+            metavar="GOLD... PRED", help="Gold files, then one file of predictions for them all."
+        ),
+    ],
+    train: Train = None,
+    model: Annotated[
+        Path | None, Option(metavar="DIR", help="Gives the scheme, tag level and tokenizer.")
+    ] = None,
+    scheme: options.SchemeName = None,
+    tags: options.Tags = None,
+    column: Column = None,
+    single_piece: SinglePiece = False,
+    keep_case: KeepCase = False,
+    max_frequency: MaxFrequency = 20,
+    rare: Rare = 3,
+    margin: Margin = 1.5,
+    samples: Samples = 2000,
+    seed: options.Seed = None,
+    examples: Examples = 10,
+    json: options.Json = False,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Show where predictions fail: unseen words, labels, lengths."""
+    from ramura.report.parsing import parsing_sections
+    from ramura.report.tagging import tagging_sections
+    from ramura.study import findings
+    from ramura.study.inquiry import Inquiry, SavedModel
+
+    if len(files) < 2:
+        raise UsageError("give a gold file, and then a file of predictions")
+    chosen = _options(
+        column=column,
+        single_piece=single_piece,
+        fold_case=not keep_case,
+        max_frequency=max_frequency,
+        rare=rare,
+        margin=margin,
+        samples=samples,
+        seed=seed,
+        examples=examples,
+    )
+    models = [SavedModel(model)] if model else []
+    inquiry = Inquiry(
+        files[:-1],
+        models=models,
+        train=train,
+        scheme=scheme,
+        tags=tags,
+        format=source_format,
+        encoding=encoding,
+    )
+    name = Path(files[-1]).name
+    inquiry.add(name, files[-1], *models)
+    record = findings.analyze(inquiry, inquiry.systems[name], chosen)
+    if json:
+        print_json(record)
+    else:
+        print(f"Convention: {record['scores']['convention']}\n")
+        print_sections(parsing_sections({name: record}) + tagging_sections({name: record}))
+
+
+def compare(
+    gold: Gold,
+    predictions: Annotated[
+        list[str], Argument(metavar="PRED PRED...", help="Each system's predictions.")
+    ],
+    more_gold: MoreGold = None,
+    scheme: options.SchemeName = None,
+    tags: options.Tags = None,
+    column: Column = None,
+    samples: Samples = 10_000,
+    seed: options.Seed = None,
+    json: options.Json = False,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Test whether systems really differ, by paired bootstrap."""
+    from ramura.report.comparison import comparison_sections
+    from ramura.study import findings
+    from ramura.study.inquiry import Inquiry, short_names
+
+    if len(predictions) < 2:
+        raise UsageError("give a gold file, and then two or more files of predictions")
+    chosen = _options(column=column, samples=samples, seed=seed)
+    inquiry = Inquiry(
+        [gold, *(more_gold or ())],
+        scheme=scheme,
+        tags=tags,
+        format=source_format,
+        encoding=encoding,
+    )
+    for name, path in zip(short_names(predictions), predictions, strict=True):
+        inquiry.add(name, path)
+    record = findings.compare(inquiry, chosen)
+    print_json(record) if json else print_sections(comparison_sections(record))
+
+
+def dimensions(
+    folders: Annotated[
+        list[Path], Argument(metavar="MODEL [MODEL]", help="Models with linear tag heads.")
+    ],
+    gold: Annotated[
+        list[str], Option("--gold", metavar="GOLD", help="Tagged data; can be repeated.")
+    ],
+    scheme: options.SchemeName = None,
+    tags: options.Tags = None,
+    column: Column = None,
+    single_piece: SinglePiece = False,
+    json: options.Json = False,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Find the hidden dimensions that decide each category."""
+    from ramura.report.comparison import dimension_sections
+    from ramura.study import findings
+    from ramura.study.inquiry import Inquiry, SavedModel, short_names
+
+    if len(folders) > 2:
+        raise UsageError("give one model or two")
+    models = dict(zip(short_names(folders), map(SavedModel, folders), strict=True))
+    inquiry = Inquiry(
+        gold,
+        models=list(models.values()),
+        scheme=scheme,
+        tags=tags,
+        format=source_format,
+        encoding=encoding,
+    )
+    record = findings.dimensions(
+        inquiry, models, _options(column=column, single_piece=single_piece)
+    )
+    print_json(record) if json else print_sections(dimension_sections(record))
+
+
+def report(
+    gold: Gold,
+    predictions: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[PRED]...", help="Each system's predictions. If none, the models are run."
+        ),
+    ] = None,
+    folders: Annotated[
+        list[Path] | None,
+        Option("--model", metavar="DIR", help="A system's model: one for each PRED, in order."),
+    ] = None,
+    out: Annotated[Path, Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
+    export_folder: Annotated[
+        Path | None, Option("--export", metavar="DIR", help="Also save each figure and table here.")
+    ] = None,
+    formats: Annotated[
+        str, Option(metavar="LIST", help="Which of svg,pdf,png,csv,md,tex to export.")
+    ] = ",".join(_EXPORTS),
+    title: Annotated[str | None, Option(metavar="TEXT", help="The page's heading.")] = None,
+    more_gold: MoreGold = None,
+    train: Train = None,
+    scheme: options.SchemeName = None,
+    tags: options.Tags = None,
+    column: Column = None,
+    single_piece: SinglePiece = False,
+    keep_case: KeepCase = False,
+    max_frequency: MaxFrequency = 20,
+    rare: Rare = 3,
+    margin: Margin = 1.5,
+    samples: Samples = 2000,
+    seed: options.Seed = None,
+    examples: Examples = 10,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Write every analysis as one HTML page."""
+    from ramura.report.page import export, write_page
+    from ramura.study.findings import report_sections
+    from ramura.study.inquiry import Inquiry, SavedModel, short_names
+
+    predictions, folders, golds = predictions or [], folders or [], [gold, *(more_gold or ())]
+    if not predictions and not folders:
+        raise UsageError("give a file of predictions, or --model")
+    if predictions and folders and len(predictions) != len(folders):
+        raise UsageError("give one --model for each file of predictions, or none")
+    if unknown := set(formats.split(",")) - set(_EXPORTS):
+        raise UsageError(f"cannot export '{min(unknown)}': choose from {', '.join(_EXPORTS)}")
+    protect_inputs(out, expand([*golds, *predictions, *(train or ())]))
+    chosen = _options(
+        column=column,
+        single_piece=single_piece,
+        fold_case=not keep_case,
+        max_frequency=max_frequency,
+        rare=rare,
+        margin=margin,
+        samples=samples,
+        seed=seed,
+        examples=examples,
+    )
+    models = [SavedModel(folder) for folder in folders]
+    inquiry = Inquiry(
+        golds,
+        models=models,
+        train=train,
+        scheme=scheme,
+        tags=tags,
+        format=source_format,
+        encoding=encoding,
+    )
+    paths: Sequence[str | Path] = predictions or folders
+    for name, path, model in zip_longest(short_names(paths), predictions, models):
+        inquiry.add(name, path, model)
+    sections = report_sections(inquiry, chosen)
+    write_page(title or f"{', '.join(inquiry.systems)} on {Path(gold).name}", sections, out)
+    if export_folder:
+        export(sections, export_folder, formats.split(","))
+    print(out)
+
+
+def study(
+    file: Annotated[str, Argument(metavar="STUDY", help="A TOML file, or tran2020 or ion2024.")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="For runs and results: runs/STUDY by default.")
+    ] = None,
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the treebanks are, if not beside the file.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Train and compare encoders x treebanks x seeds."""
+    from ramura.study.runner import run_study
+
+    out = out or Path("runs") / Path(file).stem
+    table, results = run_study(file, out=out, data=data)
+    if json:
+        print_json(results)
+    else:
+        print_sections([Section(results["title"], [table, f"The report is {out / 'report.html'}"])])
+    if results["failed"]:
+        raise RamuraError(f"these runs failed; run again to retry: {', '.join(results['failed'])}")

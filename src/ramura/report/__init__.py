@@ -1,0 +1,1 @@
+"""Analyses as tables, figures and one HTML page."""

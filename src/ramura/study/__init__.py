@@ -1,0 +1,1 @@
+"""Analyses of files and models, and studies of many runs."""

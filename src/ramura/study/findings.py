@@ -1,0 +1,177 @@
+"""Running each analysis on an inquiry, and gathering them for a report."""
+
+from collections.abc import Callable, Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ramura.analysis.dimensions import Evidence, dimension_analysis
+from ramura.analysis.parsing import label_counts, parser_analysis
+from ramura.analysis.significance import bracket_tally, compare_systems, tag_tally
+from ramura.analysis.unseen import odds_ratio_curve, verdict
+from ramura.analysis.words import (
+    Lexicon,
+    choose_column,
+    class_counts,
+    frequency_bands,
+    tag_confusions,
+    tagged_words,
+)
+from ramura.corpus.sentence import is_tagged
+from ramura.errors import InputError, RamuraError, UsageError
+from ramura.report.blocks import Section
+from ramura.report.comparison import comparison_sections, dimension_sections
+from ramura.report.parsing import parsing_sections
+from ramura.report.tagging import tagging_sections
+from ramura.study.inquiry import Inquiry, Options, SavedModel, System
+
+Record = dict[str, Any]
+
+
+def _filter(model: SavedModel | None, options: Options) -> Callable[[str], bool]:
+    if not options.single_piece:
+        return lambda word: True
+    if model is None:
+        raise UsageError("--single-piece needs --model, for its tokenizer")
+    return model.is_single_piece
+
+
+def analyze(inquiry: Inquiry, system: System, options: Options) -> Record:
+    """The record that ``ramura analyze --json`` prints."""
+    gold, scheme = inquiry.gold, inquiry.scheme
+    lexicon = Lexicon.of(inquiry.training_words(system), scheme, fold_case=options.fold_case)
+    if not lexicon.counts:
+        raise RamuraError("the training data has no words")
+    column = choose_column(system.scores.tags, scheme, options.column)
+    record: Record = {
+        "scores": system.scores.to_dict(),
+        "column": column,
+        **options.model_dump(include={"fold_case", "single_piece", "margin", "samples", "seed"}),
+        "word_classes": {
+            "train": inquiry.train and class_counts(inquiry.train, scheme),
+            "gold": class_counts(gold, scheme),
+        },
+        "bands": None,
+        "odds_ratios": [],
+        "parsing": None,
+    }
+    if column:
+        words = tagged_words(gold, system.sentences, column=column, scheme=scheme, lexicon=lexicon)
+        passes = _filter(system.model, options)
+        kept = [word for word in words if passes(word.form)]
+        curve = odds_ratio_curve(
+            kept,
+            max_frequency=max(options.max_frequency, options.rare),
+            margin=options.margin,
+            samples=options.samples,
+            seed=options.seed,
+        )
+        record |= {
+            "words": len(words),
+            "words_kept": len(kept),
+            "bands": frequency_bands(kept),
+            "odds_ratios": curve[: options.max_frequency],
+            "verdict": verdict(curve[options.rare - 1]),
+            "tag_confusions": tag_confusions(kept, options.examples),
+        }
+    if system.scores.brackets:
+        labels = {
+            "train": inquiry.train and label_counts(inquiry.train),
+            "gold": label_counts(gold),
+        }
+        record["parsing"] = {"labels": labels} | parser_analysis(
+            gold, system.sentences, system.counts, lexicon=lexicon, limit=options.examples
+        )
+    return record
+
+
+def compare(inquiry: Inquiry, options: Options) -> Record:
+    """The record that ``ramura compare --json`` prints: the measures that all systems share."""
+    systems, gold = inquiry.systems, inquiry.gold
+    first = next(iter(systems.values())).scores
+    columns = [c for c in first.tags if all(c in system.scores.tags for system in systems.values())]
+    if options.column:
+        choose_column(columns, inquiry.scheme, options.column)
+        columns = [options.column]
+    resampling = {"samples": options.samples, "seed": options.seed}
+    brackets = None
+    if all(system.scores.brackets for system in systems.values()):
+        tallies = {
+            name: [bracket_tally(c) for one, c in zip(gold, system.counts, strict=True) if one.tree]
+            for name, system in systems.items()
+        }
+        brackets = compare_systems(tallies, **resampling)
+    elif not columns:
+        raise RamuraError("the systems have neither trees nor a tag column in common")
+    tags = {}
+    for column in columns:
+        tallies = {
+            name: [tag_tally(*pair, column) for pair in zip(gold, system.sentences, strict=True)]
+            for name, system in systems.items()
+        }
+        tags[column] = compare_systems(tallies, **resampling)
+    totals = {"convention": first.convention, "sentences": len(gold), **resampling}
+    return totals | {"brackets": brackets, "tags": tags}
+
+
+def _evidence(
+    inquiry: Inquiry, models: Mapping[str, SavedModel], options: Options
+) -> tuple[list[str], dict[str, Evidence]]:
+    """The gold category of each tagged word, and what each model's tag head made of it."""
+    scheme = inquiry.scheme
+    shared = dict.fromkeys(column for sentence in inquiry.gold for column in sentence.tags)
+    for model in models.values():
+        if model.metadata.architecture.tag_head != "linear":
+            cause = "dimensions need a linear tag head; train with --set tag_head=linear"
+            raise InputError(str(model.folder), None, cause)
+        shared = {column: None for column in shared if column in model.metadata.inventory.tags}
+    column = choose_column(shared, scheme, options.column)
+    if column is None:
+        raise RamuraError("the gold data has none of the tag columns that the models predict")
+    sentences = [one for one in inquiry.gold if column in one.tags]
+    pairs = [pair for one in sentences for pair in zip(one.words, one.tags[column], strict=True)]
+    rows = [row for row, (_, tag) in enumerate(pairs) if is_tagged(column, tag)]
+    forms, tags = [pairs[row][0] for row in rows], [pairs[row][1] for row in rows]
+    category = scheme.category if column == scheme.class_column else str
+    evidence = {}
+    for name, model in models.items():
+        hidden, weights, predicted = model.load()._tag_states(sentences, column)
+        known = model.metadata.inventory.tags[column]
+        level = category if inquiry.level == "category" else str
+        answers = [level(known[index]) for index in predicted[rows]]
+        evidence[name] = Evidence(
+            hidden[rows],
+            weights,
+            predicted[rows],
+            correct=np.array([a == t for a, t in zip(answers, tags, strict=True)], dtype=bool),
+            kept=np.array(list(map(_filter(model, options), forms)), dtype=bool),
+        )
+    return list(map(category, tags)), evidence
+
+
+def dimensions(inquiry: Inquiry, models: Mapping[str, SavedModel], options: Options) -> Record:
+    """The record that ``ramura dimensions --json`` prints."""
+    return dimension_analysis(*_evidence(inquiry, models, options))
+
+
+def report_sections(inquiry: Inquiry, options: Options) -> list[Section]:
+    """Every analysis that the systems allow."""
+    analyses = {name: analyze(inquiry, system, options) for name, system in inquiry.systems.items()}
+    sections = comparison_sections(compare(inquiry, options))
+    sections += parsing_sections(analyses) + tagging_sections(analyses)
+    linear = {
+        name: system.model
+        for name, system in inquiry.systems.items()
+        if system.model and system.model.metadata.architecture.tag_head == "linear"
+        if analyses[name]["column"] in system.model.metadata.inventory.tags
+    }
+    if linear:
+        categories, evidence = _evidence(inquiry, linear, options)
+        widths = {name: found.hidden.shape[1] for name, found in evidence.items()}
+        groups = [pair for pair in combinations(widths, 2) if widths[pair[0]] == widths[pair[1]]]
+        alone = [(name,) for name in widths if not any(name in pair for pair in groups)]
+        for group in [*groups, *alone]:
+            record = dimension_analysis(categories, {name: evidence[name] for name in group})
+            sections += dimension_sections(record)
+    return sections

@@ -1,0 +1,135 @@
+"""Gold data and the systems to be examined on it, read and checked."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
+
+from ramura.corpus.reader import PathLike, Paths, Reader
+from ramura.corpus.scheme import Scheme, TagLevel
+from ramura.corpus.sentence import Sentence
+from ramura.errors import UsageError
+from ramura.folder import store
+from ramura.folder.metadata import Metadata, Positive
+from ramura.scoring.compare import SentenceCounts
+from ramura.scoring.scorer import score_sentences
+from ramura.scoring.totals import Scores
+from ramura.settings import Settings
+
+if TYPE_CHECKING:
+    from ramura.runtime.pipeline import Pipeline
+
+
+class Options(Settings):
+    """How to analyse. See ``docs/analysis.md`` for each key."""
+
+    column: str | None = None
+    fold_case: bool = True
+    single_piece: bool = False
+    max_frequency: Annotated[int, Field(ge=1, le=200)] = 20
+    rare: Positive = 3
+    margin: Annotated[float, Field(gt=1)] = 1.5
+    samples: Annotated[int, Field(ge=100, le=100_000)] = 2000
+    seed: Annotated[int, Field(ge=0)] = 1
+    examples: Annotated[int, Field(ge=0)] = 10
+
+
+class SavedModel:
+    """A model folder, opened only as far as it is needed."""
+
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = Path(folder)
+        self.metadata: Metadata = store.read_metadata(self.folder)
+
+    def word_counts(self) -> Mapping[str, int]:
+        try:
+            counts = json.loads((self.folder / store.WORD_COUNTS).read_text(encoding="utf-8"))
+            return {word: int(count) for word, count in counts.items()}
+        except (OSError, ValueError, TypeError, AttributeError):
+            raise store.damaged(self.folder, f"{store.WORD_COUNTS} cannot be read") from None
+
+    @cached_property
+    def is_single_piece(self) -> Callable[[str], bool]:
+        from ramura.runtime.loading import load_splitter
+
+        return cache(load_splitter(self.folder, self.metadata).is_single_piece)
+
+    def load(self) -> "Pipeline":
+        from ramura.runtime.loading import load
+
+        return load(self.folder)
+
+
+@dataclass(frozen=True)
+class System:
+    sentences: list[Sentence]
+    scores: Scores
+    counts: list[SentenceCounts]
+    model: SavedModel | None
+
+
+class Inquiry:
+    """Unless they are given, the scheme and the tag level are those of the first model."""
+
+    def __init__(
+        self,
+        gold: Paths,
+        *,
+        models: Sequence[SavedModel] = (),
+        train: Paths | None = None,
+        scheme: PathLike | None = None,
+        tags: TagLevel | None = None,
+        format: str | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        self._open: Callable[[Paths], Reader] = lambda paths: Reader(
+            paths, format=format, encoding=encoding
+        )
+        reader = self._open(gold)
+        known = models[0].metadata if models else None
+        self.scheme: Scheme = known.scheme if known and not scheme else reader.scheme(scheme)
+        if not tags and len({model.metadata.tag_level for model in models}) > 1:
+            raise UsageError(
+                "some models predict whole tags and some categories: add --tags category"
+            )
+        self.level: TagLevel = tags or (known.tag_level if known else "whole")
+        self.gold = [self.scheme.at_level(one, self.level) for one in reader.cleaned(self.scheme)]
+        self.train = list(map(self.scheme.clean, self._open(train))) if train else None
+        self.systems: dict[str, System] = {}
+
+    def add(self, name: str, predicted: Paths | None, model: SavedModel | None = None) -> None:
+        """Add a system by its predictions, or else by running its model. The words must match."""
+        if predicted is None:
+            assert model
+            found = model.load().predict(Sentence(s.words, source=s.source) for s in self.gold)
+        else:
+            found = map(self.scheme.clean, self._open(predicted))
+        sentences = [self.scheme.at_level(sentence, self.level) for sentence in found]
+        counts: list[SentenceCounts] = []
+        scores = score_sentences(
+            self.gold, sentences, scheme=self.scheme, level=self.level, on_sentence=counts.append
+        )
+        self.systems[name] = System(sentences, scores, counts, model)
+
+    def training_words(self, system: System) -> Mapping[str, int]:
+        if self.train is not None:
+            return Counter(word for sentence in self.train for word in sentence.words)
+        if system.model is None:
+            raise UsageError("training frequencies need --train, or --model")
+        return system.model.word_counts()
+
+
+def short_names(paths: Sequence[PathLike]) -> list[str]:
+    """The last parts of the paths, as many as tell them apart."""
+    parts = [Path(os.path.abspath(path)).parts for path in paths]
+    for depth in range(1, max(map(len, parts), default=0) + 1):
+        names = ["/".join(one[-depth:]) for one in parts]
+        if len(set(names)) == len(names):
+            return names
+    return [f"{number}: {one[-1]}" for number, one in enumerate(parts, 1)]
