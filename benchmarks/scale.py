@@ -1,7 +1,7 @@
 """Time and peak memory of ``ramura predict`` as corpora and sentences grow.
 
-    python benchmarks/scale.py corpus        # with a tiny model, made on the spot
-    python benchmarks/scale.py length MODEL
+python benchmarks/scale.py corpus        # with a tiny model, made on the spot
+python benchmarks/scale.py length MODEL
 """
 
 import os
@@ -37,7 +37,10 @@ def measure(model: Path, folder: Path, *, sentences: int, words: int) -> None:
         for number in range(sentences):
             print(*generator.choices(WORDS, k=words - 1), number, file=file)
     seconds, memory = run("predict", model, path, "--from", "tokens")
-    print(f"{sentences:7,} sentences of {words:5,} words: {seconds:5.1f} s, {memory:.2f} GB", flush=True)
+    print(
+        f"{sentences:7,} sentences of {words:5,} words: {seconds:5.1f} s, {memory:.2f} GB",
+        flush=True,
+    )
 
 
 def tiny_model(folder: Path) -> Path:

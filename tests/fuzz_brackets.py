@@ -1,7 +1,7 @@
 """Coverage-guided fuzzing of the bracket reader. Not part of the test suite.
 
-    pip install atheris
-    python tests/fuzz_brackets.py -max_total_time=60 -max_len=300
+pip install atheris
+python tests/fuzz_brackets.py -max_total_time=60 -max_len=300
 """
 
 import logging

@@ -43,9 +43,9 @@ def make_bert(folder, *, positions=48, lowercase=False):
 def make_robert(folder):
     """Uncased with its accents kept, and only ``.bin`` weights."""
     make_bert(folder, lowercase=True)
-    torch.save(
-        transformers.BertModel.from_pretrained(folder).state_dict(), folder / "pytorch_model.bin"
-    )
+    state = transformers.BertModel.from_pretrained(folder).state_dict()
+    # Checkpoints converted from TensorFlow hold transposed views.
+    torch.save({k: v.t().contiguous().t() for k, v in state.items()}, folder / "pytorch_model.bin")
     (folder / "model.safetensors").unlink()
     return folder
 

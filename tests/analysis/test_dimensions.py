@@ -41,11 +41,13 @@ def test_renumbered_dimensions_overlap_by_chance_though_cka_is_1():
 
 def test_cka_equals_its_definition_by_gram_matrices():
     other = HIDDEN[:, :7] + GENERATOR.normal(size=(60, 7))
-    centre = np.eye(60) - 1 / 60
-    first, second = (centre @ x @ x.T @ centre for x in (HIDDEN, other))
-    expected = np.trace(first @ second) / np.sqrt(
-        np.trace(first @ first) * np.trace(second @ second)
-    )
+    first, second = (x @ x.T * (1 - np.eye(60)) for x in (HIDDEN, other))
+
+    def hsic(a, b):
+        return np.trace(a @ b) + a.sum() * b.sum() / (59 * 58) - 2 * (a @ b).sum() / 58
+
+    expected = hsic(first, second) / np.sqrt(hsic(first, first) * hsic(second, second))
+    assert abs(linear_cka(*GENERATOR.normal(size=(2, 100, 384)))) < 0.05
     assert linear_cka(HIDDEN, other) == pytest.approx(expected)
 
 

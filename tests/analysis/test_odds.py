@@ -3,7 +3,8 @@ import pytest
 from statsmodels.stats.contingency_tables import StratifiedTable, Table2x2
 
 from ramura.analysis.odds import Estimate, equivalence_p, mantel_haenszel, woolf
-from ramura.analysis.unseen import odds_ratio_curve, verdict
+from ramura.analysis.unseen import odds_ratio_curve
+from ramura.analysis.verdict import verdict
 from ramura.analysis.words import Word
 
 
@@ -81,9 +82,17 @@ def test_stratifying_removes_a_difference_that_is_only_the_mix_of_categories():
         ((150, 50), (190, 10), "tagged worse"),
         ((190, 10), (150, 50), "tagged better"),
         ((3, 1), (150, 50), "Not estimable: fewer than 10 words in a group (4 unseen"),
+        ((10, 0), (1000, 1), "cannot tell"),
         ((0, 0), (0, 0), "Not estimable"),
         ((30, 0), (30, 0), "Not estimable: every word is right"),
     ],
 )
 def test_the_verdict(unseen, seen, expected):
     assert expected in verdict(curve(words(0, *unseen) + words(1, *seen))[0])
+
+
+def test_the_verdict_does_not_rest_on_one_word_or_on_the_mix_of_categories():
+    assert "distinct words" in verdict(curve(words(0, 0, 1, repeats=12) + words(1, 90, 10))[0])
+    nouns = words(1, 297, 3) + words(0, 740, 110)
+    adjectives = words(1, 503, 197, category="A") + words(0, 60, 90, category="A")
+    assert "not within categories" in verdict(curve(nouns + adjectives)[0])

@@ -35,3 +35,9 @@ def test_equal_systems_do_not_differ_and_rare_labels_are_not_tested():
     result = compare_systems({"a": same, "b": same, "c": same}, samples=200, seed=0)
     assert [(pair["difference"], pair["p_value"]) for pair in result["pairs"]] == [(0, 1)] * 3
     assert (list(result["by_label"]), result["too_rare"]) == (["NP"], {"VP": 1})
+
+
+@pytest.mark.parametrize(("sentences", "low", "high"), [(2, 0.5, 0.5), (200, 0, 1e-9)])
+def test_p_is_bounded_by_the_evidence_and_not_by_the_resamples(sentences, low, high):
+    systems = {"a": tallies([2, 3] * (sentences // 2)), "b": tallies([9] * sentences)}
+    assert low <= compare_systems(systems, samples=100, seed=0)["pairs"][0]["p_value"] <= high

@@ -111,3 +111,25 @@ def test_the_frequency_bands_of_the_real_rrt(cli, shared, tmp_path):
             "bands"
         ]
         assert [bands["content"][band]["count"] for band in ("0", "1", ">1")] == expected
+
+
+def test_unlike_systems_are_compared_on_what_each_has(cli, files, tmp_path):
+    both = '{"tags": {"upos": ["X"], "xpos": ["N"]}, "tree": "(S (N a))"}'
+    gold, tagger = files(gold=both, tagger="a\tV\n")
+    record = json.loads(cli("compare", gold, gold, tagger, "--json").out)
+    assert [list(found["systems"]) for found in (record["brackets"], *record["tags"].values())] == [
+        ["gold"],
+        ["gold"],
+        ["gold", "tagger"],
+    ]
+    options = ["--train", gold, "--scheme", "ud", "--out", tmp_path / "page"]
+    assert cli("report", gold, gold, tagger, *options).code == 0
+    page = (tmp_path / "page").read_text("utf-8")
+    assert "The xpos column" in page
+    assert "The upos column" not in page
+
+
+def test_drawing_against_predictions_cleans_as_scoring_does(cli, files):
+    gold, pred = files(gold="(S (NP (-NONE- *)) (VP-TMP (V go)))", pred="(S (VP (V go)))")
+    outcome = cli("draw", gold, "--against", pred)
+    assert (outcome.code, outcome.out.count(">VP<"), outcome.out.count("stroke-width")) == (0, 2, 0)

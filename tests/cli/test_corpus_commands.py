@@ -90,3 +90,12 @@ def test_split_parts_make_up_the_whole(cli, tmp_path, options, sizes):
     if "--tail" in options:
         assert joined == list(ramura.read(TRAIN))
     assert "--overwrite" in cli("split", TRAIN, "--out", tmp_path, *options).err
+
+
+def test_utf8_predictions_score_against_gold_in_another_encoding(cli, tmp_path):
+    for encoding in ("cp1250", "utf-8"):
+        (tmp_path / encoding).write_text("(S (N ţară))", encoding)
+    outcome = cli(
+        "score", tmp_path / "cp1250", tmp_path / "utf-8", "--encoding", "cp1250", "--json"
+    )
+    assert json.loads(outcome.out)["brackets"]["f1"] == 100

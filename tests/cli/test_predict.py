@@ -83,3 +83,11 @@ def test_an_out_file_is_whole_or_as_it_was_on_a_full_disk(tmp_path):
     )
     assert (result.returncode, result.stderr) == (1, f"{out}: cannot be written: File too large\n")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["before"]
+
+
+def test_the_inputs_annotation_does_not_pass_for_predictions(cli, encoder, tmp_path):
+    train_tiny(tmp_path / "m", encoder, data=INPUTS / "multiword.conllu", scheme="ud")
+    given = b"(S (GOLD mar))"
+    assert "GOLD" not in cli("predict", tmp_path / "m", "--to", "columns", stdin=given).out
+    outcome = cli("predict", tmp_path / "m", "--to", "jsonl", stdin=given)
+    assert "not predicted: trees, xpos tags" in outcome.err

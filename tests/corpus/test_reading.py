@@ -7,9 +7,10 @@ import pytest
 from support import INPUTS, read_data, tree
 
 import ramura
-from ramura import InputError
+from ramura import InputError, Sentence, Tree
 from ramura.corpus.formats import FORMATS, notation
 from ramura.corpus.lines import MAX_LINE_LENGTH
+from ramura.corpus.reader import Reader
 from ramura.corpus.scheme import Spelling
 
 TREES = "(S (NP (N Ană)) (VP (V știe)) (P .))\n(S (NP (N Dan)) (VP (V tace)))\n" * 2
@@ -41,7 +42,9 @@ def test_however_a_file_is_saved_it_reads_the_same(format, way):
 
 
 @pytest.mark.parametrize("format", ["brackets", "conllu", "columns", "jsonl"])
-@pytest.mark.parametrize("head", ["# a comment (really)\n", "My treebank\n\n", "Treebank (v2)\n"])
+@pytest.mark.parametrize(
+    "head", ["# a comment (really)\n", "My treebank\n\n", "Part 1) News (v2)\n"]
+)
 def test_comments_and_titles_are_not_data(format, head):
     assert read_data(head + CLEAN[format]) == read_data(CLEAN[format])
 
@@ -210,3 +213,47 @@ def test_an_unclosed_tree_and_an_overclosed_one_do_not_swallow_those_between(bet
     with pytest.raises(InputError, match=r"data:2: .*not closed"):
         read_data(text)
     assert read_data(text, skip_invalid=True) == [tree(GOOD[0]), *[tree(GOOD[1])] * between]
+
+
+def test_a_bad_byte_costs_one_whole_tree():
+    data = b"(S (NP (N caf\xe9))\n  (VP (V b))\n  (PP (P c)))\n" + GOOD[0].encode()
+    assert read_data(data, skip_invalid=True) == [tree(GOOD[0])]
+
+
+def test_a_folder_has_one_format(tmp_path):
+    (tmp_path / "a.mrg").write_text("\n")
+    (tmp_path / "b.mrg").write_text(GOOD[0])
+    assert Reader(tmp_path).format == "brackets"
+    (tmp_path / "c.log").write_text("Made on Monday")
+    with pytest.raises(InputError, match=r"c.log: this reads as tokens"):
+        list(ramura.read(tmp_path))
+
+
+@pytest.mark.parametrize("row", ["{n}\t{word}\tN", '"{word}"\t"N"', "{word} N"])
+def test_columns_may_be_numbered_quoted_or_spaced(row):
+    block = "".join(row.format(n=n, word=word) + "\n" for n, word in enumerate("abc", 1))
+    assert read_data(f"{block}\n{block}") == [Sentence("abc", {"xpos": "NNN"})] * 2
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("Ana,Np\nvine,Vm\nazi,Rg\n", "looks like CSV"),
+        ('[\n{"words": ["a"]}\n]\n', "JSON array"),
+        ("s1\tAna vine azi .\n", "running text"),
+        ("a\tN\n#tag\nb\tV\n", "1 columns came"),
+    ],
+)
+def test_near_misses_are_refused_and_not_misread(data, cause):
+    with pytest.raises(InputError, match=cause):
+        read_data(data)
+
+
+def test_sentence_markers_among_tokens():
+    assert read_data('<s id="1">\na b\n</s>\n') == [Sentence("ab")]
+
+
+def test_a_tree_orders_its_brackets_and_refuses_crossing_ones():
+    assert Tree([("NP", 0, 1), ("S", 0, 2)]).brackets == (("S", 0, 2), ("NP", 0, 1))
+    with pytest.raises(ramura.RamuraError, match="crosses"):
+        Tree([("A", 0, 2), ("B", 1, 3)])

@@ -14,7 +14,7 @@ texts = st.text(max_size=4) | st.lists(st.sampled_from(AWKWARD), max_size=4).map
 # As a whole word, a Penn escape is the bracket that it stands for.
 words = texts.filter(lambda word: word not in ("-LRB-", "-RRB-"))
 tags = texts.filter(lambda tag: tag != "_")
-labels = texts.filter(lambda label: label.upper() not in ("", "TOP", "ROOT", "VROOT"))
+labels = texts.filter(lambda label: label.upper() not in ("", "TOP", "ROOT", "VROOT", "S1"))
 
 
 @st.composite

@@ -76,7 +76,12 @@ def test_a_finished_run_can_train_further(tmp_path, encoder):
     constant = {"schedule": "exponential", "warmup_share": 0}
     train_tiny(tmp_path / "a", encoder, epochs=3, settings=constant)
     train_tiny(tmp_path / "b", encoder, epochs=1, settings=constant)
+    (tmp_path / "b/notes.txt").write_text("mine")
     train_tiny(tmp_path / "b", encoder, epochs=3, settings=constant, resume=True)
+    assert (tmp_path / "b/notes.txt").read_text() == "mine"
+    (tmp_path / "b/README.md").write_text("edited")
+    train_tiny(tmp_path / "b", encoder, epochs=3, settings=constant, resume=True)
+    assert (tmp_path / "b/README.md").read_text() == "edited"
     assert weights(tmp_path / "a") == weights(tmp_path / "b")
 
 

@@ -1,5 +1,6 @@
 """Which hidden dimensions decide each category, after section 4.5 of Ion et al. (2024)."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -34,13 +35,26 @@ def distribution(hidden: Vectors, weights: Vectors) -> Vectors:
     return np.bincount(top.ravel(), minlength=hidden.shape[1]) / top.size
 
 
+def _unbiased_hsic(left: Vectors, right: Vectors) -> float:
+    """Song et al.'s estimator for linear kernels, up to a factor, from centred vectors."""
+    count, (own, other) = len(left), ((x * x).sum(axis=1) for x in (left, right))
+    return float(
+        np.linalg.norm(left.T @ right) ** 2
+        - count / (count - 2) * own @ other
+        + own.sum() * other.sum() / ((count - 1) * (count - 2))
+    )
+
+
 def linear_cka(first: Vectors, second: Vectors) -> float | None:
-    """Centred kernel alignment: 1 for the same geometry, however its axes are turned."""
+    """Centred kernel alignment: 1 for the same geometry, however its axes are turned.
+
+    This is the debiased form. The plain one nears 1 for any vectors when words are few.
+    """
     if len(first) < MIN_WORDS:
         return None
-    left, right = (x.astype(np.float64) - x.mean(axis=0) for x in (first, second))
-    scale = np.linalg.norm(left.T @ left) * np.linalg.norm(right.T @ right)
-    return float(np.linalg.norm(left.T @ right) ** 2 / scale) if scale else None
+    left, right = (x.astype(np.float64) - x.mean(axis=0, dtype=np.float64) for x in (first, second))
+    scale = _unbiased_hsic(left, left) * _unbiased_hsic(right, right)
+    return _unbiased_hsic(left, right) / math.sqrt(scale) if scale > 0 else None
 
 
 def _profile(evidence: Evidence, chosen: NDArray[np.bool_]) -> Record:
@@ -91,5 +105,6 @@ def dimension_analysis(categories: Sequence[str], models: Mapping[str, Evidence]
         "words": len(categories),
         "words_kept": {name: int(evidence.kept.sum()) for name, evidence in models.items()},
         "linear_cka": linear_cka(*(e.hidden[kept] for e in models.values())) if paired else None,
+        "cka_words": int(kept.sum()),
         "categories": records,
     }

@@ -115,8 +115,10 @@ def _worst(
             "words": list(gold[index].words),
             "errors": errors[index],
             "f1": scores[index].f1,
-            "gold": format_tree(gold[index]),
-            "predicted": format_tree(predicted[index]),
+            "gold": format_tree(
+                gold[index].with_columns(predicted[index].tags or gold[index].tags)
+            ),
+            "predicted": format_tree(predicted[index].with_columns(gold[index].tags)),
         }
         for index in sorted(faulty, key=lambda index: -errors[index])[:limit]
     ]

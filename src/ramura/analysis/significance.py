@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -65,10 +66,9 @@ def compare_systems(systems: Mapping[str, Sequence[Tally]], *, samples: int, see
                     row[0, cell] += weight * times
                     if label in columns:
                         row[columns[label], cell] += weight * times
-    observed = _f1(counts.sum(axis=0))
     resampled = _f1(resampled_totals(counts, samples=samples, seed=seed))
     overall, *by_label = (
-        _contrast(names, observed[:, column], resampled[:, :, column])
+        _contrast(names, counts[:, :, column], resampled[:, :, column])
         for column in range(1 + len(labels))
     )
     for family in ([overall], by_label):
@@ -85,7 +85,9 @@ def compare_systems(systems: Mapping[str, Sequence[Tally]], *, samples: int, see
     }
 
 
-def _contrast(names: Sequence[str], observed: Floats, resampled: Floats) -> Record:
+def _contrast(names: Sequence[str], counts: Floats, resampled: Floats) -> Record:
+    """From counts (sentences, systems, 2) and resampled scores (samples, systems)."""
+    observed = _f1(counts.sum(axis=0))
     systems, pairs = {}, []
     for index, name in enumerate(names):
         low, high = percentile_interval(resampled[:, index])
@@ -94,7 +96,7 @@ def _contrast(names: Sequence[str], observed: Floats, resampled: Floats) -> Reco
         difference = float(observed[second] - observed[first])
         differences = resampled[:, second] - resampled[:, first]
         low, high = percentile_interval(differences)
-        as_far = int((np.abs(differences - difference) >= abs(difference) - 1e-9).sum())
+        differing = int((counts[:, first] != counts[:, second]).any(axis=1).sum())
         pairs.append(
             {
                 "first": names[first],
@@ -102,7 +104,17 @@ def _contrast(names: Sequence[str], observed: Floats, resampled: Floats) -> Reco
                 "difference": difference,
                 "low": low,
                 "high": high,
-                "p_value": (as_far + 1) / (len(differences) + 1),
+                "p_value": _p_value(difference, differences, differing),
             }
         )
     return {"systems": systems, "pairs": pairs}
+
+
+def _p_value(difference: float, resampled: Floats, differing: int) -> float:
+    as_far = int((np.abs(resampled - difference) >= abs(difference) - 1e-9).sum())
+    p_value = (as_far + 1) / (len(resampled) + 1)
+    if not as_far:
+        # Beyond every resample, a normal tail stands in: else Holm's p could never be small.
+        p_value = min(p_value, 2 * NormalDist().cdf(-abs(difference) / max(resampled.std(), 1e-9)))
+    # If only a few sentences differ, even all of them favouring one system is likely enough.
+    return min(1.0, max(p_value, 2.0 ** (1 - differing)))

@@ -43,18 +43,21 @@ def odds_ratio_curve(
     words = [w for w in words if w.word_class == "content" and w.frequency <= max_frequency]
     by_type = _counts(words, [word.type for word in words], max_frequency)
     by_category = _tables(_counts(words, [word.category for word in words], max_frequency))
+    types = _tables((by_type.sum(axis=-1, keepdims=True) > 0).sum(axis=0))
     resampled = log_odds_ratios(_tables(resampled_totals(by_type, samples=samples, seed=seed)))
     return [
         {"max_frequency": index + 1}
-        | _point(table, resampled[:, index], by_category[:, index], margin)
+        | _point(table, types[index, :, 0], resampled[:, index], by_category[:, index], margin)
         for index, table in enumerate(_tables(by_type.sum(axis=0)))
     ]
 
 
-def _point(table: Floats, resampled: Floats, strata: Floats, margin: float) -> Record:
+def _point(
+    table: Floats, types: Floats, resampled: Floats, strata: Floats, margin: float
+) -> Record:
     point: Record = {
-        name: {"count": int(row.sum()), "correct": int(row[0])}
-        for name, row in zip(("seen", "unseen"), table, strict=True)
+        name: {"count": int(row.sum()), "correct": int(row[0]), "types": int(distinct)}
+        for name, row, distinct in zip(("seen", "unseen"), table, types, strict=True)
     }
     point["zero_cell"] = bool((table == 0).any())
     reason = None
@@ -77,36 +80,3 @@ def _point(table: Floats, resampled: Floats, strata: Floats, margin: float) -> R
         "mantel_haenszel": stratified and stratified.interval(),
         "equivalence": {"margin": margin, "p_value": p_value, "equivalent": p_value < 0.05},
     }
-
-
-def verdict(point: Record) -> str:
-    """One point of the curve in plain words, by the wider of its two intervals."""
-    k = point["max_frequency"]
-    rare = "words seen once" if k == 1 else f"words seen 1 to {k} times"
-    if point["not_estimable"]:
-        return (
-            f"Not estimable: {point['not_estimable']} ({point['unseen']['count']:,} unseen content "
-            f"words, {point['seen']['count']:,} {rare})."
-        )
-    resampled, margin = point["type_bootstrap"] or point, point["equivalence"]["margin"]
-    low, high = min(point["low"], resampled["low"]), max(point["high"], resampled["high"])
-    figures = f"odds ratio {point['odds_ratio']:.2f}, 95% interval {low:.2f} to {high:.2f}"
-    if point["equivalence"]["equivalent"]:
-        text = (
-            f"Unseen content words are tagged as well as {rare}, to within a factor of "
-            f"{margin:g} in odds ({figures})."
-        )
-    elif low > 1 or high < 1:
-        text = (
-            f"Unseen content words are tagged {'worse' if low > 1 else 'better'} than {rare} "
-            f"({figures})."
-        )
-    else:
-        text = (
-            f"The data cannot tell whether unseen content words are tagged as well as {rare}: they "
-            f"show neither a difference nor equivalence within a factor of {margin:g} ({figures})."
-        )
-    if stratified := point["mantel_haenszel"]:
-        ratio, low, high = stratified.values()
-        text += f" Within gold categories the ratio is {ratio:.2f} ({low:.2f} to {high:.2f})."
-    return text

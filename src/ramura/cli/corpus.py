@@ -116,7 +116,7 @@ def draw(
     def chosen(path: str) -> Iterable[Sentence]:
         reader = Reader(path, format=source_format, encoding=encoding)
         protect_inputs(out, reader.files)
-        sentences = map(reader.scheme(scheme).clean, reader) if scheme else iter(reader)
+        sentences = map(reader.scheme(scheme).clean, reader) if scheme or against else iter(reader)
         if number is None:
             return sentences
         if not (found := list(islice(sentences, number - 1, number))):

@@ -1,9 +1,9 @@
 """Commands that make and run models. They import torch only once they are called."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -12,6 +12,9 @@ from ramura.corpus.reader import Reader
 from ramura.corpus.sentence import Sentence
 from ramura.corpus.writer import protect_inputs, write_sentences
 from ramura.settings import parse_assignments
+
+if TYPE_CHECKING:
+    from ramura.runtime.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 
@@ -86,8 +89,6 @@ def predict(
     )
     if not overwrite:
         protect_inputs(out, reader.files, ", or add --overwrite")
-    if reader.format == "tokens" and not source_format:
-        log.info("reading %s as tokens: a sentence a line, spaces between words", reader.name)
     pipeline = load(model, device=device)
     # Null elements in given trees are not words.
     sentences: Iterable[Sentence] = (
@@ -99,7 +100,24 @@ def predict(
         to = "brackets"
     elif not to:
         to = "columns" if reader.format != "conllu" and pipeline.columns == ("xpos",) else "conllu"
-    write_sentences(pipeline.predict(sentences), to, out)
+    write_sentences(pipeline.predict(_what_is_kept(sentences, pipeline, to)), to, out)
+
+
+def _what_is_kept(
+    sentences: Iterable[Sentence], pipeline: "Pipeline", to: str
+) -> Iterator[Sentence]:
+    """The input's own annotation must not pass for a prediction: drop it, or say that it stays."""
+    announced: set[str] = set()
+    for sentence in sentences:
+        if to not in ("conllu", "jsonl"):
+            sentence = sentence.with_columns(())
+        copied = {f"{name} tags" for name in sentence.tags if name not in pipeline.columns}
+        if sentence.tree and not pipeline.parses and to in ("brackets", "jsonl"):
+            copied.add("trees")
+        if new := copied - announced:
+            log.warning("copied from the input, and not predicted: %s", ", ".join(sorted(new)))
+            announced |= new
+        yield sentence
 
 
 def pretrain(
@@ -120,9 +138,7 @@ def pretrain(
     seed: options.Seed = None,
     resume: options.Resume = False,
     overwrite: options.OverwriteRun = False,
-    source_format: Annotated[
-        options.FormatName, Option("--from", help="Name a format to use a treebank's words.")
-    ] = "text",
+    source_format: options.From = None,
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:

@@ -25,9 +25,8 @@ def score(
     """Score predictions against gold. No sentence is skipped."""
     if gold == predicted == STANDARD_INPUT:
         raise UsageError("only one of GOLD and PRED can be standard input")
-    truths, answers = (
-        Reader(p, format=source_format, encoding=encoding) for p in (gold, predicted)
-    )
+    truths = Reader(gold, format=source_format, encoding=encoding)
+    answers = Reader.of_predictions(predicted, format=source_format, encoding=encoding)
     scores = api.score(truths, answers, scheme=scheme, prm=prm, tags=tags or "whole")
     (print_json if json else print_scores)(scores.to_dict())
 

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import os
 import re
 import sys
 import zlib
@@ -72,6 +73,11 @@ def _choose_encoding(head: bytes, asked: str | None) -> str:
     return "utf-8"
 
 
+def is_utf8(path: str) -> bool:
+    """Whether a file decodes as UTF-8 throughout. A pipe is not read, and does not."""
+    return os.path.isfile(path) and not any(line.fault for line in read_lines(path))
+
+
 def read_lines(path: str, encoding: str | None = None) -> Iterator[Line]:
     """The lines of a file, or of standard input for ``-``."""
     name, number = display_name(path), 0
@@ -111,8 +117,10 @@ def read_lines(path: str, encoding: str | None = None) -> Iterator[Line]:
 
 
 def _encoding_fault(text: str, encoding: str) -> str | None:
-    if not _NOT_TEXT.search(text):
+    if not (found := _NOT_TEXT.search(text)):
         return None
+    if found[0] == "\0":
+        return "a NUL character: the file is not text, or needs its encoding named with --encoding"
     return (
         f"this is not {encoding.upper()} text; name the file's encoding with --encoding, "
         "for example --encoding cp1250"

@@ -2,14 +2,16 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from ramura.corpus.fit import FitCheck
 from ramura.corpus.formats import find_format
-from ramura.corpus.formats.detect import HEAD_LINES, detect_format
-from ramura.corpus.lines import STANDARD_INPUT, Line, display_name, read_lines
+from ramura.corpus.formats.base import Parsed
+from ramura.corpus.formats.detect import HEAD_LINES, detect_format, looks_like_csv
+from ramura.corpus.lines import STANDARD_INPUT, Line, display_name, is_utf8, read_lines
 from ramura.corpus.scheme import Scheme, SchemeLike, default_scheme, load_scheme
 from ramura.corpus.sentence import Sentence
 from ramura.errors import InputError
@@ -20,7 +22,7 @@ PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
 _SKIPS_SHOWN = 20
-_NOT_DATA = (".", "readme", "license", "licence")
+_NOT_DATA = re.compile(r"(\.|readme|licen[cs]e).*|.*\.(md|checkpoint)", re.IGNORECASE)
 
 
 def expand(paths: Paths) -> list[str]:
@@ -36,8 +38,7 @@ def expand(paths: Paths) -> list[str]:
         inside = [
             str(file)
             for file in sorted(Path(name).rglob("*"))
-            if file.is_file()
-            and not any(part.lower().startswith(_NOT_DATA) for part in file.relative_to(name).parts)
+            if file.is_file() and not any(map(_NOT_DATA.fullmatch, file.relative_to(name).parts))
         ]
         if not inside:
             raise InputError(name, None, "the folder holds no files")
@@ -46,7 +47,7 @@ def expand(paths: Paths) -> list[str]:
 
 
 class Reader:
-    """One pass over the sentences of some files. The first file's format is known up front."""
+    """One pass over the sentences of some files. ``format`` is that of the first with content."""
 
     def __init__(
         self,
@@ -56,34 +57,57 @@ class Reader:
         encoding: str | None = None,
         skip_invalid: bool = False,
     ) -> None:
-        self.files = expand(paths)
+        given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        self.files = expand(given)
         self.skipped = 0
+        self._named = {os.fspath(path) for path in given}
         self._asked_format = format and find_format(format).name
         self._encoding = encoding
         self._skip_invalid = skip_invalid
-        self.format, self._first = self._open(self.files[0]) if self.files else ("tokens", iter(()))
+        self._opened = filter(None, map(self._open, self.files))
+        self._first = next(self._opened, None)
+        self.format = self._first[1] if self._first else self._asked_format or "tokens"
+
+    @classmethod
+    def of_predictions(cls, paths: Paths, *, format: str | None, encoding: str | None) -> "Reader":
+        """Predictions are often UTF-8, as Ramura's are, even when the gold file is not."""
+        if encoding and all(map(is_utf8, expand(paths))):
+            encoding = None
+        return cls(paths, format=format, encoding=encoding)
 
     @property
     def name(self) -> str:
         return display_name(self.files[0]) if self.files else "<no file>"
 
-    def _open(self, file: str) -> tuple[str, Iterator[Line]]:
-        lines = read_lines(file, self._encoding)
-        if self._asked_format:
-            return self._asked_format, lines
-        head: list[Line] = []
-        for line in islice((line for line in lines if head or line.text.strip()), HEAD_LINES):
-            head.append(line)
-            if line.fault and not self._skip_invalid:
-                raise InputError(display_name(file), line.number, line.fault)
-        return detect_format(head), chain(head, lines)
+    def _open(self, file: str) -> tuple[str, str, Iterator[Line]] | None:
+        """The file with its format and lines, unless it is blank."""
+        lines = dropwhile(
+            lambda line: not (line.text.strip() or line.fault), read_lines(file, self._encoding)
+        )
+        head = list(islice(lines, 1 if self._asked_format else HEAD_LINES))
+        if not head:
+            return None
+        format = self._asked_format or detect_format(head)
+        if format == "tokens" and not self._asked_format and looks_like_csv(head):
+            cause = "this looks like CSV; save it with tabs between columns, or use --from tokens"
+            raise InputError(display_name(file), head[0].number, cause)
+        return file, format, chain(head, lines)
+
+    def _read(self, file: str, format: str, lines: Iterator[Line]) -> Parsed:
+        name = display_name(file)
+        if format != self.format and file not in self._named:
+            cause = (
+                f"this reads as {format}, but the files before it as {self.format}; move what is "
+                "not data out of the folder, or name the format with --from"
+            )
+            raise InputError(name, None, cause)
+        if format == "tokens" and not self._asked_format:
+            log.info("reading %s as tokens: a sentence a line, spaces between words", name)
+        return find_format(format).read(lines, name)
 
     def __iter__(self) -> Iterator[Sentence]:
-        for position, file in enumerate(self.files):
-            format, lines = self._open(file) if position else (self.format, self._first)
-            if format == "tokens" != self.format:
-                format = self.format
-            for item in find_format(format).read(lines, display_name(file)):
+        for opened in chain([self._first] if self._first else [], self._opened):
+            for item in self._read(*opened):
                 if isinstance(item, Sentence):
                     yield item
                 elif not self._skip_invalid:

@@ -1,5 +1,6 @@
 """A scheme: what one treebank's labels, tags and words mean, and how to clean them."""
 
+import logging
 import os
 import re
 import unicodedata
@@ -13,6 +14,8 @@ from pydantic import Field, ValidationError
 from ramura.corpus.sentence import NO_TAG, Sentence
 from ramura.corpus.tree import Tree
 from ramura.settings import Settings, built_in_names, file_error, locate, read_toml
+
+log = logging.getLogger(__name__)
 
 BUILT_IN = Path(__file__).parent / "schemes"
 Pattern = re.Pattern[str] | None
@@ -76,19 +79,18 @@ class Scheme(Settings):
     def clean(self, sentence: Sentence) -> Sentence:
         """The sentence as it is trained on and scored."""
         words, tags, tree = sentence.words, dict(sentence.tags), sentence.tree
-        extras = sentence.extras
         if tree is not None:
             kept = [
                 not (matches(self.null_tags, tag) or matches(self.null_words, word))
                 for word, tag in zip(words, sentence.column("xpos"), strict=True)
             ]
             if not all(kept):
-                words, tree, extras = _select(words, kept), tree.keep_words(kept), {}
+                words, tree = _select(words, kept), tree.keep_words(kept)
                 tags = {name: _select(column, kept) for name, column in tags.items()}
             tree = self._clean_labels(tree)
         if self.cut_tags_at and "xpos" in tags:
             tags["xpos"] = tuple(cut(tag, self.cut_tags_at) for tag in tags["xpos"])
-        return Sentence(words, tags, tree, sentence.source, extras)
+        return Sentence(words, tags, tree, sentence.source, sentence.extras)
 
     def _clean_labels(self, tree: Tree) -> Tree:
         brackets = []
@@ -102,6 +104,14 @@ class Scheme(Settings):
         if matches(self.punctuation_tags, tag):
             return self.punctuation_category
         return tag[: self.category_length or None]
+
+    def check_level(self, level: TagLevel) -> None:
+        if level == "category" and not self.category_length:
+            log.warning(
+                "categories were asked for, but the scheme '%s' does not shorten tags; for "
+                "MULTEXT-East tags, use --scheme multext",
+                self.name,
+            )
 
     def at_level(self, sentence: Sentence, level: TagLevel) -> Sentence:
         """The sentence with whole tags, or with categories in the class column."""

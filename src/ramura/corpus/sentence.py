@@ -1,7 +1,7 @@
 """The one value that travels through Ramura."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ramura.corpus.tree import Tree
@@ -44,6 +44,12 @@ class Sentence:
         for name, tags in self.tags.items():
             if len(tags) != len(self.words):
                 raise self.source.error(f"{len(tags)} {name} tags for {len(self.words)} words")
+        if self.tree and any(bracket.end > len(self.words) for bracket in self.tree.brackets):
+            raise self.source.error(f"the tree reaches past the sentence's {len(self.words)} words")
+
+    def with_columns(self, names: Container[str]) -> "Sentence":
+        """The sentence without its other tag columns."""
+        return replace(self, tags={name: tags for name, tags in self.tags.items() if name in names})
 
     def column(self, name: str) -> tuple[str, ...]:
         """A column's tags, all ``_`` if the sentence lacks it."""

@@ -62,7 +62,10 @@ def _differences(sentence: Sentence, other: Sentence | None) -> list[bool]:
     if other is None:
         return [False] * (len(sentence.words) + len(brackets))
     pairs = zip(sentence.main_tags(), other.main_tags(), strict=True)
-    marks = [mine != theirs and NO_TAG not in (mine, theirs) for mine, theirs in pairs]
+    comparable = sentence.tags.keys() == other.tags.keys()
+    marks = [
+        comparable and mine != theirs and NO_TAG not in (mine, theirs) for mine, theirs in pairs
+    ]
     unmatched = Counter((other.tree or Tree()).brackets)
     for bracket in brackets:
         marks.append(unmatched[bracket] <= 0)
@@ -103,6 +106,9 @@ def _half(
 
 def draw_svg(sentence: Sentence, predicted: Sentence | None = None) -> str:
     """With ``predicted``, that tree hangs below the words, and each difference is boxed."""
+    if predicted and (shared := sentence.tags.keys() & predicted.tags.keys()):
+        column = ["xpos" if "xpos" in shared else min(shared)]
+        sentence, predicted = sentence.with_columns(column), predicted.with_columns(column)
     widths = [_width(word) for word in sentence.words]
     for one in (sentence, predicted) if predicted else (sentence,):
         for index, tag in enumerate(one.main_tags()):

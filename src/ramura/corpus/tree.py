@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from ramura.errors import RamuraError
+
 Span = tuple[int, int]
 Chain = tuple[str, ...]
 
@@ -27,6 +29,17 @@ class Tree:
 
     brackets: tuple[Bracket, ...] = ()
     wrapper: str | None = field(default="TOP", compare=False)
+
+    def __post_init__(self) -> None:
+        ordered = sorted((Bracket(*b) for b in self.brackets), key=lambda b: (b.start, -b.end))
+        object.__setattr__(self, "brackets", tuple(ordered))
+        ends: list[int] = []
+        for bracket in ordered:
+            while ends and ends[-1] <= bracket.start:
+                ends.pop()
+            if not 0 <= bracket.start < bracket.end or (ends and bracket.end > ends[-1]):
+                raise RamuraError(f"{bracket} is empty, or crosses another bracket")
+            ends.append(bracket.end)
 
     def chains(self) -> dict[Span, Chain]:
         """The labels on each span, outermost first: a unary chain is one entry."""

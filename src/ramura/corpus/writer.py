@@ -35,7 +35,7 @@ def protect_inputs(out: PathLike | None, inputs: Iterable[str], advice: str = ""
 
 @contextmanager
 def destination(out: PathLike | None) -> Iterator[Any]:
-    if out is None or out == "-":
+    if out is None or os.fspath(out) == "-":
         try:
             yield sys.stdout.buffer
         finally:

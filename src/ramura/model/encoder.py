@@ -12,12 +12,14 @@ from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokeni
 from transformers.utils import logging as hub_logging
 
 from ramura.errors import RamuraError, first_line
+from ramura.model.memory import is_out_of_memory
 from ramura.pieces.batch import Batch
 
 log = logging.getLogger(__name__)
 
 # The window of an encoder that states no limit, and the widest worth its quadratic attention.
 MAX_WINDOW = 512
+_WINDOWS_AT_ONCE = 8
 
 
 @contextmanager
@@ -54,6 +56,9 @@ def load_encoder(name: str | Path, *, with_mlm_head: bool = False, **options: An
         log.warning("%s has no masked-language head, so a new one starts from random weights", name)
     if missing:
         raise ValueError(f"{len(missing)} of its weights are missing, such as {missing[0]}")
+    # Weights converted from TensorFlow can be transposed views, which safetensors refuses.
+    for parameter in encoder.parameters():
+        parameter.data = parameter.data.contiguous()
     return encoder
 
 
@@ -63,9 +68,9 @@ def load_pretrained(name: str, *, with_mlm_head: bool = False) -> tuple[nn.Modul
         with quietly() if Path(name).is_dir() else _only_download_bars():
             encoder = load_encoder(name, with_mlm_head=with_mlm_head)
             return encoder, AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except MemoryError:
-        raise
     except Exception as error:  # transformers, tokenizers and the Hub client share no base class.
+        if is_out_of_memory(error):
+            raise
         raise RamuraError(
             f"cannot load the encoder '{name}': {first_line(error).rstrip('.')}. Check its name "
             "and your connection, or download it elsewhere and give its folder to --encoder"
@@ -99,7 +104,14 @@ def encode_words(encoder: nn.Module, batch: Batch, device: torch.device) -> Tens
         torch.from_numpy(array).to(device)
         for array in (batch.ids, batch.mask, batch.sources, batch.targets, batch.weights)
     )
-    pieces = encoder(input_ids=ids, attention_mask=mask, return_dict=True).last_hidden_state
+    # One long sentence can have any number of windows, so they go through in groups.
+    rows = max(len(batch.lengths), _WINDOWS_AT_ONCE)
+    pieces = torch.cat(
+        [
+            encoder(input_ids=some, attention_mask=their_mask, return_dict=True).last_hidden_state
+            for some, their_mask in zip(ids.split(rows), mask.split(rows), strict=True)
+        ]
+    )
     terms = pieces.flatten(0, 1).index_select(0, sources).float() * weights[:, None]
     sentences, slots = len(batch.lengths), max(batch.lengths) + 2
     words = terms.new_zeros(sentences * slots, terms.shape[1]).index_add(0, targets, terms)

@@ -27,7 +27,9 @@ class ResidualLstm(nn.Module):
             return states.gather(1, mirror.expand_as(states))
 
         states = words
-        for forward, backward in zip(self.forwards, self.backwards, strict=True):
-            states = self.dropout(states)
-            states = torch.cat([forward(states)[0], reverse(backward(reverse(states))[0])], -1)
+        # Mixed precision would run cuDNN's LSTM in float16, even where no loss scaling is on.
+        with torch.autocast(words.device.type, enabled=False):
+            for forward, backward in zip(self.forwards, self.backwards, strict=True):
+                states = self.dropout(states)
+                states = torch.cat([forward(states)[0], reverse(backward(reverse(states))[0])], -1)
         return words + states

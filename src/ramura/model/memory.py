@@ -8,11 +8,15 @@ from ramura.errors import RamuraError
 _SIGNS = ("out of memory", "can't allocate memory", "cannot allocate memory", "bad_alloc")
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in _SIGNS)
+
+
 @contextmanager
 def memory_advice(remedy: str) -> Iterator[None]:
     try:
         yield
-    except (MemoryError, RuntimeError) as error:
-        if isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in _SIGNS):
+    except (MemoryError, RuntimeError, OSError) as error:
+        if is_out_of_memory(error):
             raise RamuraError(f"ran out of memory. {remedy}") from None
         raise

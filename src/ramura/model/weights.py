@@ -8,6 +8,7 @@ from ramura.errors import first_line
 from ramura.folder import store
 from ramura.folder.metadata import Metadata
 from ramura.model.encoder import load_encoder, quietly
+from ramura.model.memory import is_out_of_memory
 from ramura.model.network import Network
 
 
@@ -28,8 +29,8 @@ def load_network(folder: Path, metadata: Metadata) -> Network:
             )
         network = Network(encoder, metadata.architecture, metadata.inventory)
         network.heads.load_state_dict(load_file(folder / store.HEADS))
-    except MemoryError:
-        raise
     except Exception as error:  # transformers, torch and safetensors share no base class.
+        if is_out_of_memory(error):
+            raise
         raise store.damaged(folder, first_line(error)) from None
     return network.eval()

@@ -32,7 +32,9 @@ def comparison_sections(comparison: Record) -> list[Section]:
             ("measure", "system", "score", "95% interval"),
             rows,
             f"From {comparison['samples']:,} resamples of the sentences. Intervals cover the "
-            "choice of test sentences, and not the choice of a training seed.",
+            "choice of test sentences, and not the choice of a training seed. Every word counts."
+            + " With so few sentences, the intervals are too narrow."
+            * (comparison["sentences"] < 50),
         ),
     ]
     pairs = [(name, *_pair(pair)) for name, record in measures.items() for pair in record["pairs"]]
@@ -88,8 +90,9 @@ def dimension_sections(record: Record) -> list[Section]:
 def _shared_dimensions(record: Record, names: list[str]) -> list[Block]:
     cka = "not estimable" if record["linear_cka"] is None else f"{record['linear_cka']:.3f}"
     blocks: list[Block] = [
-        f"Linear CKA of the two models' hidden states: {cka}. It is 1 for the same geometry and 0 "
-        "for unrelated ones, however the dimensions are numbered."
+        f"Linear CKA of the two models' hidden states, over {record['cka_words']:,} words: {cka}. "
+        "It is 1 for the same geometry and near 0 for unrelated ones, "
+        "however the dimensions are numbered."
     ]
     if len(set(record["widths"].values())) > 1:
         return [*blocks, "The widths differ, so the models have no dimensions in common."]

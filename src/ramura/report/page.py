@@ -38,7 +38,7 @@ def _named(sections: Sequence[Section]) -> Iterator[tuple[str, Table | Chart | D
     taken: set[str] = set()
     for block in (block for section in sections for block in section.blocks):
         if not isinstance(block, str):
-            name = stem = re.sub(r"\W+", "-", block.title.lower()).strip("-")[:60]
+            name = stem = re.sub(r"\W+", "-", block.title.lower()).strip("-")[:90]
             number = 1
             while name in taken:
                 number += 1

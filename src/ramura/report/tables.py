@@ -66,16 +66,18 @@ def as_csv(table: Table) -> str:
     return buffer.getvalue()
 
 
+def _markdown(cell: Cell) -> str:
+    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", show(cell)).replace("&", "&amp;").replace("<", "&lt;")
+
+
 def as_markdown(table: Table) -> str:
     def line(row: Sequence[Cell]) -> str:
-        texts = (_MARKDOWN_SPECIAL.sub(r"\\\g<0>", show(cell)) for cell in row)
-        return (
-            "| " + " | ".join(t.replace("&", "&amp;").replace("<", "&lt;") for t in texts) + " |\n"
-        )
+        return "| " + " | ".join(map(_markdown, row)) + " |\n"
 
     left = text_columns(table.rows) or [True] * len(table.header)
     rule = "|" + "".join(" --- |" if is_text else " ---: |" for is_text in left) + "\n"
-    return line(table.header) + rule + "".join(map(line, table.rows))
+    note = f"\n{_markdown(table.note)}\n" if table.note else ""
+    return line(table.header) + rule + "".join(map(line, table.rows)) + note
 
 
 def as_latex(table: Table) -> str:
@@ -90,6 +92,7 @@ def as_latex(table: Table) -> str:
     return (
         f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{line(table.header)}\\midrule\n"
         f"{''.join(map(line, table.rows))}\\bottomrule\n\\end{{tabular}}\n"
+        + (f"% {show(table.note)}\n" if table.note else "")
     )
 
 

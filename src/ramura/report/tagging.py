@@ -1,8 +1,10 @@
 """The sections on tags: frequency bands and odds ratios."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from ramura.analysis.unseen import MIN_WORDS
 from ramura.analysis.words import BANDS
 from ramura.report.blocks import Block, Cell, Numbers, Section, Table, interval, p_value
 from ramura.report.charts import odds_curves
@@ -21,9 +23,15 @@ _CLASS_NAMES = {
 
 
 def tagging_sections(analyses: Mapping[str, Record]) -> list[Section]:
-    analyses = {name: record for name, record in analyses.items() if record["bands"]}
-    if not analyses:
-        return []
+    """Systems share tables only if they were analysed on the same column."""
+    columns: dict[str, dict[str, Record]] = {}
+    for name, record in analyses.items():
+        if record["bands"]:
+            columns.setdefault(record["column"], {})[name] = record
+    return [section for group in columns.values() for section in _sections(group)]
+
+
+def _sections(analyses: Mapping[str, Record]) -> list[Section]:
     first = next(iter(analyses.values()))
     case = "with case folded" if first["fold_case"] else "keeping case"
     blocks: list[Block] = [
@@ -39,7 +47,15 @@ def tagging_sections(analyses: Mapping[str, Record]) -> list[Section]:
         _band_table("Accuracy by training frequency", analyses, "accuracy"),
     ]
     blocks += [_confusions(n, record) for n, record in analyses.items() if record["tag_confusions"]]
-    return [Section("Tags", blocks), Section("Unseen words", _odds_blocks(analyses))]
+    sections = [Section("Tags", blocks), Section("Unseen words", _odds_blocks(analyses))]
+    if first["single_piece"]:  # In the titles, which go wherever a figure or table is exported.
+        for section in sections:
+            for index, block in enumerate(section.blocks):
+                if not isinstance(block, str) and block.title != "Words by class":
+                    section.blocks[index] = replace(
+                        block, title=f"{block.title} (single-piece words)"
+                    )
+    return sections
 
 
 def _remaining(name: str, record: Record) -> str:
@@ -49,13 +65,18 @@ def _remaining(name: str, record: Record) -> str:
     return f"{name}: all {total:,} tagged words count here."
 
 
+def _band_cell(band: Record, key: str) -> Cell:
+    too_few = key == "accuracy" and 0 < band["count"] < MIN_WORDS
+    return Numbers("not estimable") if too_few else band[key]
+
+
 def _band_table(title: str, analyses: Mapping[str, Record], key: str) -> Table:
     if key == "count" and not any(record["single_piece"] for record in analyses.values()):
         counts = [[band[key] for band in r["bands"]["content"].values()] for r in analyses.values()]
         if all(row == counts[0] for row in counts):
             analyses = {"any": next(iter(analyses.values()))}
     rows = [
-        (name, label, *(record["bands"][word_class][band][key] for band in BANDS))
+        (name, label, *(_band_cell(record["bands"][word_class][band], key) for band in BANDS))
         for name, record in analyses.items()
         for word_class, label in _CLASS_NAMES.items()
     ]

@@ -97,7 +97,7 @@ def _brackets(tree: Tree | None, kept: list[bool], convention: Convention) -> Co
         return Counter()
     if convention.file is None:
         return Counter(tree.brackets)
-    wrapper = () if tree.wrapper is None else (Bracket(tree.wrapper, 0, len(kept)),)
+    wrapper = () if tree.wrapper is None or not kept else (Bracket(tree.wrapper, 0, len(kept)),)
     brackets: Counter[Bracket] = Counter()
     for label, start, end in Tree(wrapper + tree.brackets).keep_words(kept).brackets:
         label = cut(label, "-=")

@@ -28,7 +28,8 @@ def score_sentences(
     description = convention.describe()
     if scheme:
         description += f"; scheme {scheme.name}"
-    description += "; tags cut to categories" if level == "category" else "; whole tags"
+        scheme.check_level(level)
+    description += "; the scheme's tag categories" if level == "category" else "; whole tags"
     scores = Scores(description, cutoff=convention.cutoff)
     if convention.cutoff is not None:
         scores.within_cutoff = Scores(description)

@@ -9,7 +9,8 @@ import numpy as np
 from ramura.analysis.dimensions import Evidence, dimension_analysis
 from ramura.analysis.parsing import label_counts, parser_analysis
 from ramura.analysis.significance import bracket_tally, compare_systems, tag_tally
-from ramura.analysis.unseen import odds_ratio_curve, verdict
+from ramura.analysis.unseen import odds_ratio_curve
+from ramura.analysis.verdict import verdict
 from ramura.analysis.words import (
     Lexicon,
     choose_column,
@@ -37,6 +38,14 @@ def _filter(model: SavedModel | None, options: Options) -> Callable[[str], bool]
     return model.is_single_piece
 
 
+def _alike(inquiry: Inquiry) -> bool:
+    """Whether the training data's word classes would come from the same column as the gold's."""
+    column = inquiry.scheme.class_column
+    return any(column in one.tags for one in inquiry.train or ()) == any(
+        column in one.tags for one in inquiry.gold
+    )
+
+
 def analyze(inquiry: Inquiry, system: System, options: Options) -> Record:
     """The record that ``ramura analyze --json`` prints."""
     gold, scheme = inquiry.gold, inquiry.scheme
@@ -49,7 +58,9 @@ def analyze(inquiry: Inquiry, system: System, options: Options) -> Record:
         "column": column,
         **options.model_dump(include={"fold_case", "single_piece", "margin", "samples", "seed"}),
         "word_classes": {
-            "train": inquiry.train and class_counts(inquiry.train, scheme),
+            "train": class_counts(inquiry.train, scheme)
+            if inquiry.train and _alike(inquiry)
+            else None,
             "gold": class_counts(gold, scheme),
         },
         "bands": None,
@@ -87,32 +98,33 @@ def analyze(inquiry: Inquiry, system: System, options: Options) -> Record:
 
 
 def compare(inquiry: Inquiry, options: Options) -> Record:
-    """The record that ``ramura compare --json`` prints: the measures that all systems share."""
+    """The record that ``ramura compare --json`` prints: each measure, for the systems with it."""
     systems, gold = inquiry.systems, inquiry.gold
-    first = next(iter(systems.values())).scores
-    columns = [c for c in first.tags if all(c in system.scores.tags for system in systems.values())]
+    columns = list(dict.fromkeys(c for system in systems.values() for c in system.scores.tags))
     if options.column:
         choose_column(columns, inquiry.scheme, options.column)
         columns = [options.column]
     resampling = {"samples": options.samples, "seed": options.seed}
-    brackets = None
-    if all(system.scores.brackets for system in systems.values()):
-        tallies = {
-            name: [bracket_tally(c) for one, c in zip(gold, system.counts, strict=True) if one.tree]
-            for name, system in systems.items()
-        }
-        brackets = compare_systems(tallies, **resampling)
-    elif not columns:
-        raise RamuraError("the systems have neither trees nor a tag column in common")
+    parsers = {
+        name: [bracket_tally(c) for one, c in zip(gold, system.counts, strict=True) if one.tree]
+        for name, system in systems.items()
+        if system.scores.brackets
+    }
     tags = {}
     for column in columns:
-        tallies = {
+        taggers = {
             name: [tag_tally(*pair, column) for pair in zip(gold, system.sentences, strict=True)]
             for name, system in systems.items()
+            if column in system.scores.tags
         }
-        tags[column] = compare_systems(tallies, **resampling)
-    totals = {"convention": first.convention, "sentences": len(gold), **resampling}
-    return totals | {"brackets": brackets, "tags": tags}
+        tags[column] = compare_systems(taggers, **resampling)
+    return {
+        "convention": next(iter(systems.values())).scores.convention,
+        "sentences": len(gold),
+        **resampling,
+        "brackets": compare_systems(parsers, **resampling) if parsers else None,
+        "tags": tags,
+    }
 
 
 def _evidence(
@@ -157,14 +169,18 @@ def dimensions(inquiry: Inquiry, models: Mapping[str, SavedModel], options: Opti
 
 def report_sections(inquiry: Inquiry, options: Options) -> list[Section]:
     """Every analysis that the systems allow."""
-    analyses = {name: analyze(inquiry, system, options) for name, system in inquiry.systems.items()}
     sections = comparison_sections(compare(inquiry, options))
+    columns = [system.scores.tags for system in inquiry.systems.values()]
+    shared = [column for column in columns[0] if all(column in tags for tags in columns)]
+    column = options.column or choose_column(shared, inquiry.scheme, None)
+    options = options.model_copy(update={"column": column})
+    analyses = {name: analyze(inquiry, system, options) for name, system in inquiry.systems.items()}
     sections += parsing_sections(analyses) + tagging_sections(analyses)
     linear = {
         name: system.model
         for name, system in inquiry.systems.items()
         if system.model and system.model.metadata.architecture.tag_head == "linear"
-        if analyses[name]["column"] in system.model.metadata.inventory.tags
+        if column in system.model.metadata.inventory.tags
     }
     if linear:
         categories, evidence = _evidence(inquiry, linear, options)

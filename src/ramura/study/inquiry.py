@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
@@ -16,7 +16,7 @@ from ramura.corpus.scheme import Scheme, TagLevel
 from ramura.corpus.sentence import Sentence
 from ramura.errors import UsageError
 from ramura.folder import store
-from ramura.folder.metadata import Metadata, Positive
+from ramura.folder.metadata import Metadata
 from ramura.scoring.compare import SentenceCounts
 from ramura.scoring.scorer import score_sentences
 from ramura.scoring.totals import Scores
@@ -33,7 +33,7 @@ class Options(Settings):
     fold_case: bool = True
     single_piece: bool = False
     max_frequency: Annotated[int, Field(ge=1, le=200)] = 20
-    rare: Positive = 3
+    rare: Annotated[int, Field(ge=1, le=200)] = 3
     margin: Annotated[float, Field(gt=1)] = 1.5
     samples: Annotated[int, Field(ge=100, le=100_000)] = 2000
     seed: Annotated[int, Field(ge=0)] = 1
@@ -88,10 +88,8 @@ class Inquiry:
         format: str | None = None,
         encoding: str | None = None,
     ) -> None:
-        self._open: Callable[[Paths], Reader] = lambda paths: Reader(
-            paths, format=format, encoding=encoding
-        )
-        reader = self._open(gold)
+        self._reading: dict[str, Any] = {"format": format, "encoding": encoding}
+        reader = Reader(gold, **self._reading)
         known = models[0].metadata if models else None
         self.scheme: Scheme = known.scheme if known and not scheme else reader.scheme(scheme)
         if not tags and len({model.metadata.tag_level for model in models}) > 1:
@@ -100,7 +98,7 @@ class Inquiry:
             )
         self.level: TagLevel = tags or (known.tag_level if known else "whole")
         self.gold = [self.scheme.at_level(one, self.level) for one in reader.cleaned(self.scheme)]
-        self.train = list(map(self.scheme.clean, self._open(train))) if train else None
+        self.train = list(Reader(train, **self._reading).cleaned(self.scheme)) if train else None
         self.systems: dict[str, System] = {}
 
     def add(self, name: str, predicted: Paths | None, model: SavedModel | None = None) -> None:
@@ -109,7 +107,7 @@ class Inquiry:
             assert model
             found = model.load().predict(Sentence(s.words, source=s.source) for s in self.gold)
         else:
-            found = map(self.scheme.clean, self._open(predicted))
+            found = map(self.scheme.clean, Reader.of_predictions(predicted, **self._reading))
         sentences = [self.scheme.at_level(sentence, self.level) for sentence in found]
         counts: list[SentenceCounts] = []
         scores = score_sentences(

@@ -42,6 +42,8 @@ def run_study(study: PathLike, *, out: Path, data: Path | None = None) -> tuple[
             scores[run.name] = result["scores"]
         except Exception as error:  # Whatever it was, the other runs can still be done.
             failed[run.name] = str(error) if isinstance(error, RamuraError) else first_line(error)
+            if "--overwrite" in failed[run.name]:
+                failed[run.name] += f". In a study, delete {run.folder} to start this run again"
             log.warning("%s failed: %s", run.name, failed[run.name])
     summary = _summary(planned, scores)
     results = {"format_version": runs.FORMAT_VERSION, "title": plan.title, "comparison": summary}
@@ -89,7 +91,10 @@ def _table(summary: Sequence[Record]) -> Table:
     ]
     header = ("treebank", "encoder", "runs", *(text for n in names for text in (n, f"{n} sd")))
     return Table(
-        "Comparison", header, rows, "Test scores: the mean and standard deviation over seeds."
+        "Comparison",
+        header,
+        rows,
+        "Test scores over every word, punctuation included: the mean and deviation over seeds.",
     )
 
 

@@ -58,7 +58,9 @@ def saved_result(run: Run) -> dict[str, Any] | None:
                 str(path), None, "a newer Ramura wrote this. Upgrade Ramura to read it"
             )
         changed = [
-            key for key, value in _identity(run).items() if result["identity"].get(key) != value
+            key
+            for key, value in _identity(run).items()
+            if result["identity"].get(key, value) != value
         ]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(

@@ -39,8 +39,8 @@ the treebank and of the encoder apply to this model.
 
 ## Dev scores
 
-On {len(treebank.dev):,} sentences, {origin}, with gold words. They chose the epoch \
-({metadata.best_epoch}), so expect a little less on other text.
+On {len(treebank.dev):,} sentences, {origin}, with gold words. The weights are those of \
+epoch {metadata.best_epoch}. Where dev chose the epoch, expect a little less on other text.
 
 | measure | % |
 | --- | --- |

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 
 
+def _digest(identity: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+
+
 class Checkpoints:
     """``OUT.checkpoint/``: the latest state, the best epoch's weights, and the metrics so far.
 
@@ -36,7 +40,7 @@ class Checkpoints:
         self.metrics = self.folder / store.METRICS
         self._latest = self.folder / "latest.safetensors"
         self._identity = dict(identity)
-        self.run = hashlib.sha256(json.dumps(self._identity, sort_keys=True).encode()).hexdigest()
+        self.run = _digest(self._identity)
 
     def exists(self) -> bool:
         return self._latest.is_file()
@@ -83,7 +87,7 @@ class Checkpoints:
 
     def save_metrics(self, state: State) -> None:
         with _saving(self.metrics) as draft:
-            draft.write_text("".join(json.dumps(row) + "\n" for row in state.history), "utf-8")
+            draft.write_text(state.metrics(), "utf-8")
 
     def _write(self, path: Path, tensors: Mapping[str, "Tensor"], header: dict[str, Any]) -> None:
         from safetensors.torch import save_file
@@ -103,7 +107,7 @@ class Checkpoints:
         changes = [
             "the data or its scheme" if key == "data" else f"{key} (it was {saved.get(key)!r})"
             for key, value in self._identity.items()
-            if saved.get(key) != value
+            if saved.get(key, value) != value
         ]
         if changes:
             cause = (
@@ -111,6 +115,8 @@ class Checkpoints:
                 "Repeat the first command with --resume, or start again with --overwrite"
             )
             raise InputError(str(self.folder), None, cause)
+        # A run keeps its name, even if this Ramura has settings that the one before it lacked.
+        self._identity, self.run = saved, _digest(saved)
         return state
 
     def read_tensors(self, *, best_epoch: int | None = None) -> dict[str, "Tensor"]:

@@ -12,10 +12,12 @@ from ramura.corpus.sentence import NO_TAG, Sentence, is_tagged
 from ramura.corpus.split import hold_out
 from ramura.errors import InputError
 from ramura.folder.metadata import Inventory
-from ramura.runtime.pipeline import MAX_PARSE_WORDS
 from ramura.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
+
+# A loss holds every label's score for every span, several times over.
+MAX_TRAINING_WORDS = 1_000
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,11 @@ def prepare(train: Reader, dev: Reader | None, scheme: Scheme, recipe: Recipe) -
     else:
         sentences, dev_sentences = hold_out(sentences, seed=recipe.seed)
         log.info("no --dev: holding out %d sentences, a seeded tenth", len(dev_sentences))
-    inventory = _inventory(sentences, parse=recipe.parse)
+    inventory = _inventory(sentences, recipe)
+    for column in recipe.tag_columns:
+        if column not in inventory.tags:
+            cause = f"there are no {column} tags; --set 'tag_columns=[]' learns whichever there are"
+            raise InputError(train.name, None, cause)
     if not inventory.tags and not inventory.chains:
         cause = (
             f"there are no tags or trees to learn from (read as {train.format}; --from names "
@@ -59,12 +65,7 @@ def prepare(train: Reader, dev: Reader | None, scheme: Scheme, recipe: Recipe) -
     if not any(_can_score(sentence, inventory) for sentence in dev_sentences):
         cause = "the dev sentences have none of the tags or trees that the model will learn"
         raise InputError((dev or train).name, None, cause)
-    if recipe.tags == "category" and not scheme.category_length:
-        log.warning(
-            "the recipe asks for categories, but the scheme '%s' does not shorten tags; for "
-            "MULTEXT-East tags, use --scheme multext",
-            scheme.name,
-        )
+    scheme.check_level(recipe.tags)
     return Treebank(sentences, dev_sentences, dev is None, scheme, inventory)
 
 
@@ -78,8 +79,10 @@ def _read(reader: Reader, scheme: Scheme, recipe: Recipe) -> list[Sentence]:
             if all(matches(known.placeholder_words, word) for word in one.words):
                 raise one.source.error(f"this tree has no words. {known.placeholder_advice}")
     for one in sentences:
-        if one.tree and len(one.words) > MAX_PARSE_WORDS:
-            log.warning("%s: over %d words, so only its tags are used", one.source, MAX_PARSE_WORDS)
+        if one.tree and len(one.words) > MAX_TRAINING_WORDS:
+            log.warning(
+                "%s: over %d words, so only its tags are used", one.source, MAX_TRAINING_WORDS
+            )
     return sentences
 
 
@@ -93,15 +96,18 @@ def _warn_of_overlap(train: Sequence[Sentence], dev: Sequence[Sentence], scheme:
         )
 
 
-def _inventory(sentences: Sequence[Sentence], *, parse: bool) -> Inventory:
+def _inventory(sentences: Sequence[Sentence], recipe: Recipe) -> Inventory:
     columns: dict[str, set[str]] = {}
     for one in sentences:
         for column, tags in one.tags.items():
-            columns.setdefault(column, set()).update(t for t in tags if is_tagged(column, t))
+            if not recipe.tag_columns or column in recipe.tag_columns:
+                columns.setdefault(column, set()).update(t for t in tags if is_tagged(column, t))
     chains = {chain for one in sentences if one.tree for chain in one.tree.chains().values()}
     return Inventory(
         tags={name: tuple(sorted(tags)) for name, tags in columns.items() if tags - {NO_TAG}},
-        chains=tuple(sorted(chains)) if parse and any(one.tree for one in sentences) else None,
+        chains=tuple(sorted(chains))
+        if recipe.parse and any(one.tree for one in sentences)
+        else None,
     )
 
 

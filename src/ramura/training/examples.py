@@ -10,7 +10,7 @@ from ramura.folder.metadata import Inventory
 from ramura.model.network import Annotation
 from ramura.model.tag_head import UNTAGGED
 from ramura.pieces.splitter import Splitter, WordPieces
-from ramura.runtime.pipeline import MAX_PARSE_WORDS
+from ramura.training.data import MAX_TRAINING_WORDS
 
 # Lengths are blurred by this share before sorting, so that batches differ from epoch to epoch.
 _BLUR = 0.05
@@ -41,10 +41,10 @@ def make_examples(
             for name, known in columns.items()
         ]
         spans = None
-        if chains and sentence.tree and len(pieces) <= MAX_PARSE_WORDS:
+        if chains and sentence.tree and len(pieces) <= MAX_TRAINING_WORDS:
             spans = [(*span, chains[chain]) for span, chain in sentence.tree.chains().items()]
-        for start in range(0, len(pieces), MAX_PARSE_WORDS):
-            part = slice(start, start + MAX_PARSE_WORDS)
+        for start in range(0, len(pieces), MAX_TRAINING_WORDS):
+            part = slice(start, start + MAX_TRAINING_WORDS)
             examples.append(Example(pieces[part], Annotation([t[part] for t in tags], spans)))
     return examples
 

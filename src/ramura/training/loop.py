@@ -1,6 +1,7 @@
 """The training loop."""
 
 import logging
+import os
 import signal
 import threading
 import time
@@ -59,6 +60,8 @@ def _deferred_interrupts() -> Iterator[threading.Event]:
         if requested.is_set():
             raise KeyboardInterrupt
         requested.set()
+        # Not logged: the signal may have come in the middle of another message.
+        os.write(2, b"\nsaving after this step; press Ctrl-C again to quit without saving\n")
 
     before = {number: signal.signal(number, request) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
@@ -127,7 +130,8 @@ def _close_epoch(
     state.epoch, state.batch, state.loss = state.epoch + 1, 0, 0.0
     # A model that has scored nothing yet has not stalled: it has not begun.
     improved = score > state.best_score or state.best_score == 0
-    if improved:
+    kept = improved or trainee.recipe.keep == "last"
+    if kept:
         state.best_epoch, state.best_score, state.best_scores = state.epoch, score, details
         checkpoints.save_best(state.epoch, trainee.optimizer.weights())
     elif (state.epoch - state.best_epoch) % trainee.recipe.decay_patience == 0:

@@ -14,6 +14,7 @@ from ramura.errors import InputError
 from ramura.files import whole_folder
 from ramura.folder import store
 from ramura.training.checkpoint import Checkpoints, cannot_save
+from ramura.training.recipe import Optimization
 from ramura.training.state import State
 
 log = logging.getLogger(__name__)
@@ -41,29 +42,33 @@ class Output:
 
     @contextmanager
     def claimed(
-        self, inputs: Iterable[str], *, resume: bool, overwrite: bool
+        self, inputs: Iterable[str], recipe: Optimization, *, resume: bool, overwrite: bool
     ) -> Iterator[State | None]:
         """Lock the folder, and give the state to train from: ``None`` if all is done already."""
         with self.checkpoints.locked():
             begun = self.checkpoints.exists()
             state = self.checkpoints.read_state() if resume and begun else State()
             continuing = resume and self._holds_this_run()
+            metrics = self.folder / store.METRICS
+            done = continuing and not begun
+            if continuing and begun and not overwrite and state.finished(recipe):
+                done = metrics.is_file() and metrics.read_text("utf-8") == state.metrics()
             if self.folder.exists() and (not self.folder.is_dir() or any(self.folder.iterdir())):
                 if not self._record.is_file():
                     raise self._refusal("it exists and is not a model folder; choose another --out")
                 if any(Path(file).resolve().is_relative_to(self.folder) for file in inputs):
                     raise self._refusal("it holds the training data; choose another --out")
                 if not overwrite and not continuing:
-                    raise self._refusal(
-                        "a model is already here; choose another --out, or add --overwrite"
-                    )
+                    how = "give both --resume and --overwrite" if begun else "add --overwrite"
+                    raise self._refusal(f"a model is already here; choose another --out, or {how}")
             if begun and not resume and not overwrite:
                 raise self._refusal("a run has begun here; add --resume to go on, or --overwrite")
-            if continuing and not begun:
-                log.info("%s is finished, and has no checkpoint to train further from", self._name)
+            if done:
+                further = "" if begun else ", and has no checkpoint to train further from"
+                log.info("%s is finished%s", self._name, further)
             elif resume and not begun:
                 log.info("there is no checkpoint yet, so training starts from the beginning")
-            yield None if continuing and not begun else state
+            yield None if done else state
 
     @contextmanager
     def filling(self, state: State) -> Iterator[Path]:
@@ -76,6 +81,12 @@ class Output:
                 # safetensors writes for the owner alone. Give its files the mode of any other.
                 for path in draft.rglob("*.safetensors"):
                     shutil.copymode(metrics, path)
+                # A run that trains further keeps what the user has put beside its model.
+                for path in self.folder.iterdir() if self._holds_this_run() else ():
+                    if not (draft / path.name).exists():
+                        (shutil.copytree if path.is_dir() else shutil.copy2)(
+                            path, draft / path.name
+                        )
         except Exception as error:  # On a full disk, tokenizers raises plain Exception.
             raise cannot_save(self.folder, error) from error
         log.info(

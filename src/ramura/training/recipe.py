@@ -25,6 +25,7 @@ class Optimization(Settings):
 
     epochs: Positive = 10
     patience: Count = 5
+    keep: Literal["best", "last"] = "best"
     seed: Annotated[int, Field(ge=0, lt=2**63, strict=True)] = 1
     sub_batch_pieces: Positive = 1500
 
@@ -50,6 +51,7 @@ class Recipe(Optimization, Architecture):
     encoder: Annotated[str, Field(min_length=1)]
     inner_space: Literal["auto", "space", "underscore"] = "auto"
     tags: TagLevel = "whole"
+    tag_columns: list[str] = Field(default=[])
     parse: bool = True
 
     span_loss: Literal["margin", "cross_entropy", "treecrf"] = "cross_entropy"

@@ -50,7 +50,7 @@ def train(
     identity = chosen.model_dump(exclude=ADJUSTABLE) | {"data": treebank.digest()}
     output = Output(out, identity, record=store.METADATA)
     inputs = [*reader.files, *(dev_reader.files if dev_reader else ())]
-    with output.claimed(inputs, resume=resume, overwrite=overwrite) as state:
+    with output.claimed(inputs, chosen, resume=resume, overwrite=overwrite) as state:
         if state is None:
             return load(output.folder)
         log.info(

@@ -1,5 +1,6 @@
 """Where a run stands."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +26,9 @@ class State:
     best_scores: dict[str, Any] = field(default_factory=dict)
     decays: int = 0
     history: list[dict[str, Any]] = field(default_factory=list)
+
+    def metrics(self) -> str:
+        return "".join(json.dumps(row) + "\n" for row in self.history)
 
     def finished(self, recipe: Optimization) -> bool:
         stalled = 0 < recipe.patience <= self.epoch - self.best_epoch

@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 MAX_SENTENCE_LINES = 200_000
 MARKUP = re.compile(r"\s*(?:</?[A-Za-z?!][^<>]*>\s*)+")
+BOUNDARY = re.compile(r"\s*(?:<(?:/?(?:s|p|doc|text|corpus|div|body)|\?xml)(?:\s[^<>]*)?>\s*)+")
 COMMENT = re.compile(r"\s*(?:#|//|%|;;|\*x\*)")
 
 # A reader yields a fault in place of the sentence that it spoils, and goes on with the next.
@@ -47,7 +48,7 @@ def paragraphs(lines: Iterable[Line]) -> Iterator[list[Line]]:
     block: list[Line] = []
     for line in lines:
         text = line.text
-        if not line.fault and (not text.strip() or ("\t" not in text and MARKUP.fullmatch(text))):
+        if not line.fault and (not text.strip() or ("\t" not in text and BOUNDARY.fullmatch(text))):
             if block:
                 yield block
             block = []

@@ -1,5 +1,6 @@
 """Files of bracketed trees: finding where each tree starts and ends, even in a damaged file."""
 
+import logging
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -17,9 +18,13 @@ from ramura.corpus.formats.notation import WRAPPERS, format_tree, parse_trees
 from ramura.corpus.lines import Line
 from ramura.corpus.sentence import Sentence
 
+log = logging.getLogger(__name__)
+
 # How many lines to follow a doubtful tree in the hope that it closes.
 _LOOKAHEAD = 2_000
 _MARKUP_BEFORE = re.compile(r"^\s*<s\b[^<>]*>\s*(?=\()")
+_TITLES_IN_A_ROW = 5
+_ENDS_A_TREE = re.compile(r"\)\s*[()]|\([^()]*\(|^\S+ \([^\s()]+ [^()]+\)$")
 _OPENER = re.compile(r"\s*\(\s*([^\s()]*)")
 
 
@@ -61,13 +66,19 @@ class _Blocks:
         return self._put_back.popleft() if self._put_back else next(self._lines, None)
 
     def __iter__(self) -> Iterator[list[Line]]:
+        titles = 0
         while line := self._next():
-            if line.fault:
-                yield [line]
-            elif COMMENT.match(line.text) or MARKUP.fullmatch(line.text):
-                continue
-            elif line.text.lstrip()[0] in "()" or line.text.count(")") > 1 or _balance(line):
+            text = line.text.strip()
+            if not line.fault and (COMMENT.match(text) or MARKUP.fullmatch(text)):
+                if _ENDS_A_TREE.search(text):
+                    log.warning(
+                        "%s:%d: a comment holds a tree, which is not read", self._file, line.number
+                    )
+            elif line.fault or text[0] in "()" or _ENDS_A_TREE.search(text):
+                titles = 0
                 yield self._block(line)
+            elif (titles := titles + 1) > _TITLES_IN_A_ROW:
+                yield [line]
             else:
                 pass_over_title(line, self._file)
 

@@ -20,6 +20,9 @@ from ramura.corpus.sentence import NO_TAG, Sentence, Source
 from ramura.errors import InputError
 
 _HEADER = re.compile(r"(word|form|token)s?\s(.*\s)?([xu]?pos|tags?|msd|label)\s*", re.IGNORECASE)
+# As a spreadsheet saves a row when it quotes every cell.
+_QUOTED_ROW = re.compile(r'"[^\t]+"(\t"[^\t]+")+\s*')
+_SECOND_SPACE = re.compile(" (?=.* )")
 _SPACES = re.compile(" +")
 
 
@@ -28,27 +31,34 @@ class _Layout:
     """How a file's rows are cut, as its first lines show."""
 
     tabs: bool
-    width: int
+    quoted: bool = False
+    width: int = 1
+    numbered: bool = False
 
     @classmethod
     def of(cls, head: list[Line]) -> "_Layout":
-        texts = [line.text.strip() for line in head if line.text.strip()]
-        tabbed = [text.count("\t") + 1 for text in texts if "\t" in text]
-        widths = tabbed or [len(_SPACES.split(text)) for text in texts] or [1]
-        return cls(bool(tabbed), Counter(widths).most_common(1)[0][0])
+        texts = [line.text for line in head if line.text.strip()]
+        tabbed = [text for text in texts if "\t" in text.strip()]
+        quoted = bool(tabbed) and all(_QUOTED_ROW.fullmatch(text) for text in tabbed)
+        rows = list(map(cls(bool(tabbed), quoted).fields, tabbed or texts)) or [[""]]
+        width = Counter(map(len, rows)).most_common(1)[0][0]
+        firsts = [row[0] for row in rows if len(row) == width]
+        numbered = width > 2 and firsts[:2] == ["1", "2"] and all(map(str.isdecimal, firsts))
+        return cls(bool(tabbed), quoted, width, numbered)
 
     def fields(self, text: str) -> list[str]:
-        if self.tabs:
-            return [field.strip(" ") for field in text.rstrip().split("\t")]
-        return _SPACES.split(text.strip())
+        if not self.tabs:
+            return _SPACES.split(text.strip())
+        fields = [field.strip(" ") for field in text.rstrip().split("\t")]
+        if self.quoted and _QUOTED_ROW.fullmatch(text):
+            return [field[1:-1].replace('""', '"') for field in fields]
+        return fields
 
     def is_comment(self, text: str) -> bool:
         """``#`` also starts words, so a comment is known by not having a row's shape."""
-        if not COMMENT.match(text):
+        if not COMMENT.match(text) or "\t" in text.rstrip():
             return False
-        if self.tabs:
-            return "\t" not in text.rstrip() and len(text.strip()) > 1
-        return len(self.fields(text)) > self.width
+        return len(text.split()) > (1 if self.tabs else self.width)
 
     def is_title(self, line: Line) -> bool:
         if line.fault:
@@ -63,15 +73,18 @@ class _Layout:
             if len(row) != self.width:
                 cause = f"{len(row)} columns came where the file's other rows have {self.width}"
                 raise InputError(file, line.number, cause)
-            if not row[0]:
-                raise InputError(file, line.number, "the word (column 1) is empty")
+            if not row[self.numbered]:
+                raise InputError(file, line.number, "the word is empty")
         tags = tuple(unescape(row[-1]) for row in rows) if self.width > 1 else ()
+        if tags and all(row[-1].count(" ") > 1 for row in rows):
+            cause = "the last column holds running text, not tags; cut it out and use --from tokens"
+            raise InputError(file, block[0].number, cause)
         yield Sentence(
-            tuple(unescape(row[0]) for row in rows),
+            tuple(unescape(row[self.numbered]) for row in rows),
             {"xpos": tags} if set(tags) - {NO_TAG} else {},
             None,
             Source(file, block[0].number),
-            {"columns": tuple(tuple(row[1:-1]) for row in rows)},
+            {"columns": tuple((row[: self.numbered], row[self.numbered + 1 : -1]) for row in rows)},
         )
 
 
@@ -90,9 +103,12 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
 
 
 def write(sentence: Sentence) -> str:
-    middles = sentence.extras.get("columns") or [()] * len(sentence.words)
-    rows = zip(sentence.words, middles, sentence.main_tags(), strict=True)
-    lines = ("\t".join((escape(word), *middle, escape(tag))) + "\n" for word, middle, tag in rows)
+    others = sentence.extras.get("columns") or [((), ())] * len(sentence.words)
+    rows = zip(sentence.words, others, sentence.main_tags(), strict=True)
+    lines = (
+        "\t".join((*before, escape(word), *between, escape(tag, _SECOND_SPACE))) + "\n"
+        for word, (before, between), tag in rows
+    )
     return "".join(lines) + "\n"
 
 

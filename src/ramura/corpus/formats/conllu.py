@@ -1,5 +1,6 @@
 """CoNLL-U. Comments, multiword tokens, empty nodes and other columns pass through untouched."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -8,6 +9,8 @@ from ramura.corpus.formats.escapes import escape, unescape
 from ramura.corpus.lines import Line
 from ramura.corpus.sentence import FEATURES, NO_TAG, Sentence, Source
 from ramura.errors import InputError
+
+log = logging.getLogger(__name__)
 
 _WIDTH = 10
 _FIELDS = {"upos": 3, "xpos": 4, FEATURES: 5}
@@ -56,6 +59,10 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
         if any(not line.text.startswith("#") or line.text == _EMPTY_SENTENCE for line in block):
             yield from attempt(_parse, waiting, file)
             waiting, started = [], True
+    if waiting and started:
+        log.warning(
+            "%s:%d: these comments have no sentence, and are dropped", file, waiting[0].number
+        )
 
 
 def _is_title(line: Line) -> bool:

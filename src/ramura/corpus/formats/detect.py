@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ramura.corpus.formats.base import COMMENT, MARKUP
 from ramura.corpus.lines import Line
 
 HEAD_LINES = 200
 
-_JSON = re.compile(r'\s*(\{("|\s*"\w+"\s*:|\s*\}\s*$|\s*$)|\[(\s*\{|"|\[))')
+_JSON = re.compile(r'\s*(\{("|\s*"\w+"\s*:|\s*\}\s*$|\s*$)|\[(\s*\{|"|\[|\s*$))')
 _TREE_START = re.compile(r"\s*(<s\b[^<>]*>\s*)?\(\s*([^\s()]*\s*\(|[^\s()]*\s*$)")
 _LEAF = re.compile(r"\(\s*[^\s()]+\s[^()]*\)\s*[()]|\([^\s()]+\s[^()]*\)\s*$")
 _LONE_LEAF = re.compile(r"\s*\(([^\s()]+ [^()]*[^\s()]|TOP)\)\s*")
 _CONLLU_ROW = re.compile(r"[0-9]+([-.][0-9]+)?(\t[^\t]*){7}")
+_CSV_ROW = re.compile(r"\S+[,;]\S+")
 _NUMBERED_ROW = re.compile(r"[0-9]+([-.][0-9]+)?\t")
 
 
@@ -42,4 +44,21 @@ def detect_format(head: Sequence[Line]) -> str:
     if tabbed >= enough:
         numbered = count(_NUMBERED_ROW) == tabbed and any(row.count("\t") > 2 for row in rows)
         return "conllu" if numbered else "columns"
+    widths = {len(text.split()) for text in rows}
+    if len(rows) >= 6 and len(widths) == 1 and 0 < _blank_lines(head) <= len(rows) / 2:
+        if widths == {10} and all(text.split()[0][0].isdecimal() for text in rows):
+            return "conllu"
+        if widths <= {2, 3, 4}:
+            return "columns"
     return "tokens"
+
+
+def _blank_lines(head: Sequence[Line]) -> int:
+    """Runs of blank lines between other lines."""
+    return sum(1 for one, two in pairwise(head) if two.text.strip() and not one.text.strip())
+
+
+def looks_like_csv(head: Sequence[Line]) -> bool:
+    texts = [line.text.strip() for line in head if line.text.strip()]
+    cells = sum(1 for text in texts if _CSV_ROW.fullmatch(text[:200]))
+    return len(texts) >= 3 and cells > 0.8 * len(texts)

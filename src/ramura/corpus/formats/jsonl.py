@@ -16,6 +16,8 @@ _LINE_BREAKS = {point: f"\\u{point:04x}" for point in (0x85, 0x2028, 0x2029)}
 
 
 def _load(text: str, source: Source) -> dict[str, Any]:
+    if text.lstrip().startswith("["):
+        raise source.error("this is a JSON array; put one object on each line, with no [ ] around")
     try:
         record = json.loads(text)
         if _SURROGATE_ESCAPE.search(text):
@@ -62,7 +64,9 @@ def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
         plain = Spelling(joiner="_").plain
         if list(map(plain, words)) != list(map(plain, parsed.words)):
             raise source.error('the words in "tree" differ from "words"')
-    yield Sentence(words, tags or parsed.tags, parsed.tree, source, {"jsonl": record})
+    if parsed.main_tags() not in tags.values():
+        tags = {**parsed.tags, **tags}
+    yield Sentence(words, tags, parsed.tree, source, {"jsonl": record})
 
 
 def read(lines: Iterable[Line], file: str) -> Parsed:

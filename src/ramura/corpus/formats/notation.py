@@ -11,7 +11,7 @@ from ramura.corpus.tree import Bracket, Tree
 from ramura.errors import InputError
 
 MAX_DEPTH = 5_000
-WRAPPERS = {"", "TOP", "ROOT", "VROOT"}
+WRAPPERS = {"", "TOP", "ROOT", "VROOT", "S1"}
 
 _TOKEN = re.compile(r"[()]|[^() \t]+")
 _SPACE_RUN = re.compile(r"(?<= ) ")

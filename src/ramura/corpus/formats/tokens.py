@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ramura.corpus.formats.base import Format, Parsed, attempt
-from ramura.corpus.formats.escapes import escape, unescape
+from ramura.corpus.formats.escapes import code, escape, unescape
 from ramura.corpus.lines import Line
 from ramura.corpus.sentence import Sentence, Source
 
 _INNER_SPACE = re.compile("␣")
+_MARKER = re.compile(r"</?s>|<s \w+=[^<>]*>")
 _WORD = re.compile(r"[^ \t]+")
 
 
 def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
     for number, text, _ in block:
         words = tuple(unescape(word.replace("␣", " ")) for word in _WORD.findall(text.strip()))
-        if words:
+        if words and not _MARKER.fullmatch(text.strip()):
             yield Sentence(words, source=Source(file, number))
 
 
@@ -25,7 +26,8 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
 
 
 def write(sentence: Sentence) -> str:
-    return " ".join(escape(word, _INNER_SPACE).replace(" ", "␣") for word in sentence.words) + "\n"
+    line = " ".join(escape(word, _INNER_SPACE).replace(" ", "␣") for word in sentence.words)
+    return (code("<") + line[1:] if _MARKER.fullmatch(line) else line) + "\n"
 
 
 FORMAT = Format("tokens", ".txt", read, write)

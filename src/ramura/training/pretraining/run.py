@@ -23,7 +23,7 @@ def pretrain(
     recipe = from_arguments(PretrainingRecipe, settings)
     lines, digest = corpus.survey()
     output = Output(out, recipe.model_dump(exclude=ADJUSTABLE) | {"data": digest}, record=RECORD)
-    with output.claimed(corpus.files, resume=resume, overwrite=overwrite) as state:
+    with output.claimed(corpus.files, recipe, resume=resume, overwrite=overwrite) as state:
         if state is None:
             return
         from ramura.model.encoder import quietly

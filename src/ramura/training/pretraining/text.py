@@ -20,7 +20,7 @@ class Corpus:
         self,
         paths: Paths,
         *,
-        format: str = "text",
+        format: str | None = None,
         scheme: SchemeLike | None = None,
         encoding: str | None = None,
         skip_invalid: bool = False,
@@ -28,7 +28,9 @@ class Corpus:
         self.files = expand(paths)
         if any(file == STANDARD_INPUT or not os.path.isfile(file) for file in self.files):
             raise UsageError("pre-training reads its text many times, so give files and not a pipe")
-        self._format, self._encoding, self._skip_invalid = format, encoding, skip_invalid
+        self._encoding, self._skip_invalid = encoding, skip_invalid
+        found = format or Reader(self.files, encoding=encoding, skip_invalid=skip_invalid).format
+        self._format = "text" if found == "tokens" != format else found
         self._scheme = None if scheme is None else load_scheme(scheme)
         self._skipped = 0
 
