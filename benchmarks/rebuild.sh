@@ -4,7 +4,7 @@
 #
 #   benchmarks/rebuild.sh DATA [NAME...]
 #
-# DATA holds the folders vi-niivtb and ro-rrt that docs/accuracy.md describes.
+# DATA holds the folders vi-niivtb, id-icon and ro-rrt that docs/accuracy.md describes.
 set -euo pipefail
 data=$(realpath "${1:?usage: benchmarks/rebuild.sh DATA [NAME...]}")
 shift
@@ -20,6 +20,11 @@ build() {
   case $name in
     vi-fast) train "${vi[@]}" --recipe fast ;;
     vi-tran2020) train "${vi[@]}" --recipe tran2020 --encoder $minilm --set batch_size=32 --epochs 10 ;;
+    vi-student)
+      build vi-fast
+      ramura distil runs/vi-fast "${vi[@]:0:3}" --epochs 6 --out "runs/$name" --resume
+      ;;
+    id-fast) train "$data/id-icon/train.txt" --dev "$data/id-icon/dev.txt" --recipe fast --epochs 1 ;;
     ro-ion2024) train "${ro[@]}" --recipe ion2024 --encoder $minilm ;;
     ro-small-bert)
       ramura pretrain "$data/ro-rrt/train.tsv" --from columns --scheme multext --vocabulary 8000 \
@@ -43,6 +48,7 @@ build() {
 }
 
 if [ $# -eq 0 ]; then
-  set -- vi-fast vi-tran2020 ro-study choice-lstm-{cross_entropy,treecrf,margin} choice-none-cross_entropy
+  set -- vi-student vi-tran2020 id-fast ro-study \
+    choice-lstm-{cross_entropy,treecrf,margin} choice-none-cross_entropy
 fi
 for name; do build "$name"; done

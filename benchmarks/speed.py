@@ -1,115 +1,144 @@
-"""Time Ramura beside benepar, in one run: parsing, training, and peak memory.
+"""Time Ramura's back ends beside benepar and the bare encoder, in one run.
 
     python benchmarks/speed.py DATA/id-icon --peer .venv-benepar/bin/python
 
-Each system runs in a process of its own, and they take turns, so that a slow minute of the machine
-falls on both. See docs/performance.md for the method and for setting up the peer.
+See docs/performance.md for the method and for setting up the peer.
 """
 
 import argparse
 import json
 import os
 import platform
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from statistics import median
+from statistics import mean
 from typing import Any
+
+from processes import Worker, command, first_tree_seconds, take_turns
 
 import ramura
 from ramura.corpus.formats.notation import format_tree
-from ramura.training.recipe import load_recipe
 
-WORKERS = Path(__file__).parent / "workers"
-
-
-class Worker:
-    """A system that is loaded and warm, and does one round of its task when asked."""
-
-    def __init__(self, python: str, system: str, task: str, job: Path) -> None:
-        command = [python, str(WORKERS / f"run_{system}.py"), task, str(job)]
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        )
-        self.setup = self._reply()
-
-    def _reply(self) -> dict[str, Any]:
-        assert self._process.stdout
-        if not (line := self._process.stdout.readline()):
-            sys.exit(f"{self._process.args} failed")
-        return json.loads(line)
-
-    def run(self, number: int) -> dict[str, Any]:
-        print(number, file=self._process.stdin, flush=True)
-        return self._reply()
-
-    def close(self) -> None:
-        self._process.communicate()
+Rows = dict[str, dict[str, Any]]
 
 
-def measure(task: str, pythons: dict[str, str], job: Path, rounds: int) -> dict[str, Any]:
-    workers = {system: Worker(python, system, task, job) for system, python in pythons.items()}
-    replies: dict[str, list[dict[str, Any]]] = {system: [] for system in workers}
-    for number in range(rounds):
-        for system, worker in workers.items():
-            replies[system].append(worker.run(number))
-    results = {}
-    for system, worker in workers.items():
-        worker.close()
-        rates = [reply["sentences"] / reply["seconds"] for reply in replies[system]]
-        results[system] = {
-            "sentences_per_second": median(rates),
-            "rounds": rates,
-            "peak_memory_gb": replies[system][-1]["peak_memory_gb"],
-            **worker.setup,
+class Benchmark:
+    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
+        self.options, self.folder = options, folder
+        self.on_cpu = options.device == "cpu"
+        self.files = {p: next(options.data.glob(f"{p}.*")) for p in ("train", "dev", "test")}
+        train, dev, test = (list(ramura.read(f, scheme="penn")) for f in self.files.values())
+        warm_up = [one.words for one in dev[: 100 if self.on_cpu else None]]
+        seen = set(warm_up)
+        self.all = [w for w in dict.fromkeys(one.words for one in test + train) if w not in seen]
+        timed = self.all[: options.sentences or (1000 if self.on_cpu else None)]
+        ramura.write(map(ramura.Sentence, timed[:200]), folder / "input.txt", format="tokens")
+        self.trees = [(one.words, format_tree(one)) for one in train]
+        # Dealt out by length, so that the rounds are alike and share no sentence.
+        timed.sort(key=len)
+        self.job = {
+            "device": options.device,
+            "train": str(self.files["train"]),
+            "dev": str(self.files["dev"]),
+            "tags": sorted({tag for one in train for tag in one.tags["xpos"]}),
+            "chains": sorted({chain for one in train for chain in one.tree.chains().values()}),
+            "mean_length": mean(len(one.words) for one in train),
+            "training_sentences": 96 if self.on_cpu else 960,
+            "warm_up": warm_up,
+            "rounds": [timed[number :: options.rounds] for number in range(options.rounds)],
         }
-    return results
+
+    def model(self, recipe: str) -> Path:
+        """The trained model that was given, or else one with untrained heads."""
+        folder = getattr(self.options, recipe) or self.folder / recipe
+        if not folder.exists() and not getattr(self.options, recipe):
+            Worker("make", self.job | {"recipe": recipe, "model": str(folder)}).close()
+        return folder
+
+    def back_ends(self, name: str, model: Path) -> dict[str, Path]:
+        found = {f"{name}, torch": model}
+        for label, flags in (("ONNX", []), ("ONNX int8", ["--int8"])) if self.on_cpu else ():
+            found[f"{name}, {label}"] = out = Path(tempfile.mkdtemp(dir=self.folder))
+            command("export", model, "--out", out, *flags)
+        return found
+
+    def parse(self, recipe: str) -> Rows:
+        options, model = self.options, self.model(recipe)
+        models = self.back_ends("Ramura", model)
+        gold = dict.fromkeys(models, self.files["test"]) if getattr(options, recipe) else {}
+        ceilings = {name.replace("Ramura", "encoder alone"): one for name, one in models.items()}
+        if options.student and recipe == "default":
+            students = self.back_ends("student", options.student[0])
+            models, gold = models | students, gold | dict.fromkeys(students, options.student[1])
+        workers = {}
+        if options.peer:
+            job = self.job | {"encoder": str(model / "encoder")}
+            tuned = Worker("tune", job, options.peer).close()
+            workers["benepar"] = Worker("parse", job | tuned, options.peer)
+        for name, folder in models.items():
+            workers[name] = Worker("parse", self.job | {"model": str(folder)})
+            seconds = first_tree_seconds(folder, self.folder / "input.txt", options.device)
+            workers[name].facts["first_tree_seconds"] = seconds
+        for name, folder in ceilings.items():
+            if not name.endswith("ONNX"):
+                workers[name] = Worker("encoder", self.job | {"model": str(folder)})
+        if recipe == "fast":
+            job = self.job | {"model": str([*models.values()][-1]), "all": self.all}
+            workers["all but the model"] = Worker("host", job)
+        rows = take_turns(workers, options.rounds)
+        for name, file in gold.items():
+            scores = command("evaluate", models[name], file, "--device", options.device)
+            rows[name]["f1"] = scores["brackets"]["f1"]
+        return rows
+
+    def train(self, recipe: str) -> Rows:
+        job = self.job | {"recipe": recipe, "encoder": str(self.model(recipe) / "encoder")}
+        workers = {}
+        if self.options.peer:
+            workers["benepar"] = Worker("train", job | {"trees": self.trees}, self.options.peer)
+        return take_turns(workers | {"Ramura": Worker("train", job)}, self.options.rounds)
 
 
-def write_job(arguments: argparse.Namespace, path: Path) -> None:
-    job = {"recipe": arguments.recipe, "encoder": load_recipe(arguments.recipe).encoder}
-    for part in ("train", "dev", "test"):
-        file = next(arguments.data.glob(f"{part}.*"))
-        sentences = ramura.read(file, scheme="penn")
-        job |= {
-            f"{part}_file": str(file),
-            part: [{"words": one.words, "tree": format_tree(one)} for one in sentences],
-        }
-    path.write_text(json.dumps(job | {"rounds": arguments.rounds}))
+def table(title: str, rows: Rows) -> str:
+    lines = [f"| {title} | sentences/s | range | × benepar | peak GB | first tree, s | F1 |"]
+    lines.append("| --- " * 7 + "|")
+    peer = rows.get("benepar", {}).get("sentences_per_second")
+    for name, row in rows.items():
+        rate = row["sentences_per_second"]
+        cells = [name, f"{rate:.1f}", f"{min(row['rounds']):.1f}–{max(row['rounds']):.1f}"]
+        cells += [f"{rate / peer:.2f}" if peer else "", f"{row['peak_memory_gb']:.2f}"]
+        cells += [f"{row[key]:.2f}" if key in row else "" for key in ("first_tree_seconds", "f1")]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="a folder with train, dev and test trees")
     parser.add_argument("--peer", help="the Python of an environment that has benepar")
-    parser.add_argument("--recipe", default="fast", help="also gives benepar its encoder")
+    tasks = [f"{task}-{recipe}" for task in ("parse", "train") for recipe in ("fast", "default")]
+    parser.add_argument("--task", choices=tasks, action="append", help="by default, all")
+    for recipe in ("fast", "default"):
+        parser.add_argument(f"--{recipe}", type=Path, help=f"a {recipe} model trained on the data")
+    parser.add_argument("--student", type=Path, nargs=2, metavar=("MODEL", "GOLD"))
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--sentences", type=int, help="how many to parse, over all the rounds")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--task", choices=["parse", "train"], action="append")
     parser.add_argument("--json", action="store_true")
-    arguments = parser.parse_args()
-    pythons = {"ramura": sys.executable} | ({"benepar": arguments.peer} if arguments.peer else {})
+    options = parser.parse_args()
+    if options.device == "cpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    machine = f"{os.cpu_count()} cores, {platform.machine()}, {options.device}"
+    results = {}
     with tempfile.TemporaryDirectory() as folder:
-        job = Path(folder) / "job.json"
-        write_job(arguments, job)
-        results = {
-            task: measure(task, pythons, job, arguments.rounds)
-            for task in arguments.task or ("parse", "train")
-        }
-    machine = f"{os.cpu_count()} cores, {platform.machine()}"
-    if arguments.json:
-        print(json.dumps({"machine": machine, **results}, indent=2))
-        return
-    print(machine)
-    for task, systems in results.items():
-        for system, result in systems.items():
-            rate, memory = result["sentences_per_second"], result["peak_memory_gb"]
-            rounds = ", ".join(f"{rate:.1f}" for rate in result["rounds"])
-            line = f"{task:5} {system:7} {rate:6.1f} sentences/s ({rounds}), {memory:.2f} GB"
-            if system == "ramura" and (peer := systems.get("benepar")):
-                line += f": {rate / peer['sentences_per_second']:.2f}x the speed"
-                line += f" in {memory / peer['peak_memory_gb']:.2f}x the memory"
-            print(line, result.get("note", ""))
+        benchmark = Benchmark(options, Path(folder))
+        for name in options.task or tasks:
+            task, recipe = name.split("-")
+            results[name] = getattr(benchmark, task)(recipe)
+            shown = sys.stderr if options.json else sys.stdout
+            print(table(name, results[name]), end="\n\n", file=shown, flush=True)
+    print(json.dumps({"machine": machine, **results}, indent=2) if options.json else machine)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,9 @@ import ramura
 
 # The models here are too small to gain from threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Triton's kernels run in its interpreter, on the CPU, unless this is 0.
+os.environ.setdefault("TRITON_INTERPRET", "1")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"

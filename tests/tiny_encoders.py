@@ -22,13 +22,13 @@ LETTERS = sorted(set("".join(SYLLABLES) + string.printable.strip() + "ăâîșț
 
 def _save(folder, tokenizer, model_class, config_class, **config):
     torch.manual_seed(0)
-    model = model_class(config_class(vocab_size=len(tokenizer), **SHAPE, **config))
+    model = model_class(config_class(vocab_size=len(tokenizer), **(SHAPE | config)))
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
 
 
-def make_bert(folder, *, positions=48, lowercase=False):
+def make_bert(folder, *, positions=48, lowercase=False, layers=1):
     """``model_max_length`` is left at its default of 1e30, as RoBERT's is."""
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *LETTERS, *SYLLABLES]
     pieces += ["##" + letter for letter in LETTERS]
@@ -37,7 +37,8 @@ def make_bert(folder, *, positions=48, lowercase=False):
         vocab=vocabulary, do_lower_case=lowercase, strip_accents=False
     )
     classes = transformers.BertModel, transformers.BertConfig
-    return _save(folder, tokenizer, *classes, max_position_embeddings=positions)
+    shape = {"max_position_embeddings": positions, "num_hidden_layers": layers}
+    return _save(folder, tokenizer, *classes, **shape)
 
 
 def make_robert(folder):
@@ -83,3 +84,19 @@ def make_byte_level(folder):
     tokenizer = transformers.RobertaTokenizer.from_pretrained(folder)
     classes = transformers.RobertaModel, transformers.RobertaConfig
     return _save(folder, tokenizer, *classes, max_position_embeddings=66, pad_token_id=1)
+
+
+def make_unigram(folder):
+    """XLM-R's kind of tokenizer, whose mask piece comes last."""
+    special = [(piece, 0.0) for piece in ("<s>", "<pad>", "</s>", "<unk>")]
+    pieces = [*(("▁" + part, -5.0) for part in SYLLABLES), *((x, -9.0) for x in ["▁", *LETTERS])]
+    tokenizer = transformers.XLMRobertaTokenizer(vocab=[*special, *pieces, ("<mask>", 0.0)])
+    classes = transformers.XLMRobertaModel, transformers.XLMRobertaConfig
+    return _save(folder, tokenizer, *classes, max_position_embeddings=66, pad_token_id=1)
+
+
+def make_distilbert(folder):
+    """Its layers are not laid out as BERT's are."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(make_bert(folder))
+    classes = transformers.DistilBertModel, transformers.DistilBertConfig
+    return _save(folder, tokenizer, *classes, hidden_dim=64, max_position_embeddings=48)

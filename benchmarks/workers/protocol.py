@@ -4,24 +4,15 @@ import json
 import resource
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 Job = dict[str, Any]
 Round = Callable[[int], float]
 """Does the round with this number, and gives how many sentences that was."""
-
-TRAINING_SENTENCES = 96
-
-
-def round_of(items: Sequence[Any], job: Job, number: int) -> Sequence[Any]:
-    """A round's share of the items. No two rounds have one in common."""
-    return items[number :: job["rounds"]]
-
-
-def mean_length(job: Job) -> float:
-    return sum(len(one["words"]) for one in job["train"]) / len(job["train"])
+Task = tuple[Round | None, dict[str, Any]]
+"""What is left to time, and facts for the report."""
 
 
 def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
@@ -29,11 +20,12 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     return work(*arguments), time.perf_counter() - started
 
 
-def serve(**tasks: Callable[[Job], tuple[Round, str]]) -> None:
+def serve(*tasks: Callable[[Job], Task]) -> None:
     replies, sys.stdout = sys.stdout, sys.stderr
-    run, note = tasks[sys.argv[1]](json.loads(Path(sys.argv[2]).read_text()))
-    print(json.dumps({"note": note}), file=replies, flush=True)
-    for line in sys.stdin:
+    task = next(task for task in tasks if task.__name__ == sys.argv[1])
+    run, facts = task(json.loads(Path(sys.argv[2]).read_text()))
+    print(json.dumps(facts), file=replies, flush=True)
+    for line in sys.stdin if run else ():
         sentences, seconds = timed(run, int(line))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         peak /= 1e9 if sys.platform == "darwin" else 1e9 / 1024

@@ -1,20 +1,20 @@
 """benepar's parsing and training, through its own classes, with 2 self-attention layers."""
 
 import random
+import time
 from dataclasses import dataclass
 from typing import Any
 
 import nltk
 import torch
 import transformers
-from benepar.decode_chart import ChartDecoder
 from benepar.nkutil import HParams
 from benepar.parse_chart import ChartParser
-from protocol import TRAINING_SENTENCES, Job, Round, mean_length, round_of, serve, timed
+from protocol import Job, Task, serve, timed
 
 BATCH = 32
 TRAINING_BUDGET = 2000  # With BATCH, the defaults of its training script.
-PARSING_BUDGETS = (250, 500, 1000, 2000)
+PARSING_BUDGETS = {"cpu": (250, 500, 1000, 2000), "cuda": (2000, 8000, 32_000)}
 
 
 def frame(tokenizer: Any, ids: list[int]) -> list[int]:
@@ -38,12 +38,7 @@ class Example:
         return self.tree.pos() if self.tree else [(word, "_") for word in self.words]
 
 
-def untrained(job: Job) -> tuple[Any, list[Example]]:
-    examples = [
-        Example(one["words"], nltk.Tree("TOP", [nltk.Tree.fromstring(one["tree"])]))
-        for one in job["train"]
-    ]
-    tags = sorted({tag for example in examples for _, tag in example.pos()})
+def untrained(job: Job) -> Any:
     settings = HParams(
         use_pretrained=True,
         pretrained_model=job["encoder"],
@@ -65,43 +60,53 @@ def untrained(job: Job) -> tuple[Any, list[Example]]:
         tag_loss_scale=5.0,
         force_root_constituent=True,
     )
-    labels = ChartDecoder.build_vocab([example.tree for example in examples])
-    return ChartParser({tag: i for i, tag in enumerate(tags)}, labels, None, settings), examples
+    tags = {tag: index for index, tag in enumerate(job["tags"])}
+    labels = {"::".join(chain): index for index, chain in enumerate([(), *job["chains"]])}
+    return ChartParser(tags, labels, None, settings).to(job["device"])
 
 
-def parse(job: Job) -> tuple[Round, str]:
-    parser, _ = untrained(job)
-
-    def trees(sentences: Any, budget: int) -> list[Any]:
-        return parser.parse(
-            [Example(one["words"]) for one in sentences], subbatch_max_tokens=budget
-        )
-
-    trees(job["dev"][:50], PARSING_BUDGETS[0])
-    best = min(PARSING_BUDGETS, key=lambda budget: timed(trees, job["dev"][:200], budget)[1])
-    note = f"batches of {best} pieces, the quickest of {PARSING_BUDGETS} on dev"
-    return lambda number: len(trees(round_of(job["test"], job, number), best)), note
+def trees(parser: Any, sentences: list[list[str]], budget: int) -> list[Any]:
+    return parser.parse(list(map(Example, sentences)), subbatch_max_tokens=budget)
 
 
-def train(job: Job) -> tuple[Round, str]:
-    parser, examples = untrained(job)
+def tune(job: Job) -> Task:
+    """In a process of its own, so that larger batches do not count in benepar's peak memory."""
+    parser, budgets = untrained(job), PARSING_BUDGETS[job["device"]]
+    trees(parser, job["warm_up"][:10], budgets[0])
+    return None, {"budget": min(budgets, key=lambda b: timed(trees, parser, job["warm_up"], b)[1])}
+
+
+def parse(job: Job) -> Task:
+    parser, budget = untrained(job), job["budget"]
+    trees(parser, job["warm_up"][:1], budget)
+    facts = {"first_tree_seconds": time.time() - job["started"], "batch_pieces": budget}
+    trees(parser, job["warm_up"][:20], budget)
+    return lambda number: len(trees(parser, job["rounds"][number], budget)), facts
+
+
+def train(job: Job) -> Task:
+    parser = untrained(job).train()
+    examples = []
+    for words, text in job["trees"]:
+        examples.append(Example(words, nltk.Tree("TOP", [nltk.Tree.fromstring(text)])))
     random.Random(1).shuffle(examples)
     optimizer = torch.optim.Adam(parser.parameters(), lr=5e-6, betas=(0.9, 0.98), eps=1e-9)
-    parser.train()
 
     def step() -> int:
         batch = [examples.pop() for _ in range(BATCH)]
         optimizer.zero_grad()
         for _, part in parser.encode_and_collate_subbatches(batch, TRAINING_BUDGET):
-            parser.compute_loss(part).backward()
+            loss = parser.compute_loss(part)
+            loss.item()
+            loss.backward()
         optimizer.step()
         return sum(len(example.words) for example in batch)
 
     def run(number: int) -> float:
-        return sum(step() for _ in range(TRAINING_SENTENCES // BATCH)) / mean_length(job)
+        return sum(step() for _ in range(job["training_sentences"] // BATCH)) / job["mean_length"]
 
     step()
-    return run, f"batches of {BATCH}, in sub-batches of {TRAINING_BUDGET} pieces"
+    return run, {"batch_size": BATCH}
 
 
-serve(parse=parse, train=train)
+serve(tune, parse, train)

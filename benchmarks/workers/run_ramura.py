@@ -1,38 +1,111 @@
-"""Ramura's parsing and training, with the code that its commands run."""
+"""Ramura's parsing and training, with the code that its commands run, and the ceilings on them."""
 
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import count
+from pathlib import Path
+from typing import Any
 
-from protocol import TRAINING_SENTENCES, Job, Round, mean_length, round_of, serve
+import numpy as np
+from protocol import Job, Task, serve
 
+import ramura
+from ramura.chart.layout import SpanLayout
 from ramura.corpus.reader import Reader
 from ramura.corpus.scheme import load_scheme
-from ramura.training.data import prepare
-from ramura.training.embeddings import restore_table
-from ramura.training.learner import Learner
-from ramura.training.recipe import load_recipe
+from ramura.model.annotation import Annotation
+from ramura.pieces.batch import Batch
 
 
-def untrained(job: Job) -> Learner:
-    recipe, files = load_recipe(job["recipe"]), (job["train_file"], job["dev_file"])
-    return Learner(recipe, prepare(*map(Reader, files), load_scheme("penn"), recipe))
+def _learner(job: Job, dev_sentences: int | None = None) -> Any:
+    from ramura.training.data import prepare
+    from ramura.training.learner import Learner
+    from ramura.training.recipe import load_recipe
+
+    recipe = load_recipe(job["recipe"], {"encoder": job["encoder"]} if "encoder" in job else {})
+    treebank = prepare(Reader(job["train"]), Reader(job["dev"]), load_scheme("penn"), recipe)
+    return Learner(recipe, replace(treebank, dev=treebank.dev[:dev_sentences]))
 
 
-def parse(job: Job) -> tuple[Round, str]:
-    learner = untrained(job)
-    restore_table(learner.network.encoder)
-    pipeline = learner.pipeline()
-    list(pipeline.predict(one["words"] for one in job["dev"][:50]))
+def make(job: Job) -> Task:
+    """A model folder with untrained heads for all of the treebank's labels."""
+    from ramura.training.output import Output
+    from ramura.training.saving import save_model
+    from ramura.training.state import State
+
+    learner = _learner(job, dev_sentences=2)
+    output = Output(Path(job["model"]), {}, record="ramura.json")
+    state = State(best_scores=learner.assess().details)
+    save_model(learner, state, output, encoder=learner.recipe.encoder)
+    return None, {}
+
+
+def _warm(job: Job) -> Any:
+    pipeline = ramura.load(job["model"], device=job["device"])
+    list(pipeline.predict(job["warm_up"][:20]))
+    return pipeline
+
+
+def parse(job: Job) -> Task:
+    pipeline = _warm(job)
+    return lambda number: len(list(pipeline.predict(job["rounds"][number]))), {}
+
+
+def encoder(job: Job) -> Task:
+    """The encoder alone, on batches that are made beforehand."""
+    pipeline = _warm(job)
+    backend, rounds = pipeline._backend, []
+    for sentences in job["rounds"]:
+        batches: list[Batch] = []
+
+        def keep(batch: Batch, kept: list[Batch] = batches) -> list[int]:
+            kept.append(batch)
+            return batch.lengths
+
+        pipeline._batcher.start(list(map(pipeline._splitter.split, sentences)), keep)()
+        rounds.append(batches)
 
     def run(number: int) -> float:
-        sentences = round_of(job["test"], job, number)
-        return len(list(pipeline.predict(one["words"] for one in sentences)))
+        if hasattr(backend, "network"):
+            _torch_encoder(backend.network, rounds[number])
+        else:
+            with ThreadPoolExecutor(backend.workers) as pool:
+                list(pool.map(backend._words, rounds[number]))
+        return len(job["rounds"][number])
 
-    return run, ""
+    return run, {}
 
 
-def train(job: Job) -> tuple[Round, str]:
-    learner = untrained(job)
-    batches, steps = learner.batches(0), count()
+def _torch_encoder(network: Any, batches: list[Batch]) -> None:
+    import torch
+
+    with torch.inference_mode():
+        for batch in batches:
+            ids, mask = (torch.from_numpy(a).to(network.device) for a in (batch.ids, batch.mask))
+            states = network.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+        states[0, 0, 0].item()  # Waits for a GPU.
+
+
+def host(job: Job) -> Task:
+    """All that the CPU does beside a GPU: the model answers at once, with 2 brackets in 3 words."""
+    pipeline = _warm(job)
+    backend = pipeline._backend
+
+    def decode(batch: Batch, *, parse: bool) -> list[Annotation]:
+        layout = SpanLayout.of(batch.lengths)
+        chosen = np.flatnonzero((layout.end - layout.start == 1) & (layout.start % 3 != 1))
+        trees = layout.by_sentence(chosen, np.zeros_like(chosen))
+        return [Annotation([[0] * n], tree) for n, tree in zip(batch.lengths, trees, strict=True)]
+
+    backend.decode, backend.workers = decode, 1
+    backend.batch_pieces, backend.buffer_words = 32_768, 100_000
+    rounds = [job["all"][number :: len(job["rounds"])] for number in range(len(job["rounds"]))]
+    return lambda number: sum(1 for _ in pipeline.predict(rounds[number])), {}
+
+
+def train(job: Job) -> Task:
+    learner = _learner(job)
+    batches, steps, size = learner.batches(0), count(), learner.recipe.batch_size
 
     def step() -> int:
         batch, _ = next(batches)
@@ -40,11 +113,10 @@ def train(job: Job) -> tuple[Round, str]:
         return sum(len(learner.examples[index].pieces) for index in batch)
 
     def run(number: int) -> float:
-        words = sum(step() for _ in range(TRAINING_SENTENCES // learner.recipe.batch_size))
-        return words / mean_length(job)
+        return sum(step() for _ in range(job["training_sentences"] // size)) / job["mean_length"]
 
     step()
-    return run, f"batches of {learner.recipe.batch_size}"
+    return run, {"batch_size": size}
 
 
-serve(parse=parse, train=train)
+serve(make, parse, encoder, host, train)

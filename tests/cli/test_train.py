@@ -53,7 +53,7 @@ def test_a_fault_in_a_recipe_names_its_line(cli, tmp_path):
 
 def test_running_out_of_memory(cli, tmp_path, encoder, monkeypatch):
     monkeypatch.setattr(Network, "forward", lambda *_: torch.empty(2**60, dtype=torch.uint8))
-    assert "sub_batch_pieces=375" in cli(*tiny_arguments(tmp_path / "m", encoder)).err
+    assert "ran out of memory. Free some" in cli(*tiny_arguments(tmp_path / "m", encoder)).err
 
 
 def test_a_model_is_replaced_only_when_asked(cli, tmp_path, encoder):

@@ -25,7 +25,7 @@ def test_the_difference_head_is_the_papers_equation_8():
     head = SpanHead(8, 3, Architecture(span_head="difference", head_width=5))
     nn.init.normal_(head.bias)
     words, layout = torch.randn(2, 6, 8), SpanLayout.of([2, 4])
-    scores = head(words, layout)
+    scores = head(words, layout)[:, 1:]
     for number, length in enumerate([2, 4]):
         forward, backward = words[number].chunk(2, -1)
         for i, j in spans_of(length):
@@ -37,7 +37,7 @@ def test_the_difference_head_is_the_papers_equation_8():
 def test_decoding_gives_the_best_of_all_trees():
     head, words, layout = SpanHead(8, 2, SMALL), torch.randn(1, 6, 8), SpanLayout.of([4])
     with torch.no_grad():
-        best, chains = head(words, layout).max(-1)
+        best, chains = head(words, layout)[:, 1:].max(-1)
         (decoded,) = head.decode(words, [4])
     tree = max(all_trees(4), key=lambda spans: sum(best[layout.index(0, *s)] for s in spans))
     assert tree
@@ -48,7 +48,7 @@ def test_chunking_and_recomputing_leave_the_gradient_alone(monkeypatch):
     head, words = SpanHead(8, 2, SMALL), torch.randn(1, 12, 8, requires_grad=True)
 
     def gradient():
-        return torch.autograd.grad(head.loss(words, [10], [[(0, 4, 1)]], "cross_entropy"), words)
+        return torch.autograd.grad(head(words, SpanLayout.of([10])).square().sum(), words)
 
     whole = gradient()
     monkeypatch.setattr(span_head, "_CHUNK", 7)

@@ -1,3 +1,4 @@
+import threading
 import unicodedata
 from itertools import cycle, islice
 
@@ -8,7 +9,6 @@ from support import INPUTS, SAMPLE, read_data
 import ramura
 from ramura.corpus.formats import FORMATS
 from ramura.model.network import Network
-from ramura.runtime import pipeline
 
 WORDS = [one.words for one in ramura.read(SAMPLE / "test.mrg")]
 
@@ -57,13 +57,36 @@ def test_a_sentence_past_the_limit_is_tagged_and_flat(model, caplog):
     assert before == after
 
 
-def test_prediction_is_a_stream(model, monkeypatch):
-    monkeypatch.setattr(pipeline, "_BUFFER_WORDS", 50)
+@pytest.mark.parametrize("workers", [0, 2])
+def test_prediction_is_a_stream(model, monkeypatch, workers):
+    monkeypatch.setattr(model._backend, "buffer_words", 50)
+    monkeypatch.setattr(model._backend, "workers", workers)
     results = islice(model.predict(cycle(WORDS)), 45)
     assert [one.words for one in results] == list(islice(cycle(WORDS), 45))
 
 
-def test_a_string_is_not_taken_for_a_list_of_letters(model):
+def test_input_is_read_while_a_worker_runs_the_model(model, monkeypatch):
+    monkeypatch.setattr(model._backend, "buffer_words", 1)
+    expected = list(model.predict(WORDS[:2]))
+    second_is_read, decode = threading.Event(), model._backend.decode
+
+    def waiting(batch, *, parse):
+        assert second_is_read.wait(20)
+        return decode(batch, parse=parse)
+
+    def sentences():
+        yield WORDS[0]
+        second_is_read.set()
+        yield WORDS[1]
+
+    monkeypatch.setattr(model._backend, "workers", 1)
+    monkeypatch.setattr(model._backend, "decode", waiting)
+    assert list(model.predict(sentences())) == expected
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_string_is_not_taken_for_a_list_of_letters(model, monkeypatch, workers):
+    monkeypatch.setattr(model._backend, "workers", workers)
     results = model.predict([["Tôi"], "Tôi thích"])
     assert next(results).words == ("Tôi",)
     with pytest.raises(ramura.RamuraError, match="sentence 2 must be a list of words"):
@@ -75,7 +98,28 @@ def test_labels_unseen_in_training_are_misses(model):
     assert (scores.brackets.gold, scores.brackets.matched, scores.tags["xpos"].correct) == (1, 0, 0)
 
 
-def test_running_out_of_memory_gets_a_remedy(model, monkeypatch):
+def test_running_out_of_memory_splits_the_batch(parser, monkeypatch):
+    model, forward, refused = ramura.load(parser), Network.forward, []
+    expected = list(model.predict(WORDS * 5))
+
+    def cramped(network, batch):
+        if batch.ids.size > 60:
+            refused.append(batch.ids.size)
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return forward(network, batch)
+
+    monkeypatch.setattr(Network, "forward", cramped)
+    assert list(model.predict(WORDS * 5)) == expected
+    assert 1 <= len(refused) <= 5
+
+
+def test_running_out_of_memory_on_one_sentence_gets_a_remedy(parser, monkeypatch):
     monkeypatch.setattr(Network, "forward", lambda *_: torch.empty(2**60, dtype=torch.uint8))
     with pytest.raises(ramura.RamuraError, match=r"ran out of memory\. Free some"):
-        list(model.predict(WORDS))
+        list(ramura.load(parser).predict(WORDS))
+
+
+def test_an_encoder_in_bfloat16_scores_about_the_same(model, parser):
+    halved = ramura.load(parser)
+    halved._backend.network.encoder.to(torch.bfloat16)
+    assert ramura.score(model.predict(WORDS), halved.predict(WORDS)).brackets.f1 > 95

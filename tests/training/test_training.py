@@ -7,11 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
 from support import INPUTS, SAMPLE, TINY, train_tiny, weights
+from tiny_encoders import make_bert
 from torch import nn
 
 import ramura
 from ramura.corpus.reader import Reader
 from ramura.corpus.scheme import load_scheme
+from ramura.model.network import Network
 from ramura.training import progress
 from ramura.training.data import prepare
 from ramura.training.examples import epoch_batches
@@ -162,3 +164,24 @@ def test_a_run_of_hours_is_announced_in_its_first_seconds(monkeypatch, caplog, t
     for _ in range(6):
         meter.advance(1, "epoch 1")
     assert caplog.text.count("hours. Try --recipe fast") == warnings
+
+
+def test_running_out_of_memory_splits_the_batch_and_keeps_the_step(tmp_path, monkeypatch):
+    encoder = make_bert(tmp_path / "encoder")
+    config = json.loads((encoder / "config.json").read_text())
+    config |= {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+    (encoder / "config.json").write_text(json.dumps(config))
+    settings, forward = {"dropout": 0.0}, Network.forward
+    train_tiny(tmp_path / "roomy", encoder, settings=settings)
+
+    def cramped(network, batch):
+        if batch.ids.size > 50:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return forward(network, batch)
+
+    monkeypatch.setattr(Network, "forward", cramped)
+    train_tiny(tmp_path / "cramped", encoder, settings=settings)
+    one, other = (
+        json.loads((tmp_path / n / "metrics.jsonl").read_text()) for n in ("roomy", "cramped")
+    )
+    assert one["loss"] == pytest.approx(other["loss"], rel=1e-3)

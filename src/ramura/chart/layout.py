@@ -2,15 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 Indices = NDArray[np.int64]
+LabelledSpan = tuple[int, int, int]
+"""A start, an end, and a label's index."""
+
+_LONGEST_REMEMBERED = 128
 
 
 def span_count(length: int) -> int:
     return length * (length + 1) // 2
+
+
+def _spans(length: int) -> Indices:
+    return np.array(np.triu_indices(length + 1, k=1), dtype=np.int64)
+
+
+_remembered_spans = lru_cache(maxsize=None)(_spans)
 
 
 @dataclass(frozen=True)
@@ -26,16 +38,26 @@ class SpanLayout:
     @classmethod
     def of(cls, lengths: Sequence[int]) -> "SpanLayout":
         counts = [span_count(length) for length in lengths]
-        start, end = np.concatenate([np.triu_indices(n + 1, k=1) for n in lengths], axis=1)
+        start, end = np.concatenate(
+            [(_remembered_spans if n <= _LONGEST_REMEMBERED else _spans)(n) for n in lengths], 1
+        )
         return cls(
             lengths=np.array(lengths, dtype=np.int64),
             offsets=np.cumsum([0, *counts], dtype=np.int64),
             sentence=np.repeat(np.arange(len(lengths), dtype=np.int64), counts),
-            start=start.astype(np.int64),
-            end=end.astype(np.int64),
+            start=start,
+            end=end,
         )
 
     def index(self, sentence: int, start: int, end: int) -> int:
         length = int(self.lengths[sentence])
         before = span_count(length) - span_count(length - start)
         return int(self.offsets[sentence]) + before + end - start - 1
+
+    def by_sentence(self, chosen: Indices, labels: Indices) -> list[list[LabelledSpan]]:
+        """Each sentence's share of some packed spans, without those whose label is negative."""
+        chosen, labels = chosen[labels >= 0], labels[labels >= 0]
+        columns = (self.start[chosen], self.end[chosen], labels)
+        spans = list(zip(*(column.tolist() for column in columns), strict=True))
+        borders = np.searchsorted(self.sentence[chosen], np.arange(len(self.offsets))).tolist()
+        return [spans[borders[row] : borders[row + 1]] for row in range(len(self.lengths))]

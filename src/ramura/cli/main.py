@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ramura.cli import analyses, corpus, demo, models, scores
+from ramura.cli import analyses, corpus, demo, export, models, scores
 from ramura.errors import InputError, RamuraError, UsageError
 from ramura.messages import shown
 
@@ -31,6 +31,8 @@ for command in (
     analyses.compare,
     analyses.dimensions,
     analyses.report,
+    export.export,
+    models.distil,
     models.pretrain,
     analyses.study,
 ):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,12 +21,9 @@ log = logging.getLogger(__name__)
 
 
 def train(
-    files: Annotated[list[str], Argument(metavar="TRAIN...", help="Treebank files or folders.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The model folder to make.")],
-    dev: Annotated[
-        list[str] | None,
-        Option("--dev", metavar="DEV", help="Picks the best epoch. By default, a tenth of TRAIN."),
-    ] = None,
+    files: options.Train,
+    out: options.ModelOut,
+    dev: options.Dev = None,
     recipe: Annotated[
         str, Option(metavar="NAME|FILE", help="default, fast, tran2020, ion2024, or a TOML file.")
     ] = "default",
@@ -118,6 +116,53 @@ def _what_is_kept(
             log.warning("copied from the input, and not predicted: %s", ", ".join(sorted(new)))
             announced |= new
         yield sentence
+
+
+def distil(
+    teacher: Annotated[Path, Argument(metavar="TEACHER", help="A folder that `train` made.")],
+    files: options.Train,
+    out: options.ModelOut,
+    dev: options.Dev = None,
+    text: Annotated[
+        list[str] | None,
+        Option("--text", metavar="TEXT", help="More sentences, which need no annotation."),
+    ] = None,
+    encoder: Annotated[
+        str | None, Option(metavar="ID|DIR", help="Start from this, and not from the teacher's.")
+    ] = None,
+    layers: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="Encoder layers to keep. By default, half the teacher's."),
+    ] = None,
+    recipe: Annotated[
+        Path | None, Option(metavar="FILE", help="A TOML file, such as a student's recipe.toml.")
+    ] = None,
+    assignments: options.Set = None,
+    epochs: options.Epochs = None,
+    seed: options.Seed = None,
+    resume: options.Resume = False,
+    overwrite: options.OverwriteRun = False,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Train a smaller, quicker model to answer as a trained one does."""
+    from ramura.training import distil
+
+    named = {"encoder": encoder, "encoder_layers": layers, "epochs": epochs, "seed": seed}
+    settings = {key: value for key, value in named.items() if value is not None}
+    read = partial(Reader, encoding=encoding, skip_invalid=skip_invalid)
+    distil.distil(
+        teacher,
+        read(files, format=source_format),
+        out=out,
+        dev=read(dev, format=source_format) if dev else None,
+        text=read(text) if text else None,
+        recipe=recipe,
+        settings={**parse_assignments(assignments or []), **settings},
+        resume=resume,
+        overwrite=overwrite,
+    )
 
 
 def pretrain(

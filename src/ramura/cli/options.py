@@ -8,6 +8,12 @@ from typer import Argument, Option
 FormatName = Literal["brackets", "conllu", "columns", "tokens", "jsonl", "text"]
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="A folder that `ramura train` made.")]
+Train = Annotated[list[str], Argument(metavar="TRAIN...", help="Treebank files or folders.")]
+Dev = Annotated[
+    list[str] | None,
+    Option("--dev", metavar="DEV", help="Picks the best epoch. By default, a tenth of TRAIN."),
+]
+ModelOut = Annotated[Path, Option(metavar="DIR", help="The model folder to make.")]
 Input = Annotated[
     str, Argument(metavar="INPUT", help="A file, a folder of files, or - for standard input.")
 ]

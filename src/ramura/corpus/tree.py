@@ -31,7 +31,8 @@ class Tree:
     wrapper: str | None = field(default="TOP", compare=False)
 
     def __post_init__(self) -> None:
-        ordered = sorted((Bracket(*b) for b in self.brackets), key=lambda b: (b.start, -b.end))
+        ordered = [b if type(b) is Bracket else Bracket(*b) for b in self.brackets]
+        ordered.sort(key=lambda b: (b.start, -b.end))
         object.__setattr__(self, "brackets", tuple(ordered))
         ends: list[int] = []
         for bracket in ordered:

@@ -51,6 +51,13 @@ class Fingerprint(Settings):
     crc32: int
 
 
+class Export(Settings):
+    """How an ONNX model was made from a trained one."""
+
+    int8: bool
+    trimmed: bool
+
+
 class Metadata(Settings):
     format_version: int = FORMAT_VERSION
     ramura_version: str
@@ -64,4 +71,5 @@ class Metadata(Settings):
     pieces: Mapping[str, Any]
     best_epoch: int
     dev_scores: Mapping[str, Any]
+    export: Export | None = None
     files: Mapping[str, Fingerprint] = {}

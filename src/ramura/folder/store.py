@@ -18,6 +18,14 @@ WORD_COUNTS = "word_counts.json"
 METRICS = "metrics.jsonl"
 CARD = "README.md"
 
+# An exported model has these in place of the weights.
+GRAPHS = "onnx"
+EMBEDDINGS = f"{GRAPHS}/embeddings.npy"
+EMBEDDING_SCALES = f"{GRAPHS}/embedding_scales.npy"
+ENCODER_GRAPH = f"{GRAPHS}/encoder.onnx"
+HEADS_GRAPH = f"{GRAPHS}/heads.onnx"
+SPANS_GRAPH = f"{GRAPHS}/spans.onnx"
+
 
 def damaged(folder: Path, cause: str) -> InputError:
     return InputError(
@@ -35,7 +43,8 @@ def _fingerprint(path: Path) -> Fingerprint:
 
 def seal(folder: Path, metadata: Metadata) -> None:
     """Write the metadata, with a checksum for each file that predictions depend on."""
-    needed = [folder / HEADS, *sorted(p for p in (folder / ENCODER).rglob("*") if p.is_file())]
+    paths = [folder / HEADS, *(folder / ENCODER).rglob("*"), *(folder / GRAPHS).rglob("*")]
+    needed = sorted(path for path in paths if path.is_file())
     files = {path.relative_to(folder).as_posix(): _fingerprint(path) for path in needed}
     text = metadata.model_copy(update={"files": files}).model_dump_json(indent=1)
     (folder / METADATA).write_text(text + "\n", encoding="utf-8")
@@ -64,6 +73,20 @@ def read_metadata(folder: Path) -> Metadata:
         return Metadata.model_validate(record)
     except ValidationError as error:
         raise damaged(folder, f"in {METADATA}, {describe(error, Metadata)[1]:.200}") from None
+
+
+def word_counts(folder: Path) -> dict[str, int]:
+    try:
+        counts = json.loads((folder / WORD_COUNTS).read_text(encoding="utf-8"))
+        return {word: int(count) for word, count in counts.items()}
+    except (OSError, ValueError, TypeError, AttributeError):
+        raise damaged(folder, f"{WORD_COUNTS} cannot be read") from None
+
+
+def require_weights(folder: Path, metadata: Metadata, purpose: str) -> None:
+    if metadata.export:
+        cause = f"this is an exported model, and {purpose} needs the one that it was made from"
+        raise InputError(str(folder), None, cause)
 
 
 def verify(folder: Path, metadata: Metadata) -> None:

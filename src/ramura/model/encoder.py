@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 from transformers.utils import logging as hub_logging
 
-from ramura.errors import RamuraError, first_line
+from ramura.errors import RamuraError, UsageError, first_line
 from ramura.model.memory import is_out_of_memory
 from ramura.pieces.batch import Batch
 
@@ -36,13 +36,25 @@ def quietly() -> Iterator[None]:
             hub_logging.enable_progress_bar()
 
 
-def load_encoder(name: str | Path, *, with_mlm_head: bool = False, **options: Any) -> nn.Module:
-    """An encoder in float32, with all of its weights, and without running code from its folder."""
+def load_encoder(
+    name: str | Path, *, with_mlm_head: bool = False, layers: int = 0, **options: Any
+) -> nn.Module:
+    """An encoder in float32, with all of its weights, and without running code from its folder.
+
+    With ``layers``, it keeps only that many, from the bottom.
+    """
     config = AutoConfig.from_pretrained(name, trust_remote_code=False)
     if config.is_encoder_decoder:
         raise ValueError("it is an encoder-decoder model, and Ramura needs an encoder")
     if getattr(config, "quantization_config", None):
         raise ValueError("it is quantized, and Ramura needs full weights")
+    if layers > config.num_hidden_layers:
+        raise UsageError(f"cannot keep {layers} layers: '{name}' has {config.num_hidden_layers}")
+    if layers:
+        config.num_hidden_layers = layers
+        if getattr(config, "layer_types", None):
+            config.layer_types = config.layer_types[:layers]
+        options["config"] = config
     options |= {"dtype": torch.float32, "trust_remote_code": False, "output_loading_info": True}
     kind = AutoModelForMaskedLM if with_mlm_head else AutoModel
     # Attention is always named here, because a config can name a kernel to fetch and run.
@@ -62,14 +74,16 @@ def load_encoder(name: str | Path, *, with_mlm_head: bool = False, **options: An
     return encoder
 
 
-def load_pretrained(name: str, *, with_mlm_head: bool = False) -> tuple[nn.Module, Any]:
+def load_pretrained(
+    name: str, *, with_mlm_head: bool = False, layers: int = 0
+) -> tuple[nn.Module, Any]:
     """An encoder and its tokenizer, by Hub id or folder."""
     try:
         with quietly() if Path(name).is_dir() else _only_download_bars():
-            encoder = load_encoder(name, with_mlm_head=with_mlm_head)
+            encoder = load_encoder(name, with_mlm_head=with_mlm_head, layers=layers)
             return encoder, AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # transformers, tokenizers and the Hub client share no base class.
-        if is_out_of_memory(error):
+        if isinstance(error, UsageError) or is_out_of_memory(error):
             raise
         raise RamuraError(
             f"cannot load the encoder '{name}': {first_line(error).rstrip('.')}. Check its name "

@@ -5,7 +5,14 @@ from contextlib import contextmanager
 
 from ramura.errors import RamuraError
 
-_SIGNS = ("out of memory", "can't allocate memory", "cannot allocate memory", "bad_alloc")
+_SIGNS = (
+    "out of memory",
+    "can't allocate memory",
+    "cannot allocate memory",
+    "failed to allocate",
+    "bad_alloc",
+    "alloc_failed",
+)
 
 
 def is_out_of_memory(error: Exception) -> bool:
@@ -16,7 +23,9 @@ def is_out_of_memory(error: Exception) -> bool:
 def memory_advice(remedy: str) -> Iterator[None]:
     try:
         yield
-    except (MemoryError, RuntimeError, OSError) as error:
+    except RamuraError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no base class.
         if is_out_of_memory(error):
             raise RamuraError(f"ran out of memory. {remedy}") from None
         raise

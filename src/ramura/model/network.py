@@ -1,28 +1,22 @@
 """The one model: an encoder, optional layers over its words, and a head for each task."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ramura.chart.layout import SpanLayout
 from ramura.folder.metadata import Architecture, Inventory
+from ramura.model.annotation import Annotation
 from ramura.model.attention import PartitionedAttention
 from ramura.model.encoder import encode_words
 from ramura.model.lstm import ResidualLstm
-from ramura.model.span_head import LabelledSpan, SpanHead
-from ramura.model.span_losses import SpanLoss
+from ramura.model.span_head import SpanHead, gold_columns
+from ramura.model.span_losses import SPAN_LOSSES, SpanLoss
 from ramura.model.tag_head import TagHead
 from ramura.pieces.batch import Batch
-
-
-@dataclass(frozen=True)
-class Annotation:
-    """A sentence's tags and spans as indices into the inventory. No tree is ``None``."""
-
-    tags: list[list[int]]
-    spans: list[LabelledSpan] | None
 
 
 class Heads(nn.Module):
@@ -58,40 +52,44 @@ class Network(nn.Module):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Vectors in the batch's grid (sentences, slots, width), and for its words alone."""
         grid = encode_words(self.encoder, batch, self.device)
-        slots = torch.arange(grid.shape[1], device=grid.device)
-        lengths = torch.tensor(batch.lengths, device=grid.device)[:, None]
+        # Worked out on the host, so that no step has to wait for the device.
+        slots, lengths = np.arange(grid.shape[1]), np.array(batch.lengths)[:, None]
         if self.heads.context is not None:
-            grid = self.heads.context(grid, slots < lengths + 2)
+            grid = self.heads.context(grid, torch.from_numpy(slots < lengths + 2).to(grid.device))
         grid = self.heads.dropout(grid)
-        is_word = ((slots >= 1) & (slots <= lengths)).flatten()
-        return grid, grid.flatten(0, 1).index_select(0, is_word.nonzero()[:, 0])
+        places = torch.from_numpy(np.flatnonzero((slots >= 1) & (slots <= lengths)))
+        return grid, grid.flatten(0, 1).index_select(0, places.to(grid.device))
 
     def tag_heads(self) -> list[TagHead]:
         return [head for head in self.heads.tags if isinstance(head, TagHead)]
 
     def loss(
-        self, batch: Batch, gold: Sequence[Annotation], span_loss: SpanLoss
+        self,
+        vectors: tuple[Tensor, Tensor],
+        lengths: Sequence[int],
+        gold: Sequence[Annotation],
+        span_loss: SpanLoss,
     ) -> tuple[Tensor, Tensor]:
-        """The tag loss summed over words and columns, and the span loss summed over trees."""
-        grid, words = self(batch)
+        """From ``forward``'s vectors: the tag loss and the span loss, each summed."""
+        grid, words = vectors
         tags = spans = grid.new_zeros((), dtype=torch.float32)
         for column, head in enumerate(self.tag_heads()):
             tags = tags + head.loss(words, [tag for one in gold for tag in one.tags[column]])
         trees = {row: one.spans for row, one in enumerate(gold) if one.spans is not None}
         if self.heads.spans is not None and trees:
             rows = torch.tensor(list(trees), device=grid.device)
-            lengths = [batch.lengths[row] for row in trees]
-            spans = self.heads.spans.loss(
-                grid.index_select(0, rows), lengths, list(trees.values()), span_loss
-            )
+            layout = SpanLayout.of([lengths[row] for row in trees])
+            scores = self.heads.spans(grid.index_select(0, rows), layout)
+            columns = gold_columns(list(trees.values()), layout).to(grid.device)
+            spans = SPAN_LOSSES[span_loss](scores, columns, layout)
         return tags, spans
 
     @torch.inference_mode()
     def decode(self, batch: Batch, *, parse: bool = True) -> list[Annotation]:
         grid, words = self(batch)
-        columns = [head.decode(words) for head in self.tag_heads()]
         head = self.heads.spans if parse else None
         trees = None if head is None else head.decode(grid, batch.lengths)
+        columns = [head.decode(words) for head in self.tag_heads()]
         annotations, start = [], 0
         for row, length in enumerate(batch.lengths):
             tags = [column[start : start + length] for column in columns]

@@ -7,18 +7,14 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from ramura.chart.cpu import cky
-from ramura.chart.layout import SpanLayout
+from ramura.chart.layout import LabelledSpan, SpanLayout
+from ramura.chart.tensors import cky
 from ramura.folder.metadata import Architecture
-from ramura.model.span_losses import SPAN_LOSSES, SpanLoss
 
 # Spans are scored this many at a time: their hidden vectors then fit the processor's cache.
 _CHUNK = 2048
 # Past this many spans, training recomputes hidden vectors in the backward pass.
 _RECOMPUTE_ABOVE = 100_000
-
-LabelledSpan = tuple[int, int, int]
-"""A start, an end, and the index of a chain of labels."""
 
 
 class SpanHead(nn.Module):
@@ -75,20 +71,8 @@ class SpanHead(nn.Module):
                 yield self._score(starts, ends, left, right)
 
     def forward(self, words: Tensor, layout: SpanLayout) -> Tensor:
-        """From (sentences, slots, width) to packed scores (spans, chains)."""
-        return torch.cat(list(self._chunks(words, layout)))
-
-    def loss(
-        self, words: Tensor, lengths: list[int], gold: list[list[LabelledSpan]], kind: SpanLoss
-    ) -> Tensor:
-        """The loss, summed over sentences."""
-        layout = SpanLayout.of(lengths)
-        target = np.zeros(len(layout.start), dtype=np.int64)
-        for sentence, spans in enumerate(gold):
-            for start, end, chain in spans:
-                target[layout.index(sentence, start, end)] = chain + 1
-        scores = nn.functional.pad(self(words, layout), (1, 0))
-        return SPAN_LOSSES[kind](scores, torch.from_numpy(target).to(words.device), layout)
+        """From (sentences, slots, width) to packed scores (spans, 1 + chains), the empty first."""
+        return nn.functional.pad(torch.cat(list(self._chunks(words, layout))), (1, 0))
 
     def decode(self, words: Tensor, lengths: list[int]) -> list[list[LabelledSpan]]:
         """Each sentence's best tree, parents first. Only a span's best label is ever held."""
@@ -99,11 +83,16 @@ class SpanHead(nn.Module):
         for chunk in self._chunks(words, layout):
             best[done : done + len(chunk)], chains[done : done + len(chunk)] = chunk.max(-1)
             done += len(chunk)
-        scores = best.clamp(min=0).cpu().double().numpy()
-        chosen = cky(scores, layout.lengths)
-        chosen = chosen[scores[chosen] > 0]
-        columns = (layout.sentence, layout.start, layout.end, chains.cpu().numpy())
-        trees: list[list[LabelledSpan]] = [[] for _ in lengths]
-        for sentence, start, end, chain in zip(*(c[chosen].tolist() for c in columns), strict=True):
-            trees[sentence].append((start, end, chain))
-        return trees
+        chosen = cky(best.clamp(min=0), layout)
+        labels = torch.where(best[chosen] > 0, chains[chosen], -1)
+        # Of all the chart, only this leaves the device.
+        return layout.by_sentence(*torch.stack([chosen, labels]).cpu().numpy())
+
+
+def gold_columns(trees: list[list[LabelledSpan]], layout: SpanLayout) -> Tensor:
+    """For each packed span, the column of its gold label among the head's scores."""
+    columns = np.zeros(len(layout.start), dtype=np.int64)
+    for sentence, spans in enumerate(trees):
+        for start, end, chain in spans:
+            columns[layout.index(sentence, start, end)] = chain + 1
+    return torch.from_numpy(columns)

@@ -1,4 +1,4 @@
-"""Three ways to train span scores.
+"""Three ways to train span scores on gold trees, and one to train them on a teacher's.
 
 Each takes packed ``scores`` (spans, 1 + chains), whose first column is the empty label's 0, and
 the ``gold`` column of each span. Each gives the sum over the batch's sentences.
@@ -7,12 +7,11 @@ the ``gold`` column of each span. Each gives the sum over the batch's sentences.
 from collections.abc import Callable
 from typing import Literal
 
-import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ramura.chart.cpu import cky, inside_outside
 from ramura.chart.layout import SpanLayout
+from ramura.chart.tensors import cost_augmented_cky, inside_outside
 
 SpanLoss = Literal["margin", "cross_entropy", "treecrf"]
 
@@ -27,20 +26,32 @@ def margin(scores: Tensor, gold: Tensor, layout: SpanLayout) -> Tensor:
 
     The gold tree is among the rivals and costs nothing, so this is never below 0.
     """
-    cost = torch.ones_like(scores).scatter_(1, gold[:, None], 0.0)
-    best = (scores + cost).max(-1).values
-    rival = cky(best.detach().cpu().double().numpy(), layout.lengths)
-    rival_score = best.index_select(0, torch.from_numpy(rival).to(best.device)).sum()
-    return rival_score - scores.gather(1, gold[:, None]).sum()
+    spans, labels = cost_augmented_cky(scores, gold, layout)
+    rival = scores.index_select(0, spans).gather(1, labels[:, None]).sum()
+    return rival + (labels != gold[spans]).sum() - scores.gather(1, gold[:, None]).sum()
+
+
+def _log_partition(scores: Tensor, layout: SpanLayout) -> Tensor:
+    labelled = scores[:, 1:].logsumexp(-1)
+    partitions, marginals = inside_outside(labelled, layout)
+    # The marginals are the gradient of the log partition: this term is 0 and has that gradient.
+    return partitions.sum() + (marginals * (labelled - labelled.detach())).sum()
 
 
 def tree_crf(scores: Tensor, gold: Tensor, layout: SpanLayout) -> Tensor:
     """The negative log probability of the gold tree among all trees."""
-    labelled = scores[:, 1:].logsumexp(-1)
-    partitions, marginals = inside_outside(labelled.detach().cpu().double().numpy(), layout.lengths)
-    # The marginals are the gradient of the log partition: this term is 0 and has that gradient.
-    slope = (torch.from_numpy(marginals).to(labelled) * (labelled - labelled.detach())).sum()
-    return float(partitions.sum()) + slope - scores.gather(1, gold[:, None]).sum()
+    return _log_partition(scores, layout) - scores.gather(1, gold[:, None]).sum()
+
+
+def tree_divergence(scores: Tensor, teacher: Tensor, layout: SpanLayout) -> Tensor:
+    """KL(teacher ‖ scores), between the two distributions over whole trees.
+
+    A tree's score is a sum over spans, so its mean under the teacher needs only marginals.
+    """
+    partitions, marginals = inside_outside(teacher[:, 1:].logsumexp(-1), layout)
+    shares = marginals[:, None] * teacher[:, 1:].softmax(-1)
+    gap = (shares * (teacher - scores)[:, 1:]).sum()
+    return gap + _log_partition(scores, layout) - partitions.sum()
 
 
 SPAN_LOSSES: dict[SpanLoss, Callable[[Tensor, Tensor, SpanLayout], Tensor]] = {

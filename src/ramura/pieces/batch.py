@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from ramura.pieces.splitter import PieceSettings, WordPieces
 from ramura.pieces.windows import windows
 
 Pooling = Literal["first", "last", "mean"]
+Integers = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,10 @@ class Batch:
     ``weights[k]`` times the piece at flat position ``sources[k]`` to flat slot ``targets[k]``.
     """
 
-    ids: NDArray[np.int64]
-    mask: NDArray[np.int64]
-    sources: NDArray[np.int64]
-    targets: NDArray[np.int64]
+    ids: Integers
+    mask: Integers
+    sources: Integers
+    targets: Integers
     weights: NDArray[np.float32]
     lengths: list[int]
 
@@ -47,40 +49,52 @@ def under_budget(indices: Iterable[int], sizes: Sequence[int], budget: int) -> I
 
 
 def make_batch(sentences: Sequence[WordPieces], settings: PieceSettings, pooling: Pooling) -> Batch:
+    words = list(chain.from_iterable(sentences))
+    pieces = np.fromiter(chain.from_iterable(words), np.int64)
+    word_sizes = np.fromiter(map(len, words), np.int64, len(words))
+    lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
+    first_words, first_pieces = _firsts(lengths), _firsts(word_sizes)
+    counts = np.add.reduceat(word_sizes, first_words)
+    ids, mask, places = _lay_out(pieces, counts, settings)
+
+    start_slots = np.arange(len(lengths)) * (lengths.max() + 2)
+    slots = np.arange(len(words)) + np.repeat(start_slots + 1 - first_words, lengths)
+    if pooling == "mean":
+        terms = [(places, np.repeat(slots, word_sizes), np.repeat(1 / word_sizes, word_sizes))]
+    else:
+        own = first_pieces if pooling == "first" else first_pieces + word_sizes - 1
+        terms = [(places[own], slots, np.ones(len(words)))]
+    firsts, ones = first_pieces[first_words], np.ones(len(lengths))
+    if settings.opening:
+        terms.insert(0, (places[firsts] - len(settings.opening), start_slots, ones))
+    if settings.closing:
+        terms.append((places[firsts + counts - 1] + 1, start_slots + lengths + 1, ones))
+    sources, targets, weights = map(np.concatenate, zip(*terms, strict=True))
+    return Batch(ids, mask, sources, targets, weights.astype(np.float32), lengths.tolist())
+
+
+def _firsts(sizes: Integers) -> Integers:
+    return np.cumsum(sizes) - sizes
+
+
+def _lay_out(
+    pieces: Integers, counts: Integers, settings: PieceSettings
+) -> tuple[Integers, Integers, Integers]:
+    """A row for each window, with its mask, and the flat position that each piece is read from."""
     opening, closing = settings.opening, settings.closing
     room = settings.window - len(opening) - len(closing)
-    flat = [[piece for word in sentence for piece in word] for sentence in sentences]
-    width = min(room, max(map(len, flat))) + len(opening) + len(closing)
-    slots = max(map(len, sentences)) + 2
-    rows: list[list[int]] = []
-    terms: list[tuple[int, int, float]] = []
-    for number, (sentence, pieces) in enumerate(zip(sentences, flat, strict=True)):
-        places: list[int] = []
-        if opening:
-            terms.append((len(rows) * width, number * slots, 1.0))
-        for window in windows(len(pieces), room):
-            shift = len(rows) * width + len(opening) - window.start
-            places += range(window.keep_start + shift, window.keep_end + shift)
-            rows.append([*opening, *pieces[window.start : window.end], *closing])
-        if closing:
-            terms.append((places[-1] + 1, number * slots + len(sentence) + 1, 1.0))
-        at = 0
-        for slot, word in enumerate(sentence, number * slots + 1):
-            own = places[at : at + len(word)]
-            own = own if pooling == "mean" else own[:1] if pooling == "first" else own[-1:]
-            terms += ((place, slot, 1 / len(own)) for place in own)
-            at += len(word)
-    ids = np.full((len(rows), width), settings.padding, dtype=np.int64)
-    mask = np.zeros_like(ids)
-    for number, row in enumerate(rows):
-        ids[number, : len(row)] = row
-        mask[number, : len(row)] = 1
-    sources, targets, weights = zip(*terms, strict=True)
-    return Batch(
-        ids=ids,
-        mask=mask,
-        sources=np.array(sources, dtype=np.int64),
-        targets=np.array(targets, dtype=np.int64),
-        weights=np.array(weights, dtype=np.float32),
-        lengths=[len(sentence) for sentence in sentences],
+    framed = [windows(count, room) for count in counts.tolist()]
+    shifts = np.repeat(_firsts(counts), list(map(len, framed)))
+    bounds = np.fromiter(chain.from_iterable(chain.from_iterable(framed)), np.int64)
+    starts, ends, keep_starts, keep_ends = bounds.reshape(-1, 4).T + shifts
+    sizes = (ends - starts)[:, None]
+    columns = np.arange(-len(opening), sizes.max() + len(closing))
+    ids = np.where(
+        columns < sizes, pieces.take(starts[:, None] + columns, mode="clip"), settings.padding
     )
+    ids[:, : len(opening)] = opening
+    rows = np.arange(len(ids))
+    ids[rows[:, None], len(opening) + sizes + np.arange(len(closing))] = closing
+    row_shifts = rows * len(columns) + len(opening) - starts
+    places = np.arange(len(pieces)) + np.repeat(row_shifts, keep_ends - keep_starts)
+    return ids, (columns < sizes + len(closing)).astype(np.int64), places

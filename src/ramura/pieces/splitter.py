@@ -99,7 +99,8 @@ class Splitter:
         return self.settings.inner_space.join(text.split())
 
     def split(self, words: Iterable[str]) -> WordPieces:
-        return [self._cached(_ends(word, _MAX_WORD_LENGTH)) for word in words]
+        cached, limit = self._cached, _MAX_WORD_LENGTH
+        return [cached(word if len(word) <= limit else _ends(word, limit)) for word in words]
 
     def is_single_piece(self, word: str) -> bool:
         """Whether the vocabulary holds the word whole. The unknown piece does not count."""

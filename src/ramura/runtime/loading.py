@@ -3,11 +3,12 @@
 import os
 from pathlib import Path
 
-from ramura.errors import UsageError, first_line
+from ramura.errors import first_line
 from ramura.folder import store
 from ramura.folder.metadata import Metadata
 from ramura.model.memory import memory_advice
 from ramura.pieces.splitter import PieceSettings, Splitter
+from ramura.runtime.backend import Backend
 from ramura.runtime.pipeline import Pipeline
 
 
@@ -23,17 +24,15 @@ def load(model: str | os.PathLike[str], *, device: str | None = None) -> Pipelin
     folder = Path(model)
     metadata = store.read_metadata(folder)
     store.verify(folder, metadata)
-    splitter = load_splitter(folder, metadata)
-
-    import torch
-
-    from ramura.model.weights import load_network
-
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise UsageError(f"cannot use the device '{device}': {first_line(error)}") from None
+    backend: Backend
     with memory_advice("Free some, or use a smaller model"):
-        network = load_network(folder, metadata).to(device)
-    return Pipeline(network, splitter, metadata.scheme, metadata.tag_level)
+        splitter = load_splitter(folder, metadata)
+        if metadata.export:
+            from ramura.runtime.onnx_backend import OnnxBackend
+
+            backend = OnnxBackend(folder, metadata, device)
+        else:
+            from ramura.runtime.torch_backend import TorchBackend
+
+            backend = TorchBackend.load(folder, metadata, device)
+    return Pipeline(backend, splitter, metadata.scheme, metadata.tag_level)

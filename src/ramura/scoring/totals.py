@@ -116,6 +116,10 @@ class Scores:
         if self.within_cutoff:
             self.within_cutoff._restrict(columns, trees=trees)
 
+    def _headlines(self) -> dict[str, float]:
+        figures = {"f1": self.brackets.f1} if self.brackets else {}
+        return figures | {f"{name}_accuracy": score.accuracy for name, score in self.tags.items()}
+
     def to_dict(self) -> dict[str, Any]:
         result = {
             "convention": self.convention,

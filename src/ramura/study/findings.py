@@ -131,6 +131,8 @@ def _evidence(
     inquiry: Inquiry, models: Mapping[str, SavedModel], options: Options
 ) -> tuple[list[str], dict[str, Evidence]]:
     """The gold category of each tagged word, and what each model's tag head made of it."""
+    from ramura.runtime.states import tag_states
+
     scheme = inquiry.scheme
     shared = dict.fromkeys(column for sentence in inquiry.gold for column in sentence.tags)
     for model in models.values():
@@ -148,7 +150,7 @@ def _evidence(
     category = scheme.category if column == scheme.class_column else str
     evidence = {}
     for name, model in models.items():
-        hidden, weights, predicted = model.load()._tag_states(sentences, column)
+        hidden, weights, predicted = tag_states(model.folder, sentences, column)
         known = model.metadata.inventory.tags[column]
         level = category if inquiry.level == "category" else str
         answers = [level(known[index]) for index in predicted[rows]]
@@ -180,7 +182,7 @@ def report_sections(inquiry: Inquiry, options: Options) -> list[Section]:
         name: system.model
         for name, system in inquiry.systems.items()
         if system.model and system.model.metadata.architecture.tag_head == "linear"
-        if column in system.model.metadata.inventory.tags
+        if column in system.model.metadata.inventory.tags and not system.model.metadata.export
     }
     if linear:
         categories, evidence = _evidence(inquiry, linear, options)

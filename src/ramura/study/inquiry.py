@@ -1,6 +1,5 @@
 """Gold data and the systems to be examined on it, read and checked."""
 
-import json
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -46,13 +45,6 @@ class SavedModel:
     def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder)
         self.metadata: Metadata = store.read_metadata(self.folder)
-
-    def word_counts(self) -> Mapping[str, int]:
-        try:
-            counts = json.loads((self.folder / store.WORD_COUNTS).read_text(encoding="utf-8"))
-            return {word: int(count) for word, count in counts.items()}
-        except (OSError, ValueError, TypeError, AttributeError):
-            raise store.damaged(self.folder, f"{store.WORD_COUNTS} cannot be read") from None
 
     @cached_property
     def is_single_piece(self) -> Callable[[str], bool]:
@@ -120,7 +112,7 @@ class Inquiry:
             return Counter(word for sentence in self.train for word in sentence.words)
         if system.model is None:
             raise UsageError("training frequencies need --train, or --model")
-        return system.model.word_counts()
+        return store.word_counts(system.model.folder)
 
 
 def short_names(paths: Sequence[PathLike]) -> list[str]:

@@ -27,11 +27,13 @@ class Treebank:
     held_out: bool
     scheme: Scheme
     inventory: Inventory
+    text: Sequence[Sentence] = ()
+    """Bare words, which only a teacher can make use of."""
 
     def digest(self) -> str:
         """Changes whenever the data or its cleaning does, but not with a file's name."""
         digest = hashlib.sha256(self.scheme.model_dump_json(exclude={"name"}).encode())
-        for part in (self.train, self.dev):
+        for part in filter(None, (self.train, self.dev, self.text)):
             digest.update(b"\0")
             for one in part:
                 digest.update(
@@ -40,7 +42,15 @@ class Treebank:
         return digest.hexdigest()
 
 
-def prepare(train: Reader, dev: Reader | None, scheme: Scheme, recipe: Recipe) -> Treebank:
+def prepare(
+    train: Reader,
+    dev: Reader | None,
+    scheme: Scheme,
+    recipe: Recipe,
+    *,
+    inventory: Inventory | None = None,
+) -> Treebank:
+    """The model will predict what the training data holds, unless ``inventory`` is given."""
     sentences = _read(train, scheme, recipe)
     if dev is not None:
         dev_sentences = _read(dev, scheme, recipe)
@@ -51,7 +61,7 @@ def prepare(train: Reader, dev: Reader | None, scheme: Scheme, recipe: Recipe) -
     else:
         sentences, dev_sentences = hold_out(sentences, seed=recipe.seed)
         log.info("no --dev: holding out %d sentences, a seeded tenth", len(dev_sentences))
-    inventory = _inventory(sentences, recipe)
+    inventory = inventory or _inventory(sentences, recipe)
     for column in recipe.tag_columns:
         if column not in inventory.tags:
             cause = f"there are no {column} tags; --set 'tag_columns=[]' learns whichever there are"

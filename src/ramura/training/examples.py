@@ -7,7 +7,7 @@ import numpy as np
 
 from ramura.corpus.sentence import Sentence
 from ramura.folder.metadata import Inventory
-from ramura.model.network import Annotation
+from ramura.model.annotation import Annotation
 from ramura.model.tag_head import UNTAGGED
 from ramura.pieces.splitter import Splitter, WordPieces
 from ramura.training.data import MAX_TRAINING_WORDS
@@ -18,6 +18,7 @@ _BLUR = 0.05
 
 @dataclass(frozen=True)
 class Example:
+    words: Sequence[str]
     pieces: WordPieces
     gold: Annotation
 
@@ -25,7 +26,10 @@ class Example:
 def make_examples(
     sentences: Sequence[Sentence], splitter: Splitter, inventory: Inventory
 ) -> list[Example]:
-    """A sentence too long to parse is cut into parts that teach tags alone."""
+    """A sentence too long to parse is cut into parts that teach tags alone.
+
+    A tree with a label that the inventory lacks, which only a student meets, is left out too.
+    """
     columns = {
         name: {tag: index for index, tag in enumerate(tags)}
         for name, tags in inventory.tags.items()
@@ -42,10 +46,13 @@ def make_examples(
         ]
         spans = None
         if chains and sentence.tree and len(pieces) <= MAX_TRAINING_WORDS:
-            spans = [(*span, chains[chain]) for span, chain in sentence.tree.chains().items()]
+            found = sentence.tree.chains()
+            if all(chain in chains for chain in found.values()):
+                spans = [(*span, chains[chain]) for span, chain in found.items()]
         for start in range(0, len(pieces), MAX_TRAINING_WORDS):
             part = slice(start, start + MAX_TRAINING_WORDS)
-            examples.append(Example(pieces[part], Annotation([t[part] for t in tags], spans)))
+            gold = Annotation([column[part] for column in tags], spans)
+            examples.append(Example(sentence.words[part], pieces[part], gold))
     return examples
 
 

@@ -1,5 +1,6 @@
 """A tagger or parser in training."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
 from statistics import mean
@@ -10,16 +11,20 @@ from torch import Tensor
 
 from ramura.errors import RamuraError
 from ramura.model.encoder import load_pretrained, usable_window
+from ramura.model.memory import is_out_of_memory
 from ramura.model.network import Network
 from ramura.pieces.batch import make_batch, piece_count, under_budget
 from ramura.pieces.splitter import Splitter
 from ramura.runtime.pipeline import Pipeline
+from ramura.runtime.torch_backend import TorchBackend
 from ramura.training.data import Treebank
 from ramura.training.embeddings import train_used_rows
-from ramura.training.examples import Example, epoch_batches, make_examples
+from ramura.training.examples import epoch_batches, make_examples
 from ramura.training.loop import Assessment
 from ramura.training.optimizer import Optimizer
 from ramura.training.recipe import Recipe, load_recipe
+
+log = logging.getLogger(__name__)
 
 _INNER_SPACES = {"auto": None, "space": " ", "underscore": "_"}
 
@@ -31,7 +36,7 @@ class Learner:
         self.recipe, self.treebank = recipe, treebank
         torch.manual_seed(recipe.seed)
         encoder: Any
-        encoder, self.tokenizer = load_pretrained(recipe.encoder)
+        encoder, self.tokenizer = load_pretrained(recipe.encoder, layers=recipe.encoder_layers)
         self.splitter = Splitter.for_training(
             self.tokenizer,
             spelling=treebank.scheme.spelling,
@@ -40,7 +45,9 @@ class Learner:
             inner_space=_INNER_SPACES[recipe.inner_space],
         )
         settings = self.splitter.settings
-        self.examples = make_examples(treebank.train, self.splitter, treebank.inventory)
+        sentences = [*treebank.train, *treebank.text]
+        self.examples = make_examples(sentences, self.splitter, treebank.inventory)
+        self._budget = recipe.sub_batch_pieces
         self.sizes = [piece_count(example.pieces, settings) for example in self.examples]
         self._mean_words = sum(len(one.pieces) for one in self.examples) / len(self.examples)
         used = {piece for example in self.examples for word in example.pieces for piece in word}
@@ -73,25 +80,39 @@ class Learner:
         return ((batch, sum(self.sizes[index] for index in batch)) for batch in order)
 
     def step(self, batch: Sequence[int], *, number: int, rate_factor: float) -> float:
-        groups = under_budget(batch, self.sizes, self.recipe.sub_batch_pieces)
-        losses = (partial(self._loss, [self.examples[i] for i in group]) for group in groups)
-        return self.optimizer.step(losses, number=number, rate_factor=rate_factor)
+        """If memory runs out, the same batch is tried again in smaller parts."""
+        while True:
+            groups = list(under_budget(batch, self.sizes, self._budget))
+            losses = [partial(self._loss, group) for group in groups]
+            try:
+                return self.optimizer.step(losses, number=number, rate_factor=rate_factor)
+            except (MemoryError, RuntimeError) as error:
+                if len(groups) == len(batch) or not is_out_of_memory(error):
+                    raise
+            largest = max(len(group) * self.sizes[group[-1]] for group in groups if group[1:])
+            self._budget = largest // 2
+            log.warning("ran out of memory; going on with sub_batch_pieces=%d", self._budget)
 
-    def _loss(self, examples: Sequence[Example]) -> Tensor:
-        recipe = self.recipe
-        batch = make_batch([e.pieces for e in examples], self.splitter.settings, recipe.pooling)
-        tags, spans = self.network.loss(batch, [e.gold for e in examples], recipe.span_loss)
+    def _loss(self, group: Sequence[int]) -> Tensor:
+        recipe, pieces = self.recipe, [self.examples[index].pieces for index in group]
+        batch = make_batch(pieces, self.splitter.settings, recipe.pooling)
+        tags, spans = self._losses(group, self.network(batch), batch.lengths)
         # The divisors are constants, so a word weighs the same in a batch of any length.
         return (spans + recipe.tag_loss_weight * tags / self._mean_words) / recipe.batch_size
 
+    def _losses(
+        self, group: Sequence[int], vectors: tuple[Tensor, Tensor], lengths: list[int]
+    ) -> tuple[Tensor, Tensor]:
+        gold = [self.examples[index].gold for index in group]
+        return self.network.loss(vectors, lengths, gold, self.recipe.span_loss)
+
     def pipeline(self) -> Pipeline:
-        return Pipeline(self.network.eval(), self.splitter, self.treebank.scheme, self.recipe.tags)
+        backend = TorchBackend(self.network)
+        return Pipeline(backend, self.splitter, self.treebank.scheme, self.recipe.tags)
 
     def assess(self) -> Assessment:
         """Dev F1 decides for a parser, and mean accuracy for a tagger."""
         scores = self.pipeline()._evaluate(self.treebank.dev)
-        figures = {f"{column}_accuracy": score.accuracy for column, score in scores.tags.items()}
-        if scores.brackets and self.treebank.inventory.chains:
-            f1 = scores.brackets.f1
-            return Assessment(f1, {"f1": f1, **figures}, scores.to_dict())
-        return Assessment(mean(figures.values()), figures, scores.to_dict())
+        figures = scores._headlines()
+        score = figures["f1"] if "f1" in figures else mean(figures.values())
+        return Assessment(score, figures, scores.to_dict())

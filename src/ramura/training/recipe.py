@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import tomli_w
 from pydantic import Field, ValidationError
@@ -49,6 +49,7 @@ class Recipe(Optimization, Architecture):
     """See ``docs/training.md`` for each key."""
 
     encoder: Annotated[str, Field(min_length=1)]
+    encoder_layers: Count = 0
     inner_space: Literal["auto", "space", "underscore"] = "auto"
     tags: TagLevel = "whole"
     tag_columns: list[str] = Field(default=[])
@@ -69,13 +70,35 @@ class Recipe(Optimization, Architecture):
         return tomli_w.dumps(self.model_dump())
 
 
+class StudentRecipe(Recipe):
+    """See ``docs/speed.md`` for each key."""
+
+    temperature: Rate = 2.0
+    teacher_share: Annotated[float, Field(gt=0, le=1)] = 0.7
+
+
+Kind = TypeVar("Kind", bound=Recipe)
+
+
 def load_recipe(name: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Recipe:
     """A built-in recipe by name, or the user's from a TOML file, with some settings replaced."""
-    path, overrides = locate(name, BUILT_IN, "recipe"), overrides or {}
+    return _read(Recipe, locate(name, BUILT_IN, "recipe"), {}, overrides or {})
+
+
+def load_student_recipe(
+    file: Path | None, inherited: Mapping[str, Any], overrides: Mapping[str, Any]
+) -> StudentRecipe:
+    """``inherited`` fills in what the file leaves open."""
+    return _read(StudentRecipe, file or BUILT_IN.with_name("student.toml"), inherited, overrides)
+
+
+def _read(
+    kind: type[Kind], path: Path, defaults: Mapping[str, Any], overrides: Mapping[str, Any]
+) -> Kind:
     try:
-        return Recipe.model_validate({**read_toml(path), **overrides})
+        return kind.model_validate({**defaults, **read_toml(path), **overrides})
     except ValidationError as error:
-        key, cause = describe(error, Recipe)
+        key, cause = describe(error, kind)
         if key in overrides or (overrides and not key):
             raise UsageError(cause) from None
-        raise file_error(path, error, Recipe) from None
+        raise file_error(path, error, kind) from None

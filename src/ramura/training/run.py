@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 from ramura.corpus.reader import PathLike, Paths, Reader
@@ -16,6 +17,13 @@ from ramura.training.output import Output
 from ramura.training.recipe import ADJUSTABLE, load_recipe
 
 log = logging.getLogger(__name__)
+
+
+def training_memory_advice() -> AbstractContextManager[None]:
+    """By the time this speaks, batches have been split down to single sentences."""
+    return memory_advice(
+        "Free some and add --resume, or choose a smaller encoder, as in --recipe fast"
+    )
 
 
 def train(
@@ -62,11 +70,8 @@ def train(
         from ramura.training.loop import fit
         from ramura.training.saving import save_model
 
-        with memory_advice(
-            f"Add --resume --set sub_batch_pieces={max(1, chosen.sub_batch_pieces // 4)}, which "
-            "keeps the batch size, or choose a smaller encoder, as in --recipe fast"
-        ):
+        with training_memory_advice():
             learner = Learner(chosen, treebank)
             fit(learner, state, output.checkpoints)
-            save_model(learner, state, output)
+            save_model(learner, state, output, encoder=chosen.encoder)
         return learner.pipeline()

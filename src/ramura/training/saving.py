@@ -14,14 +14,17 @@ from ramura.training.output import Output
 from ramura.training.state import State
 
 
-def save_model(learner: Learner, state: State, output: Output) -> None:
-    """Save the model with the encoder's whole vocabulary. The learner cannot train after."""
+def save_model(learner: Learner, state: State, output: Output, *, encoder: str) -> None:
+    """Save the model with the encoder's whole vocabulary. The learner cannot train after.
+
+    ``encoder`` names the pretrained model that this one descends from.
+    """
     recipe, treebank = learner.recipe, learner.treebank
     restore_table(learner.network.encoder)
     metadata = Metadata(
         ramura_version=version("ramura"),
         run=output.checkpoints.run,
-        encoder=recipe.encoder,
+        encoder=encoder,
         architecture=recipe.architecture(),
         inventory=treebank.inventory,
         scheme=treebank.scheme,

@@ -1,0 +1,118 @@
+"""An encoder as a graph from one window's embedded pieces to their vectors, both (pieces, width).
+
+The table of embeddings stays outside the graph, where it can be trimmed and mapped into memory.
+"""
+
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ramura.errors import RamuraError, first_line
+from ramura.export.graph import FUSED, OPSET, Graph, array
+from ramura.model.encoder import usable_window
+from ramura.runtime.onnx_backend import import_runtime, open_session
+
+log = logging.getLogger(__name__)
+
+_BERT_FAMILY = {"bert", "roberta", "xlm-roberta", "camembert"}
+
+
+def write_encoder(encoder: Any, path: Path, *, int8: bool) -> None:
+    config = encoder.config
+    if config.model_type in _BERT_FAMILY and config.hidden_act == "gelu" and not config.is_decoder:
+        _write_fused(encoder, path, int8=int8)
+    else:
+        log.info("tracing the %s encoder; only BERT and RoBERTa are fused", config.model_type)
+        _write_traced(encoder, path, int8=int8)
+    _check(encoder, path, tolerance=0.5 if int8 else 0.001)
+
+
+def _write_fused(encoder: Any, path: Path, *, int8: bool) -> None:
+    graph, tables = Graph(int8=int8), encoder.embeddings
+    pieces = graph.input("pieces", "pieces", encoder.config.hidden_size)
+    # RoBERTa's kin number positions from just after the padding index.
+    padding = tables.position_embeddings.padding_idx
+    positions = tables.position_embeddings.weight[0 if padding is None else padding + 1 :]
+    positions = positions + tables.token_type_embeddings.weight[0]
+    places = graph.op("Slice", positions, [0], graph.op("Shape", pieces, end=1))
+    states = graph.op("Unsqueeze", graph.norm(pieces, tables.LayerNorm, skip=places), [0])
+    for layer in encoder.encoder.layer:
+        own = layer.attention.self
+        parts = (own.query, own.key, own.value)
+        weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
+        mixed = graph.attention(graph.linear(states, weight, bias), own.num_attention_heads)
+        states = _add_back(graph, mixed, layer.attention.output, states)
+        inner = graph.linear(states, layer.intermediate.dense.weight, layer.intermediate.dense.bias)
+        states = _add_back(graph, graph.op("Gelu", inner, domain=FUSED), layer.output, states)
+    graph.save(path, [graph.op("Squeeze", states, [0])])
+
+
+def _add_back(graph: Graph, value: str, output: Any, states: str) -> str:
+    projected = graph.linear(value, output.dense.weight, output.dense.bias)
+    return graph.norm(projected, output.LayerNorm, skip=states)
+
+
+class _FromEmbeddings(nn.Module):
+    def __init__(self, encoder: nn.Module) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, pieces: Tensor) -> Tensor:
+        return self.encoder(inputs_embeds=pieces[None], return_dict=True).last_hidden_state[0]
+
+
+def _write_traced(encoder: Any, path: Path, *, int8: bool) -> None:
+    import_runtime()
+    from onnxruntime.quantization import quantize_dynamic
+
+    example = encoder.get_input_embeddings()(torch.arange(8))
+    disabled = logging.root.manager.disable
+    logging.disable(logging.WARNING)  # Both libraries advise at length; ``_check`` decides.
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                _FromEmbeddings(encoder).eval(),
+                (example,),
+                path,
+                input_names=["pieces"],
+                dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
+                opset_version=OPSET,
+                external_data=False,
+                verbose=False,
+            )
+        if int8:
+            settings = {"per_channel": True, "reduce_range": True}
+            quantize_dynamic(path, path, op_types_to_quantize=["MatMul"], **settings)
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:  # torch's exporter and ONNX's tools share no base class.
+        raise _cannot(encoder, first_line(error.__cause__ or error)) from None
+    finally:
+        logging.disable(disabled)
+
+
+def _check(encoder: Any, path: Path, *, tolerance: float) -> None:
+    """The graph must agree with the encoder, at lengths that it was not traced with."""
+    table = encoder.get_input_embeddings()
+    for length in (3, min(40, usable_window(encoder))):
+        ids = torch.linspace(5, len(table.weight) - 1, length).long()
+        expected = array(encoder(input_ids=ids[None], return_dict=True).last_hidden_state[0])
+        try:
+            (found,) = open_session(path).run(None, {"pieces": array(table(ids))})
+        except Exception as error:  # ONNX Runtime's errors share no base class.
+            raise _cannot(encoder, first_line(error)) from None
+        gap = np.linalg.norm(found - expected) / np.linalg.norm(expected)
+        if not gap <= tolerance:
+            raise _cannot(encoder, f"the graph's vectors are {gap:.1%} away from the encoder's")
+
+
+def _cannot(encoder: Any, cause: str) -> RamuraError:
+    return RamuraError(
+        f"cannot export this {encoder.config.model_type} encoder: {cause.rstrip('.')}. The model "
+        "still runs as it is, and `ramura distil --encoder` can move it to another encoder"
+    )

@@ -1,0 +1,119 @@
+"""The layers over the encoder, as graphs for one sentence. Each mirrors a module of ``model``."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ramura.export.graph import FUSED, Graph, array, quantize
+from ramura.model.attention import POSITIONS, PartitionedAttention
+from ramura.model.lstm import ResidualLstm
+from ramura.model.network import Network
+from ramura.model.span_head import SpanHead
+from ramura.model.tag_head import TagHead
+
+
+def write_heads(network: Network, path: Path, *, int8: bool) -> None:
+    """From (slots, width) to each column's scores, then each fencepost's start and end vectors."""
+    graph, heads = Graph(int8=int8), network.heads
+    words = graph.input("words", "slots", network.encoder.config.hidden_size)
+    if isinstance(heads.context, ResidualLstm):
+        words = _lstm(graph, heads.context, words)
+    elif isinstance(heads.context, PartitionedAttention):
+        words = _attention(graph, heads.context, words)
+    outputs = [_tags(graph, head, words) for head in network.tag_heads()]
+    graph.save(path, outputs + (_fenceposts(graph, heads.spans, words) if heads.spans else []))
+
+
+def write_spans(head: SpanHead, path: Path) -> None:
+    """From the fenceposts' vectors, and the two fenceposts of some spans, to (spans, chains)."""
+    graph = Graph(int8=False)
+    start, end = (
+        graph.op(
+            "Gather",
+            graph.input(vectors, "fenceposts", len(head.bias)),
+            graph.input(side, "spans", integers=True),
+        )
+        for vectors, side in (("starts", "left"), ("ends", "right"))
+    )
+    hidden = graph.op("Relu" if head.difference else "Gelu", graph.norm(start, head.norm, skip=end))
+    graph.save(path, [graph.linear(hidden, head.output.weight, head.output.bias)])
+
+
+def _tags(graph: Graph, head: TagHead, words: str) -> str:
+    if head.hidden:
+        first: Any
+        first, norm, _ = head.hidden
+        assert isinstance(norm, nn.LayerNorm)
+        words = graph.op("Relu", graph.norm(graph.linear(words, first.weight, first.bias), norm))
+    return graph.linear(words, head.output.weight, head.output.bias, exact=True)
+
+
+def _fenceposts(graph: Graph, head: SpanHead, words: str) -> list[str]:
+    before = graph.op("Slice", words, [0], [-1])
+    after = graph.op("Slice", words, [1], [np.iinfo(np.int64).max])
+    if head.difference:
+        is_forward = np.arange(head.project.in_features) < head.project.in_features // 2
+        ends = graph.linear(graph.op("Where", is_forward, before, after), head.project.weight)
+        starts = graph.op("Neg", ends)
+    else:
+        both = graph.op("Concat", before, after, axis=-1)
+        starts, ends = graph.split(graph.linear(both, head.project.weight), 2)
+    return [starts, graph.op("Add", ends, head.bias)]
+
+
+def _lstm(graph: Graph, lstm: ResidualLstm, words: str) -> str:
+    states = graph.op("Unsqueeze", words, [1])
+    for forward, backward in zip(lstm.forwards, lstm.backwards, strict=True):
+        both = (
+            _direction(graph, forward, states, "forward"),
+            _direction(graph, backward, states, "reverse"),
+        )
+        states = graph.op("Squeeze", graph.op("Concat", *both, axis=-1), [1])
+    return graph.op("Add", words, graph.op("Squeeze", states, [1]))
+
+
+def _direction(graph: Graph, layer: Any, states: str, direction: str) -> str:
+    def reordered(gates: Tensor) -> Any:
+        entry, forget, cell, output = gates.chunk(4)
+        return array(torch.cat([entry, output, forget, cell]))[None]
+
+    weights = [reordered(layer.weight_ih_l0), reordered(layer.weight_hh_l0)]
+    bias = np.concatenate([reordered(layer.bias_ih_l0), reordered(layer.bias_hh_l0)], 1)
+    shape = {"hidden_size": layer.hidden_size, "direction": direction}
+    if not graph.int8:
+        return graph.op("LSTM", states, *weights, bias, **shape)
+    bytes_, scales = zip(*(quantize(w.transpose(0, 2, 1), axis=1) for w in weights), strict=True)
+    restoring = [p for scale in scales for p in (scale[0], np.zeros_like(scale[0], np.int8))]
+    inputs = (states, *bytes_, bias, "", "", "", "", *restoring)
+    return graph.op("DynamicQuantizeLSTM", *inputs, domain=FUSED, **shape)
+
+
+def _attention(graph: Graph, stack: PartitionedAttention, words: str) -> str:
+    """A word's content half and position half lie side by side here."""
+    count = graph.op("Gather", graph.op("Shape", words), 0)
+    slots = graph.op("Mod", graph.op("Range", 0, count, 1), POSITIONS)
+    halves = graph.linear(words, stack.project.weight), graph.op("Gather", stack.positions, slots)
+    states = graph.norm(graph.op("Concat", *halves, axis=-1), stack.input_norm)
+    states = graph.op("Unsqueeze", states, [0])
+
+    def partitioned(value: str, layer: Any) -> str:
+        pairs = zip(graph.split(value, 2), (layer.content, layer.position), strict=True)
+        return graph.op("Concat", *(graph.linear(v, h.weight, h.bias) for v, h in pairs), axis=-1)
+
+    def regrouped(value: str, outer: int, inner: int) -> str:
+        """Swap the two leading factors of the width."""
+        parts = graph.op("Reshape", value, [0, 0, outer, inner, -1])
+        return graph.op("Reshape", graph.op("Transpose", parts, perm=[0, 1, 3, 2, 4]), [0, 0, -1])
+
+    layer: Any
+    for layer in stack.layers:
+        projected = regrouped(partitioned(states, layer.query_key_value), 2, 3 * layer.heads)
+        mixed = regrouped(graph.attention(projected, layer.heads), layer.heads, 2)
+        states = graph.norm(partitioned(mixed, layer.output), layer.attention_norm, skip=states)
+        first, _, _, second = layer.feed_forward
+        fed = partitioned(graph.op("Relu", partitioned(states, first)), second)
+        states = graph.norm(fed, layer.feed_forward_norm, skip=states)
+    return graph.op("Squeeze", regrouped(states, 2, 2), [0])

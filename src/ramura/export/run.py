@@ -1,0 +1,157 @@
+"""A whole export: check everything, write the folder, score it beside its source."""
+
+import logging
+import shutil
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ramura.corpus.sentence import Sentence
+from ramura.errors import InputError, UsageError
+from ramura.files import whole_folder
+from ramura.folder import store
+from ramura.folder.metadata import Export, Metadata
+from ramura.model.memory import memory_advice
+from ramura.runtime.loading import load, load_splitter
+
+log = logging.getLogger(__name__)
+
+_TOKENIZER = f"{store.ENCODER}/tokenizer.json"
+
+
+def export(
+    model: Path,
+    *,
+    out: Path,
+    int8: bool = False,
+    words: Iterable[str] | None = None,
+    dev: Iterable[Sentence] | None = None,
+    inputs: Iterable[str] = (),
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """With ``words``, the vocabulary is trimmed to them and to the training words.
+
+    ``dev`` is cleaned gold data. Gives the record that ``ramura export --json`` prints.
+    """
+    source = store.read_metadata(model)
+    store.require_weights(model, source, "exporting")
+    _check_destination(out, [model, *map(Path, inputs)], overwrite=overwrite)
+    store.verify(model, source)
+    gold = None if dev is None else list(dev)
+    made = Export(int8=int8, trimmed=words is not None)
+    metadata = source.model_copy(update={"export": made, "run": f"exported from {source.run}"})
+    with memory_advice("Free some: exporting needs about three times the model's size"):
+        try:
+            with whole_folder(out) as draft:
+                _copy_all_but_weights(model, draft)
+                kept = None
+                if words is not None:
+                    metadata, kept = _trim(draft, metadata, chain(store.word_counts(model), words))
+                _write_graphs(model, draft, source, int8=int8, kept=kept)
+                store.seal(draft, metadata)
+                changes = _compare(model, draft, gold)
+                _extend_card(draft, made, changes)
+        except OSError as error:
+            cause = f"cannot be written: {error.strerror or error}"
+            raise InputError(str(out), None, cause) from None
+    sizes = {"original": _megabytes(model), "exported": _megabytes(out)}
+    return {"megabytes": sizes, "scores": changes}
+
+
+def _check_destination(out: Path, inputs: Sequence[Path], *, overwrite: bool) -> None:
+    if any(path.resolve().is_relative_to(out.resolve()) for path in (*inputs, Path.cwd())):
+        cause = "it holds the model, the data or the working folder; choose another --out"
+    elif out.resolve().is_relative_to(inputs[0].resolve() / store.ENCODER):
+        cause = "it is inside the model's encoder; choose another --out"
+    elif not out.exists() or (out.is_dir() and not any(out.iterdir())):
+        return
+    elif not (out / store.ENCODER_GRAPH).is_file():
+        cause = "it exists and is not an exported model; choose another --out"
+    elif not overwrite:
+        cause = "a model is already here; choose another --out, or add --overwrite"
+    else:
+        return
+    raise InputError(str(out), None, cause)
+
+
+def _copy_all_but_weights(model: Path, draft: Path) -> None:
+    weights = shutil.ignore_patterns("*.safetensors", "*.safetensors.index.json")
+    shutil.copytree(model / store.ENCODER, draft / store.ENCODER, ignore=weights)
+    for name in (store.RECIPE, store.WORD_COUNTS, store.METRICS, store.CARD):
+        if (model / name).is_file():
+            shutil.copyfile(model / name, draft / name)
+
+
+def _trim(draft: Path, metadata: Metadata, words: Iterable[str]) -> tuple[Metadata, list[int]]:
+    from ramura.export.vocabulary import trim
+
+    splitter = load_splitter(draft, metadata)
+    if not splitter.settings.fast:
+        raise UsageError("--trim-vocabulary needs an encoder with a fast tokenizer")
+    used = {piece for word in words for piece in splitter.split([word])[0]}
+    trimmed = trim((draft / _TOKENIZER).read_text("utf-8"), splitter.settings, used)
+    shutil.rmtree(draft / store.ENCODER)
+    (draft / store.ENCODER).mkdir()
+    (draft / _TOKENIZER).write_text(trimmed.tokenizer, "utf-8")
+    log.info("the vocabulary keeps %d pieces", len(trimmed.kept))
+    pieces = trimmed.settings.model_dump(mode="json")
+    return metadata.model_copy(update={"pieces": pieces}), trimmed.kept
+
+
+def _write_graphs(
+    model: Path, draft: Path, source: Metadata, *, int8: bool, kept: list[int] | None
+) -> None:
+    import torch
+
+    from ramura.export.encoder import write_encoder
+    from ramura.export.graph import array, quantize
+    from ramura.export.heads import write_heads, write_spans
+    from ramura.model.weights import load_network
+
+    network = load_network(model, source).requires_grad_(False)
+    (draft / store.GRAPHS).mkdir()
+    write_encoder(network.encoder, draft / store.ENCODER_GRAPH, int8=int8)
+    write_heads(network, draft / store.HEADS_GRAPH, int8=int8)
+    if network.heads.spans:
+        write_spans(network.heads.spans, draft / store.SPANS_GRAPH)
+    table = network.encoder.get_input_embeddings()
+    rows = array(table(torch.arange(len(table.weight)) if kept is None else torch.tensor(kept)))
+    stored = quantize(rows, axis=1, limit=127) if int8 else (rows, np.ones_like(rows[:, :1]))
+    np.save(draft / store.EMBEDDINGS, stored[0])
+    np.save(draft / store.EMBEDDING_SCALES, stored[1])
+
+
+def _compare(model: Path, draft: Path, gold: list[Sentence] | None) -> dict[str, dict[str, float]]:
+    """Run the exported model, which also compiles the chart for its first real use."""
+    exported = load(draft)
+    list(exported.predict([["a", "b"]]))
+    if gold is None:
+        return {}
+    before, after = (one._evaluate(gold)._headlines() for one in (load(model), exported))
+    return {
+        name: {"original": value, "exported": after[name], "change": after[name] - value}
+        for name, value in before.items()
+    }
+
+
+def _extend_card(draft: Path, made: Export, changes: dict[str, dict[str, float]]) -> None:
+    text = (
+        f"\n## This export\n\nONNX graphs in {'int8' if made.int8 else 'float32'}, with "
+        f"{'a trimmed' if made.trimmed else 'the whole'} vocabulary. The scores above are the "
+        "original model's.\n"
+    )
+    if changes:
+        row = next(iter(changes.values()))
+        text += (
+            f"On the dev data given to `ramura export`, {'F1' if 'f1' in changes else 'accuracy'} "
+            f"went from {row['original']:.2f} to {row['exported']:.2f}.\n"
+        )
+    with (draft / store.CARD).open("a", encoding="utf-8") as card:
+        card.write(text)
+
+
+def _megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6

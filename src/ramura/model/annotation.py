@@ -1,0 +1,13 @@
+"""What a model learns from and answers with, whichever back end runs it."""
+
+from dataclasses import dataclass
+
+from ramura.chart.layout import LabelledSpan
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """A sentence's tags and spans as indices into the inventory. No tree is ``None``."""
+
+    tags: list[list[int]]
+    spans: list[LabelledSpan] | None

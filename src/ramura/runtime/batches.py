@@ -1,0 +1,61 @@
+"""Running sentences in batches of like length, in the caller's thread or in others."""
+
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import TypeVar
+
+from ramura.model.memory import is_out_of_memory, memory_advice
+from ramura.pieces.batch import Batch, make_batch, piece_count, under_budget
+from ramura.pieces.splitter import PieceSettings, WordPieces
+from ramura.runtime.backend import Backend
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+
+class Batcher:
+    def __init__(self, backend: Backend, settings: PieceSettings) -> None:
+        self._backend, self._settings = backend, settings
+
+    def start(
+        self,
+        sentences: Sequence[WordPieces],
+        run: Callable[[Batch], Sequence[Result]],
+        pool: Executor | None = None,
+    ) -> Callable[[], list[Result]]:
+        """Set the pool to work, if there is one. Gives a function that collects the results."""
+        groups = self._groups(sentences)
+        jobs = [partial(self._run, [sentences[i] for i in group], run) for group in groups]
+        waits = [pool.submit(job).result for job in jobs] if pool else jobs
+
+        def collect() -> list[Result]:
+            results: dict[int, Result] = {}
+            with memory_advice("Free some, split the longest sentences, or use a smaller model"):
+                for group, wait in zip(groups, waits, strict=True):
+                    results.update(zip(group, wait(), strict=True))
+            return [results[index] for index in range(len(sentences))]
+
+        return collect
+
+    def _groups(self, sentences: Sequence[WordPieces]) -> list[list[int]]:
+        sizes = [piece_count(sentence, self._settings) for sentence in sentences]
+        return list(under_budget(range(len(sizes)), sizes, self._backend.batch_pieces))
+
+    def _run(
+        self, sentences: Sequence[WordPieces], run: Callable[[Batch], Sequence[Result]]
+    ) -> Sequence[Result]:
+        backend = self._backend
+        size = len(sentences) * max(piece_count(one, self._settings) for one in sentences)
+        if len(sentences) == 1 or size <= backend.batch_pieces:
+            try:
+                return run(make_batch(sentences, self._settings, backend.shape.pooling))
+            except Exception as error:
+                if len(sentences) == 1 or not is_out_of_memory(error):
+                    raise
+            # Outside the handler, whose traceback holds on to the failed batch's memory.
+            backend.batch_pieces = size // 2
+            log.warning("ran out of memory; going on with batches of %d pieces", size // 2)
+        return self.start(sentences, run)()

@@ -1,0 +1,99 @@
+"""Running an exported model with ONNX Runtime, and without torch.
+
+Each sentence runs alone, on one core. That wastes nothing on padding, and keeps int8 results the
+same in any company: activations are scaled by their range, which a batch would share.
+"""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ramura.chart.cpu import cky
+from ramura.chart.layout import LabelledSpan, SpanLayout
+from ramura.errors import UsageError, first_line
+from ramura.folder import store
+from ramura.folder.metadata import Metadata
+from ramura.model.annotation import Annotation
+from ramura.model.memory import is_out_of_memory
+from ramura.pieces.batch import Batch
+
+Vectors = NDArray[np.float32]
+
+# Spans are scored this many at a time: their hidden vectors then fit the processor's cache.
+_CHUNK = 512
+
+
+def import_runtime() -> Any:
+    # ONNX Runtime reports its use to Microsoft, unless this is set before it is imported.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    return onnxruntime
+
+
+def open_session(path: Path) -> Any:
+    onnxruntime = import_runtime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan for every length of sentence.
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def _cores() -> int:
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class OnnxBackend:
+    def __init__(self, folder: Path, metadata: Metadata, device: str | None = None) -> None:
+        if device not in (None, "cpu"):
+            raise UsageError(f"an exported model runs on the CPU; for {device}, give the original")
+        self.shape, self.inventory = metadata.architecture, metadata.inventory
+        self.batch_pieces = 0
+        self.workers = _cores()
+        self.buffer_words = 200 * self.workers
+        try:
+            # Mapped, so that only the rows of the pieces in use take up memory.
+            self._rows = np.load(folder / store.EMBEDDINGS, mmap_mode="r").view(np.ndarray)
+            self._scales = np.load(folder / store.EMBEDDING_SCALES)
+            self._encoder = open_session(folder / store.ENCODER_GRAPH)
+            self._heads = open_session(folder / store.HEADS_GRAPH)
+            self._spans = self.inventory.chains and open_session(folder / store.SPANS_GRAPH)
+        except Exception as error:  # ONNX Runtime's errors share no base class.
+            if is_out_of_memory(error):
+                raise
+            raise store.damaged(folder, first_line(error)) from None
+
+    def decode(self, batch: Batch, *, parse: bool) -> list[Annotation]:
+        (length,) = batch.lengths
+        outputs = self._heads.run(None, {"words": self._words(batch)})
+        columns = len(self.inventory.tags)
+        tags = [scores[1:-1].argmax(-1).tolist() for scores in outputs[:columns]]
+        tree = self._best_tree(length, *outputs[columns:]) if parse and self._spans else None
+        return [Annotation(tags, tree)]
+
+    def _words(self, batch: Batch) -> Vectors:
+        """One sentence's vectors, of shape (words + 2, width). Its windows have no padding."""
+        embedded = self._rows[batch.ids] * self._scales[batch.ids]
+        pieces = np.concatenate([self._encoder.run(None, {"pieces": row})[0] for row in embedded])
+        slots, firsts = np.unique(batch.targets, return_index=True)
+        words = np.zeros((batch.lengths[0] + 2, pieces.shape[1]), np.float32)
+        words[slots] = np.add.reduceat(pieces[batch.sources] * batch.weights[:, None], firsts)
+        return words
+
+    def _best_tree(self, length: int, starts: Vectors, ends: Vectors) -> list[LabelledSpan]:
+        layout = SpanLayout.of([length])
+        best, chains = np.empty(len(layout.start)), np.empty_like(layout.start)
+        for first in range(0, len(best), _CHUNK):
+            part = slice(first, first + _CHUNK)
+            spans = {"left": layout.start[part], "right": layout.end[part]}
+            (scores,) = self._spans.run(None, {"starts": starts, "ends": ends, **spans})
+            best[part], chains[part] = scores.max(-1), scores.argmax(-1)
+        chosen = cky(best.clip(min=0), layout.lengths)
+        return layout.by_sentence(chosen, np.where(best[chosen] > 0, chains[chosen], -1))[0]

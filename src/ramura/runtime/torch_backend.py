@@ -1,0 +1,39 @@
+"""Running a network with torch, on a CPU or a GPU."""
+
+from pathlib import Path
+
+import torch
+
+from ramura.errors import UsageError, first_line
+from ramura.folder.metadata import Metadata
+from ramura.model.annotation import Annotation
+from ramura.model.network import Network
+from ramura.model.weights import load_network
+from ramura.pieces.batch import Batch
+
+
+class TorchBackend:
+    def __init__(self, network: Network) -> None:
+        self.network = network.eval()
+        self.shape, self.inventory = network.shape, network.inventory
+        on_cpu = network.device.type == "cpu"
+        self.batch_pieces = 1024 if on_cpu else 32_768
+        self.buffer_words = 40_000 if on_cpu else 100_000
+        # On a CPU, torch's own threads already fill the cores.
+        self.workers = 0 if on_cpu else 1
+
+    @classmethod
+    def load(cls, folder: Path, metadata: Metadata, device: str | None) -> "TorchBackend":
+        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        try:
+            chosen = torch.empty(0, device=device).device
+        except (RuntimeError, AssertionError, ImportError) as error:
+            raise UsageError(f"cannot use the device '{device}': {first_line(error)}") from None
+        network = load_network(folder, metadata)
+        if chosen.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+            # The heads stay in float32: they are cheap, and close scores decide a tree.
+            network.encoder.to(torch.bfloat16)
+        return cls(network.to(chosen))
+
+    def decode(self, batch: Batch, *, parse: bool) -> list[Annotation]:
+        return self.network.decode(batch, parse=parse)

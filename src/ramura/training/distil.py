@@ -1,0 +1,97 @@
+"""A whole distillation: check everything, train a student, save it."""
+
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ramura.corpus.reader import PathLike, Reader
+from ramura.corpus.sentence import Sentence
+from ramura.errors import InputError, UsageError
+from ramura.folder import store
+from ramura.folder.metadata import Metadata
+from ramura.training.data import Treebank, prepare
+from ramura.training.output import Output
+from ramura.training.recipe import ADJUSTABLE, StudentRecipe, load_student_recipe
+from ramura.training.run import training_memory_advice
+
+log = logging.getLogger(__name__)
+
+
+def distil(
+    teacher: Path,
+    train: Reader,
+    *,
+    out: PathLike,
+    dev: Reader | None,
+    text: Reader | None,
+    recipe: Path | None,
+    settings: Mapping[str, Any],
+    resume: bool,
+    overwrite: bool,
+) -> None:
+    """The student predicts what its teacher does, under the teacher's scheme."""
+    known = store.read_metadata(teacher)
+    store.require_weights(teacher, known, "teaching a student")
+    if teacher.resolve().is_relative_to(Path(out).resolve()):
+        raise InputError(str(out), None, "it holds the teacher; choose another --out")
+    store.verify(teacher, known)
+    chosen = _student_recipe(recipe, settings, teacher, known)
+    if dev is None:
+        log.warning("without --dev, dev scores will flatter if the teacher trained on these files")
+    treebank = prepare(train, dev, known.scheme, chosen, inventory=known.inventory)
+    if text:
+        treebank = replace(treebank, text=_plain_sentences(text, treebank))
+    origins = {"data": treebank.digest(), "teacher": known.files[store.HEADS].crc32}
+    output = Output(out, chosen.model_dump(exclude=ADJUSTABLE) | origins, record=store.METADATA)
+    inputs = [file for reader in (train, dev, text) if reader for file in reader.files]
+    with output.claimed(inputs, chosen, resume=resume, overwrite=overwrite) as state:
+        if state is None:
+            return
+        from ramura.training.loop import fit
+        from ramura.training.saving import save_model
+        from ramura.training.student import Student
+        from ramura.training.teacher import Teacher
+
+        with training_memory_advice():
+            student = Student(chosen, treebank)
+            sentences = [example.words for example in student.examples]
+            student.learn_from(Teacher(teacher, known, sentences, output.checkpoints.folder))
+            fit(student, state, output.checkpoints)
+            own = chosen.encoder == str(teacher / store.ENCODER)
+            save_model(student, state, output, encoder=known.encoder if own else chosen.encoder)
+
+
+def _student_recipe(
+    file: Path | None, settings: Mapping[str, Any], teacher: Path, known: Metadata
+) -> StudentRecipe:
+    """Whatever the recipe leaves open is as the teacher has it."""
+    config = json.loads((teacher / store.ENCODER / "config.json").read_text("utf-8"))
+    inherited = {
+        **known.architecture.model_dump(),
+        "encoder": str(teacher / store.ENCODER),
+        "encoder_layers": (config.get("num_hidden_layers", config.get("n_layers", 12)) + 1) // 2,
+        "tags": known.tag_level,
+    }
+    recipe = load_student_recipe(file, inherited, settings)
+    if recipe.tags != known.tag_level or recipe.tag_columns or not recipe.parse:
+        raise UsageError("a student predicts what its teacher does: leave tags and parse unset")
+    return recipe
+
+
+def _plain_sentences(reader: Reader, treebank: Treebank) -> list[Sentence]:
+    """The words alone, without the sentences of dev, however they are divided into words."""
+    scheme = treebank.scheme
+
+    def letters(sentence: Sentence) -> str:
+        return "".join("".join(map(scheme.spelling.plain, sentence.words)).casefold().split())
+
+    held_out = set(map(letters, treebank.dev))
+    found = [Sentence(one.words) for one in map(scheme.clean, reader) if one.words]
+    if not found:
+        raise InputError(reader.name, None, "there are no sentences")
+    kept = [sentence for sentence in found if letters(sentence) not in held_out]
+    log.info("%d sentences of text; left out %d that dev has", len(kept), len(found) - len(kept))
+    return kept

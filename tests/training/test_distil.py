@@ -1,0 +1,75 @@
+import json
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from support import SAMPLE, TINY, train_tiny, weights
+from tiny_encoders import make_bert, make_unigram
+
+import ramura
+from ramura.training.optimizer import Optimizer
+
+TRAIN, DEV = SAMPLE / "train.mrg", SAMPLE / "dev.mrg"
+SETTINGS = [f"--set={key}={value}" for key, value in TINY.items()]
+
+
+@pytest.fixture
+def distil(cli, parser):
+    def run(out, *more, teacher=parser, train=TRAIN):
+        return cli("distil", teacher, train, "--dev", DEV, "--out", out, *SETTINGS, *more)
+
+    return run
+
+
+def test_a_student_learns_from_plain_text_with_another_tokenizer(distil, parser, tmp_path):
+    sentences = list(ramura.read(TRAIN))
+    ramura.write(sentences[:1], tmp_path / "one.mrg", format="brackets")
+    ramura.write([*sentences, *ramura.read(DEV)], tmp_path / "text", format="tokens")
+    (tmp_path / "encoder").mkdir()
+    options = ["--text", tmp_path / "text", "--encoder", make_unigram(tmp_path / "encoder")]
+    # Narrower than the teacher's, so that its heads cannot be copied.
+    options += ["--set=head_width=24", "--set=keep=last", "--epochs=20"]
+    outcome = distil(tmp_path / "student", *options, train=tmp_path / "one.mrg")
+    assert f"left out {len(list(ramura.read(DEV)))} that dev has" in outcome.err
+    words = [one.words for one in sentences]
+    answers = (ramura.load(model).predict(words) for model in (parser, tmp_path / "student"))
+    agreement = ramura.score(*answers)
+    assert min(agreement.brackets.f1, agreement.tags["xpos"].accuracy) > 80
+
+
+def test_a_student_starts_from_the_lower_half_of_its_teacher(distil, tmp_path):
+    teacher, student = tmp_path / "teacher", tmp_path / "student"
+    train_tiny(teacher, make_bert(tmp_path / "encoder", layers=4))
+    frozen = ["--set=encoder_rate=0", "--set=head_rate=1e-30", "--epochs=1"]
+    assert distil(student, *frozen, teacher=teacher).code == 0
+    assert json.loads((student / "encoder/config.json").read_text())["num_hidden_layers"] == 2
+    for file in ("encoder/model.safetensors", "heads.safetensors"):
+        ours, theirs = load_file(student / file), load_file(teacher / file)
+        assert all(torch.allclose(ours[key], theirs[key]) for key in ours if "pooler" not in key)
+    outcome = distil(tmp_path / "deep", "--layers=5", teacher=teacher)
+    assert (outcome.code, "cannot keep 5 layers" in outcome.err) == (2, True)
+
+
+def test_an_interrupted_student_ends_as_an_unbroken_one(distil, tmp_path, monkeypatch):
+    distil(tmp_path / "whole", "--epochs=2")
+    step = Optimizer.step
+
+    def failing(self, losses, *, number, rate_factor):
+        if number == 11:
+            raise ramura.RamuraError("stopped")
+        return step(self, losses, number=number, rate_factor=rate_factor)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Optimizer, "step", failing)
+        assert distil(tmp_path / "broken", "--epochs=2").code == 1
+    assert "resuming" in distil(tmp_path / "broken", "--epochs=2", "--resume").err
+    assert weights(tmp_path / "broken") == weights(tmp_path / "whole") != []
+
+
+def test_labels_that_the_teacher_lacks_are_no_crash(distil, tmp_path):
+    (tmp_path / "new.mrg").write_text("(NEW (ODD Tôi) (ODD thích))", "utf-8")
+    assert distil(tmp_path / "student", "--epochs=1", train=tmp_path / "new.mrg").code == 0
+
+
+def test_the_teacher_is_never_replaced(distil, parser):
+    assert "it holds the teacher" in distil(parser, "--overwrite").err
