@@ -1,6 +1,9 @@
 """The processes that ``speed.py`` times."""
 
 import json
+import os
+import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -59,6 +62,16 @@ def take_turns(workers: dict[str, Worker], rounds: int) -> dict[str, dict[str, A
 def command(*arguments: object) -> Any:
     """What a Ramura command prints with ``--json``."""
     return json.loads(subprocess.check_output([*RAMURA, *map(str, arguments), "--json"]))
+
+
+def hardware(device: str) -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
+    name = f"{os.cpu_count()} cores of {model[1] if model else platform.machine()}"
+    if device == "cuda":
+        query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
+        name += ", " + subprocess.check_output(query, text=True).splitlines()[0]
+    return name
 
 
 def first_tree_seconds(model: Path, sentences: Path, device: str) -> float:

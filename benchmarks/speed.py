@@ -8,14 +8,13 @@ See docs/performance.md for the method and for setting up the peer.
 import argparse
 import json
 import os
-import platform
 import sys
 import tempfile
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from processes import Worker, command, first_tree_seconds, take_turns
+from processes import Worker, command, first_tree_seconds, hardware, take_turns
 
 import ramura
 from ramura.corpus.formats.notation import format_tree
@@ -33,10 +32,11 @@ class Benchmark:
         seen = set(warm_up)
         self.all = [w for w in dict.fromkeys(one.words for one in test + train) if w not in seen]
         timed = self.all[: options.sentences or (1000 if self.on_cpu else None)]
-        ramura.write(map(ramura.Sentence, timed[:200]), folder / "input.txt", format="tokens")
+        ramura.write(map(ramura.Sentence, warm_up[:1]), folder / "input.txt", format="tokens")
         self.trees = [(one.words, format_tree(one)) for one in train]
         # Dealt out by length, so that the rounds are alike and share no sentence.
         timed.sort(key=len)
+        bracket_count = sum(len(one.tree.chains()) for one in train)
         self.job = {
             "device": options.device,
             "train": str(self.files["train"]),
@@ -44,6 +44,7 @@ class Benchmark:
             "tags": sorted({tag for one in train for tag in one.tags["xpos"]}),
             "chains": sorted({chain for one in train for chain in one.tree.chains().values()}),
             "mean_length": mean(len(one.words) for one in train),
+            "labelled_spans": bracket_count / len(train),
             "training_sentences": 96 if self.on_cpu else 960,
             "warm_up": warm_up,
             "rounds": [timed[number :: options.rounds] for number in range(options.rounds)],
@@ -53,7 +54,8 @@ class Benchmark:
         """The trained model that was given, or else one with untrained heads."""
         folder = getattr(self.options, recipe) or self.folder / recipe
         if not folder.exists() and not getattr(self.options, recipe):
-            Worker("make", self.job | {"recipe": recipe, "model": str(folder)}).close()
+            job = {"recipe": recipe, "model": str(folder), "encoder": self.options.encoder}
+            Worker("make", self.job | job).close()
         return folder
 
     def back_ends(self, name: str, model: Path) -> dict[str, Path]:
@@ -70,7 +72,8 @@ class Benchmark:
         ceilings = {name.replace("Ramura", "encoder alone"): one for name, one in models.items()}
         if options.student and recipe == "default":
             students = self.back_ends("student", options.student[0])
-            models, gold = models | students, gold | dict.fromkeys(students, options.student[1])
+            students["student's teacher, torch"] = options.student[1]
+            models, gold = models | students, gold | dict.fromkeys(students, options.student[2])
         workers = {}
         if options.peer:
             job = self.job | {"encoder": str(model / "encoder")}
@@ -101,7 +104,7 @@ class Benchmark:
 
 
 def table(title: str, rows: Rows) -> str:
-    lines = [f"| {title} | sentences/s | range | × benepar | peak GB | first tree, s | F1 |"]
+    lines = [f"| {title} | sentences/s | range | × benepar | peak host GB | first tree, s | F1 |"]
     lines.append("| --- " * 7 + "|")
     peer = rows.get("benepar", {}).get("sentences_per_second")
     for name, row in rows.items():
@@ -121,7 +124,8 @@ def main() -> None:
     parser.add_argument("--task", choices=tasks, action="append", help="by default, all")
     for recipe in ("fast", "default"):
         parser.add_argument(f"--{recipe}", type=Path, help=f"a {recipe} model trained on the data")
-    parser.add_argument("--student", type=Path, nargs=2, metavar=("MODEL", "GOLD"))
+    parser.add_argument("--encoder", help="for the recipe's, in a model with untrained heads")
+    parser.add_argument("--student", type=Path, nargs=3, metavar=("MODEL", "TEACHER", "GOLD"))
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--sentences", type=int, help="how many to parse, over all the rounds")
     parser.add_argument("--rounds", type=int, default=3)
@@ -129,7 +133,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.device == "cpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    machine = f"{os.cpu_count()} cores, {platform.machine()}, {options.device}"
+    machine = hardware(options.device)
     results = {}
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(options, Path(folder))

@@ -14,7 +14,7 @@ from protocol import Job, Task, serve, timed
 
 BATCH = 32
 TRAINING_BUDGET = 2000  # With BATCH, the defaults of its training script.
-PARSING_BUDGETS = {"cpu": (250, 500, 1000, 2000), "cuda": (2000, 8000, 32_000)}
+PARSING_BUDGETS = {"cpu": (125, 250, 500, 1000, 2000), "cuda": (2000, 8000, 32_000, 64_000)}
 
 
 def frame(tokenizer: Any, ids: list[int]) -> list[int]:
@@ -71,16 +71,30 @@ def trees(parser: Any, sentences: list[list[str]], budget: int) -> list[Any]:
 
 def tune(job: Job) -> Task:
     """In a process of its own, so that larger batches do not count in benepar's peak memory."""
-    parser, budgets = untrained(job), PARSING_BUDGETS[job["device"]]
-    trees(parser, job["warm_up"][:10], budgets[0])
-    return None, {"budget": min(budgets, key=lambda b: timed(trees, parser, job["warm_up"], b)[1])}
+    parser, sample, budgets = untrained(job), job["warm_up"], PARSING_BUDGETS[job["device"]]
+    shift = label_shift(parser, job)
+    parser.f_label[-1].bias.data -= shift
+    seconds = dict.fromkeys(budgets, 0.0)
+    for budget in (*budgets, *reversed(budgets)):
+        seconds[budget] += timed(trees, parser, sample, budget)[1]
+    return None, {"budget": min(seconds, key=seconds.get), "shift": shift}
+
+
+def label_shift(parser: Any, job: Job) -> float:
+    """Untrained heads label every span. Lowered by this, they build no more than a trained one."""
+    sentences = list(map(Example, job["warm_up"][:20]))
+    charts = parser.parse(sentences, return_scores=True, subbatch_max_tokens=500)
+    best = [torch.tensor(chart[..., 1:]).amax(-1) for chart in charts]
+    scores = torch.cat([one[tuple(torch.triu_indices(*one.shape))] for one in best])
+    return scores.topk(int(job["labelled_spans"] * len(sentences))).values[-1].item()
 
 
 def parse(job: Job) -> Task:
     parser, budget = untrained(job), job["budget"]
+    parser.f_label[-1].bias.data -= job["shift"]
     trees(parser, job["warm_up"][:1], budget)
     facts = {"first_tree_seconds": time.time() - job["started"], "batch_pieces": budget}
-    trees(parser, job["warm_up"][:20], budget)
+    trees(parser, job["warm_up"][: 20 if job["device"] == "cpu" else None], budget)
     return lambda number: len(trees(parser, job["rounds"][number], budget)), facts
 
 

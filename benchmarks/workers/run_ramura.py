@@ -22,7 +22,7 @@ def _learner(job: Job, dev_sentences: int | None = None) -> Any:
     from ramura.training.learner import Learner
     from ramura.training.recipe import load_recipe
 
-    recipe = load_recipe(job["recipe"], {"encoder": job["encoder"]} if "encoder" in job else {})
+    recipe = load_recipe(job["recipe"], {"encoder": job["encoder"]} if job["encoder"] else {})
     treebank = prepare(Reader(job["train"]), Reader(job["dev"]), load_scheme("penn"), recipe)
     return Learner(recipe, replace(treebank, dev=treebank.dev[:dev_sentences]))
 
@@ -42,7 +42,7 @@ def make(job: Job) -> Task:
 
 def _warm(job: Job) -> Any:
     pipeline = ramura.load(job["model"], device=job["device"])
-    list(pipeline.predict(job["warm_up"][:20]))
+    list(pipeline.predict(job["warm_up"][: 20 if job["device"] == "cpu" else None]))
     return pipeline
 
 
@@ -78,8 +78,11 @@ def encoder(job: Job) -> Task:
 
 def _torch_encoder(network: Any, batches: list[Batch]) -> None:
     import torch
+    from torch.nn.attention import sdpa_kernel
 
-    with torch.inference_mode():
+    from ramura.model.network import ATTENTION_KERNELS
+
+    with torch.inference_mode(), sdpa_kernel(ATTENTION_KERNELS):
         for batch in batches:
             ids, mask = (torch.from_numpy(a).to(network.device) for a in (batch.ids, batch.mask))
             states = network.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
@@ -98,7 +101,7 @@ def host(job: Job) -> Task:
         return [Annotation([[0] * n], tree) for n, tree in zip(batch.lengths, trees, strict=True)]
 
     backend.decode, backend.workers = decode, 1
-    backend.batch_pieces, backend.buffer_words = 32_768, 100_000
+    backend.batch_pieces, backend.buffer_words = 32_768, 30_000
     rounds = [job["all"][number :: len(job["rounds"])] for number in range(len(job["rounds"]))]
     return lambda number: sum(1 for _ in pipeline.predict(rounds[number])), {}
 

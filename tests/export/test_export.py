@@ -105,6 +105,12 @@ def test_the_reported_change_is_what_evaluate_finds(cli, parser, tmp_path):
     assert f"to {after:.2f}" in (out / "README.md").read_text("utf-8")
 
 
+def test_dev_data_with_nothing_to_score_is_refused_at_once(cli, parser, tmp_path):
+    (tmp_path / "text").write_text("Tôi thích", "utf-8")
+    outcome = cli("export", parser, "--out", tmp_path / "out", "--dev", tmp_path / "text")
+    assert (outcome.code, "no trees or tags" in outcome.err) == (2, True)
+
+
 def test_nothing_is_replaced_unasked(cli, parser, quantized, tmp_path):
     (tmp_path / "notes").write_text("mine")
     for out, options, message in (

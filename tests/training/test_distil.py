@@ -68,7 +68,8 @@ def test_an_interrupted_student_ends_as_an_unbroken_one(distil, tmp_path, monkey
 
 def test_labels_that_the_teacher_lacks_are_no_crash(distil, tmp_path):
     (tmp_path / "new.mrg").write_text("(NEW (ODD Tôi) (ODD thích))", "utf-8")
-    assert distil(tmp_path / "student", "--epochs=1", train=tmp_path / "new.mrg").code == 0
+    outcome = distil(tmp_path / "student", "--epochs=1", train=tmp_path / "new.mrg")
+    assert (outcome.code, "left out 1 gold trees" in outcome.err) == (0, True)
 
 
 def test_the_teacher_is_never_replaced(distil, parser):

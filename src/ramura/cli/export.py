@@ -43,8 +43,8 @@ def export(
         model,
         out=out,
         int8=int8,
-        words=sample and _words(sample),
-        dev=gold and gold.cleaned(read_metadata(model).scheme),
+        words=_words(sample) if sample else None,
+        dev=gold.cleaned(read_metadata(model).scheme) if gold else None,
         inputs=[file for reader in (gold, sample) if reader for file in reader.files],
         overwrite=overwrite,
     )

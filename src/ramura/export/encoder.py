@@ -99,7 +99,7 @@ def _write_traced(encoder: Any, path: Path, *, int8: bool) -> None:
 def _check(encoder: Any, path: Path, *, tolerance: float) -> None:
     """The graph must agree with the encoder, at lengths that it was not traced with."""
     table = encoder.get_input_embeddings()
-    for length in (3, min(40, usable_window(encoder))):
+    for length in (3, usable_window(encoder)):
         ids = torch.linspace(5, len(table.weight) - 1, length).long()
         expected = array(encoder(input_ids=ids[None], return_dict=True).last_hidden_state[0])
         try:

@@ -41,6 +41,9 @@ def export(
     _check_destination(out, [model, *map(Path, inputs)], overwrite=overwrite)
     store.verify(model, source)
     gold = None if dev is None else list(dev)
+    _check_dev(gold, source, int8=int8)
+    if not source.pieces["fast"]:
+        log.warning("this tokenizer is a slow one, so loading it will import torch")
     made = Export(int8=int8, trimmed=words is not None)
     metadata = source.model_copy(update={"export": made, "run": f"exported from {source.run}"})
     with memory_advice("Free some: exporting needs about three times the model's size"):
@@ -59,6 +62,15 @@ def export(
             raise InputError(str(out), None, cause) from None
     sizes = {"original": _megabytes(model), "exported": _megabytes(out)}
     return {"megabytes": sizes, "scores": changes}
+
+
+def _check_dev(gold: list[Sentence] | None, source: Metadata, *, int8: bool) -> None:
+    known = source.inventory
+    if gold is None:
+        if int8:
+            log.warning("int8 changes some answers; add --dev to see by how much")
+    elif not any((one.tree and known.chains) or one.tags.keys() & known.tags for one in gold):
+        raise UsageError("--dev has no trees or tags of the kind that the model predicts")
 
 
 def _check_destination(out: Path, inputs: Sequence[Path], *, overwrite: bool) -> None:
@@ -130,7 +142,8 @@ def _compare(model: Path, draft: Path, gold: list[Sentence] | None) -> dict[str,
     list(exported.predict([["a", "b"]]))
     if gold is None:
         return {}
-    before, after = (one._evaluate(gold)._headlines() for one in (load(model), exported))
+    original = load(model, device="cpu")  # A GPU would round it to bf16.
+    before, after = (one._evaluate(gold)._headlines() for one in (original, exported))
     return {
         name: {"original": value, "exported": after[name], "change": after[name] - value}
         for name, value in before.items()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ramura.chart.layout import SpanLayout
 from ramura.folder.metadata import Architecture, Inventory
@@ -17,6 +18,9 @@ from ramura.model.span_head import SpanHead, gold_columns
 from ramura.model.span_losses import SPAN_LOSSES, SpanLoss
 from ramura.model.tag_head import TagHead
 from ramura.pieces.batch import Batch
+
+# Not cuDNN's, which builds a plan for each new shape: nearly every batch has one.
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Heads(nn.Module):
@@ -51,11 +55,13 @@ class Network(nn.Module):
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Vectors in the batch's grid (sentences, slots, width), and for its words alone."""
-        grid = encode_words(self.encoder, batch, self.device)
         # Worked out on the host, so that no step has to wait for the device.
-        slots, lengths = np.arange(grid.shape[1]), np.array(batch.lengths)[:, None]
-        if self.heads.context is not None:
-            grid = self.heads.context(grid, torch.from_numpy(slots < lengths + 2).to(grid.device))
+        slots, lengths = np.arange(max(batch.lengths) + 2), np.array(batch.lengths)[:, None]
+        with sdpa_kernel(ATTENTION_KERNELS):
+            grid = encode_words(self.encoder, batch, self.device)
+            if self.heads.context is not None:
+                mask = torch.from_numpy(slots < lengths + 2).to(grid.device)
+                grid = self.heads.context(grid, mask)
         grid = self.heads.dropout(grid)
         places = torch.from_numpy(np.flatnonzero((slots >= 1) & (slots <= lengths)))
         return grid, grid.flatten(0, 1).index_select(0, places.to(grid.device))

@@ -28,7 +28,9 @@ class Batcher:
     ) -> Callable[[], list[Result]]:
         """Set the pool to work, if there is one. Gives a function that collects the results."""
         groups = self._groups(sentences)
-        jobs = [partial(self._run, [sentences[i] for i in group], run) for group in groups]
+        jobs: list[Callable[[], Sequence[Result]]] = [
+            partial(self._run, [sentences[i] for i in group], run) for group in groups
+        ]
         waits = [pool.submit(job).result for job in jobs] if pool else jobs
 
         def collect() -> list[Result]:

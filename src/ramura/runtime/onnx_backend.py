@@ -64,7 +64,8 @@ class OnnxBackend:
             self._scales = np.load(folder / store.EMBEDDING_SCALES)
             self._encoder = open_session(folder / store.ENCODER_GRAPH)
             self._heads = open_session(folder / store.HEADS_GRAPH)
-            self._spans = self.inventory.chains and open_session(folder / store.SPANS_GRAPH)
+            if self.inventory.chains:
+                self._spans = open_session(folder / store.SPANS_GRAPH)
         except Exception as error:  # ONNX Runtime's errors share no base class.
             if is_out_of_memory(error):
                 raise
@@ -75,7 +76,8 @@ class OnnxBackend:
         outputs = self._heads.run(None, {"words": self._words(batch)})
         columns = len(self.inventory.tags)
         tags = [scores[1:-1].argmax(-1).tolist() for scores in outputs[:columns]]
-        tree = self._best_tree(length, *outputs[columns:]) if parse and self._spans else None
+        parse = parse and bool(self.inventory.chains)
+        tree = self._best_tree(length, *outputs[columns:]) if parse else None
         return [Annotation(tags, tree)]
 
     def _words(self, batch: Batch) -> Vectors:

@@ -1,5 +1,8 @@
 """Running a network with torch, on a CPU or a GPU."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import torch
@@ -18,7 +21,7 @@ class TorchBackend:
         self.shape, self.inventory = network.shape, network.inventory
         on_cpu = network.device.type == "cpu"
         self.batch_pieces = 1024 if on_cpu else 32_768
-        self.buffer_words = 40_000 if on_cpu else 100_000
+        self.buffer_words = 40_000 if on_cpu else 30_000
         # On a CPU, torch's own threads already fill the cores.
         self.workers = 0 if on_cpu else 1
 
@@ -32,8 +35,24 @@ class TorchBackend:
         network = load_network(folder, metadata)
         if chosen.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
             # The heads stay in float32: they are cheap, and close scores decide a tree.
-            network.encoder.to(torch.bfloat16)
+            # So do buffers, such as the frequencies of rotary positions.
+            for parameter in network.encoder.parameters():
+                parameter.data = parameter.data.bfloat16()
         return cls(network.to(chosen))
 
     def decode(self, batch: Batch, *, parse: bool) -> list[Annotation]:
-        return self.network.decode(batch, parse=parse)
+        with _quick_thread_switches() if self.workers else nullcontext():
+            return self.network.decode(batch, parse=parse)
+
+
+@contextmanager
+def _quick_thread_switches() -> Iterator[None]:
+    """Each torch operation gives up Python's lock, and would wait 5 ms to get it back from the
+    thread that builds trees. A batch has hundreds of them.
+    """
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)

@@ -69,13 +69,21 @@ def _student_recipe(
 ) -> StudentRecipe:
     """Whatever the recipe leaves open is as the teacher has it."""
     config = json.loads((teacher / store.ENCODER / "config.json").read_text("utf-8"))
+    layers = config.get("num_hidden_layers", config.get("n_layers", 12))
     inherited = {
         **known.architecture.model_dump(),
         "encoder": str(teacher / store.ENCODER),
-        "encoder_layers": (config.get("num_hidden_layers", config.get("n_layers", 12)) + 1) // 2,
+        "encoder_layers": (layers + 1) // 2,
         "tags": known.tag_level,
     }
     recipe = load_student_recipe(file, inherited, settings)
+    if recipe.encoder == inherited["encoder"]:
+        if recipe.encoder_layers in (0, layers):
+            log.warning("the student has all of its teacher's layers; give --layers for fewer")
+        if recipe.inner_space == "auto":
+            taught = "underscore" if known.pieces["inner_space"] == "_" else "space"
+            recipe = recipe.model_copy(update={"inner_space": taught})
+    log.info("the student keeps %s layers of %s", recipe.encoder_layers or "all", recipe.encoder)
     if recipe.tags != known.tag_level or recipe.tag_columns or not recipe.parse:
         raise UsageError("a student predicts what its teacher does: leave tags and parse unset")
     return recipe

@@ -1,5 +1,6 @@
 """Training sentences as pieces and indices, and their order in each epoch."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from ramura.model.annotation import Annotation
 from ramura.model.tag_head import UNTAGGED
 from ramura.pieces.splitter import Splitter, WordPieces
 from ramura.training.data import MAX_TRAINING_WORDS
+
+log = logging.getLogger(__name__)
 
 # Lengths are blurred by this share before sorting, so that batches differ from epoch to epoch.
 _BLUR = 0.05
@@ -35,7 +38,7 @@ def make_examples(
         for name, tags in inventory.tags.items()
     }
     chains = {chain: index for index, chain in enumerate(inventory.chains or ())}
-    examples = []
+    examples, unknown = [], 0
     for sentence in sentences:
         pieces = splitter.split(sentence.words)
         tags = [
@@ -49,10 +52,14 @@ def make_examples(
             found = sentence.tree.chains()
             if all(chain in chains for chain in found.values()):
                 spans = [(*span, chains[chain]) for span, chain in found.items()]
+            else:
+                unknown += 1
         for start in range(0, len(pieces), MAX_TRAINING_WORDS):
             part = slice(start, start + MAX_TRAINING_WORDS)
             gold = Annotation([column[part] for column in tags], spans)
             examples.append(Example(sentence.words[part], pieces[part], gold))
+    if unknown:
+        log.warning("left out %d gold trees with a label that the teacher lacks", unknown)
     return examples
 
 

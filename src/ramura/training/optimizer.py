@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from ramura.errors import RamuraError
 from ramura.model.dropout import use_quick_dropout
+from ramura.model.memory import memory_advice
 from ramura.training.recipe import Optimization
 
 
@@ -69,7 +70,9 @@ class Optimizer:
             self._accelerator.clip_grad_norm_(self.parameters.values(), self._settings.clip_norm)
         for group in self._adam.param_groups:
             group["lr"] = group["peak_rate"] * rate_factor
-        self._adam.step()
+        # Not an error to try again in smaller parts: the update may be half done.
+        with memory_advice("Free some, or use a smaller encoder, then go on with --resume"):
+            self._adam.step()
         return total
 
     def _diverged(self, what: str) -> RamuraError:

@@ -65,5 +65,5 @@ class Teacher:
         ]
         words = torch.cat([row[1:-1] for row in rows]).to(device)
         grid = pad_sequence(rows, batch_first=True).to(device)
-        spans = self.heads.spans
-        return [head(words) for head in self.heads.tags], spans and spans(grid, layout)
+        spans = self.heads.spans(grid, layout) if self.heads.spans else None
+        return [head(words) for head in self.heads.tags], spans
