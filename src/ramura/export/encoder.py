@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from ramura.errors import RamuraError, first_line
 from ramura.export.graph import FUSED, OPSET, Graph, array
+from ramura.export.outliers import channel_divisors
 from ramura.model.encoder import usable_window
 from ramura.runtime.onnx_backend import import_runtime, open_session
 
@@ -22,17 +23,19 @@ log = logging.getLogger(__name__)
 _BERT_FAMILY = {"bert", "roberta", "xlm-roberta", "camembert"}
 
 
-def write_encoder(encoder: Any, path: Path, *, int8: bool) -> None:
+def write_encoder(encoder: Any, path: Path, *, int8: bool, sample: list[Tensor]) -> None:
+    """``sample`` has rows of piece ids like those that the encoder will meet."""
     config = encoder.config
     if config.model_type in _BERT_FAMILY and config.hidden_act == "gelu" and not config.is_decoder:
-        _write_fused(encoder, path, int8=int8)
+        _write_fused(encoder, path, int8=int8, sample=sample)
     else:
         log.info("tracing the %s encoder; only BERT and RoBERTa are fused", config.model_type)
         _write_traced(encoder, path, int8=int8)
     _check(encoder, path, tolerance=0.5 if int8 else 0.001)
 
 
-def _write_fused(encoder: Any, path: Path, *, int8: bool) -> None:
+def _write_fused(encoder: Any, path: Path, *, int8: bool, sample: list[Tensor]) -> None:
+    divisors = channel_divisors(encoder, sample) if int8 else {}
     graph, tables = Graph(int8=int8), encoder.embeddings
     pieces = graph.input("pieces", "pieces", encoder.config.hidden_size)
     # RoBERTa's kin number positions from just after the padding index.
@@ -42,19 +45,25 @@ def _write_fused(encoder: Any, path: Path, *, int8: bool) -> None:
     places = graph.op("Slice", positions, [0], graph.op("Shape", pieces, end=1))
     states = graph.op("Unsqueeze", graph.norm(pieces, tables.LayerNorm, skip=places), [0])
     for layer in encoder.encoder.layer:
-        own = layer.attention.self
-        parts = (own.query, own.key, own.value)
-        weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
-        mixed = graph.attention(graph.linear(states, weight, bias), own.num_attention_heads)
-        states = _add_back(graph, mixed, layer.attention.output, states)
-        inner = graph.linear(states, layer.intermediate.dense.weight, layer.intermediate.dense.bias)
-        states = _add_back(graph, graph.op("Gelu", inner, domain=FUSED), layer.output, states)
+        states = _attention(graph, layer.attention, states, divisors)
+        states = _feed_forward(graph, layer, states, divisors)
     graph.save(path, [graph.op("Squeeze", states, [0])])
 
 
-def _add_back(graph: Graph, value: str, output: Any, states: str) -> str:
-    projected = graph.linear(value, output.dense.weight, output.dense.bias)
-    return graph.norm(projected, output.LayerNorm, skip=states)
+def _attention(graph: Graph, layer: Any, states: str, divisors: dict[nn.Module, Tensor]) -> str:
+    own, output = layer.self, layer.output
+    parts = (own.query, own.key, own.value)
+    weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
+    projected = graph.smoothed_linear(states, weight, bias, divisors.get(own.query))
+    mixed = graph.linear(graph.attention(projected, own.num_attention_heads), output.dense.weight)
+    return graph.norm(mixed, output.LayerNorm, skip=states, bias=output.dense.bias)
+
+
+def _feed_forward(graph: Graph, layer: Any, states: str, divisors: dict[nn.Module, Tensor]) -> str:
+    first, second = layer.intermediate.dense, layer.output.dense
+    inner = graph.smoothed_linear(states, first.weight, first.bias, divisors.get(first))
+    fed = graph.rowwise_linear(graph.op("Gelu", inner, domain=FUSED), second.weight)
+    return graph.norm(fed, layer.output.LayerNorm, skip=states, bias=second.bias)
 
 
 class _FromEmbeddings(nn.Module):

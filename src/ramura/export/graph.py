@@ -77,13 +77,36 @@ class Graph:
         product = self.op("MatMul", value, weight.T)
         return product if bias is None else self.op("Add", product, bias)
 
-    def norm(self, value: str, layer: nn.LayerNorm, *, skip: str | None = None) -> str:
-        """The layer norm of ``value``, or of ``value + skip``."""
+    def smoothed_linear(
+        self, value: str, weight: Tensor, bias: Tensor, divisors: Tensor | None
+    ) -> str:
+        """The same product, with part of each channel's size moved from ``value`` to ``weight``."""
+        if divisors is None:
+            return self.linear(value, weight, bias)
+        return self.linear(self.op("Mul", value, 1 / divisors), weight * divisors, bias)
+
+    def rowwise_linear(self, value: str, weight: Tensor) -> str:
+        """For what GELU gives, where one piece can dwarf the rest: each row gets its own scale."""
+        if not self.int8:
+            return self.linear(value, weight)
+        peaks = self.op("Max", self.op("ReduceMax", value, [-1]), np.float32(1))
+        product = self.linear(self.op("Mul", value, self.op("Reciprocal", peaks)), weight)
+        return self.op("Mul", product, peaks)
+
+    def norm(
+        self,
+        value: str,
+        layer: nn.LayerNorm,
+        *,
+        skip: str | None = None,
+        bias: Tensor | None = None,
+    ) -> str:
+        """The layer norm of ``value``, or of ``value + skip + bias``."""
         weights = (layer.weight.flatten(), layer.bias.flatten())
         if skip is None:
             return self.op("LayerNormalization", value, *weights, epsilon=layer.eps)
-        kind = "SkipLayerNormalization"
-        return self.op(kind, value, skip, *weights, epsilon=layer.eps, domain=FUSED)
+        inputs = (value, skip, *weights, "" if bias is None else bias)
+        return self.op("SkipLayerNormalization", *inputs, epsilon=layer.eps, domain=FUSED)
 
     def attention(self, queries_keys_values: str, heads: int) -> str:
         """From (1, length, 3 x width) to (1, length, width), in one fused node."""

@@ -121,11 +121,13 @@ def _write_graphs(
     from ramura.export.encoder import write_encoder
     from ramura.export.graph import array, quantize
     from ramura.export.heads import write_heads, write_spans
+    from ramura.export.outliers import sample_pieces
     from ramura.model.weights import load_network
 
     network = load_network(model, source).requires_grad_(False)
     (draft / store.GRAPHS).mkdir()
-    write_encoder(network.encoder, draft / store.ENCODER_GRAPH, int8=int8)
+    sample = sample_pieces(store.word_counts(model), load_splitter(model, source))
+    write_encoder(network.encoder, draft / store.ENCODER_GRAPH, int8=int8, sample=sample)
     write_heads(network, draft / store.HEADS_GRAPH, int8=int8)
     if network.heads.spans:
         write_spans(network.heads.spans, draft / store.SPANS_GRAPH)
