@@ -85,7 +85,10 @@ def parser_analysis(
 
 
 def _confusions(counts: Iterable[SentenceCounts], limit: int) -> list[Record]:
-    """The unmatched labels of each span, gold against predicted."""
+    """The unmatched labels of each span, gold against predicted.
+
+    One label for another is ranked apart from a label for none, which would fill the whole list.
+    """
     pairs: Counter[tuple[str, str]] = Counter()
     for found in counts:
         missed, added = (
@@ -95,7 +98,10 @@ def _confusions(counts: Iterable[SentenceCounts], limit: int) -> list[Record]:
         for span in sorted(missed.keys() | added.keys()):
             truth, answer = ("+".join(side.get(span, [NO_BRACKET])) for side in (missed, added))
             pairs[truth, answer] += 1
-    return [{"gold": g, "predicted": p, "count": n} for (g, p), n in pairs.most_common(limit)]
+    ranked = [(*pair, count) for pair, count in pairs.most_common()]
+    swapped = [row for row in ranked if NO_BRACKET not in row]
+    alone = [row for row in ranked if NO_BRACKET in row]
+    return [{"gold": g, "predicted": p, "count": n} for g, p, n in swapped[:limit] + alone[:limit]]
 
 
 def _worst(
