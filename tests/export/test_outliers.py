@@ -41,6 +41,7 @@ def test_a_large_channel_does_not_drown_the_others(tmp_path):
 def test_a_large_row_does_not_drown_the_others(tmp_path):
     model, path = Lookup(), tmp_path / "graph.onnx"
     model.rows[0] *= 200
-    plain = error(model, lambda graph, rows: graph.linear(rows, model.layer.weight), path)
-    rowwise = error(model, lambda graph, rows: graph.rowwise_linear(rows, model.layer.weight), path)
+    weight, bias = model.layer.weight, model.layer.bias
+    plain = error(model, lambda graph, rows: graph.linear(rows, weight), path)
+    rowwise = error(model, lambda graph, rows: graph.rowwise_linear(rows, weight, bias), path)
     assert rowwise < plain / 4

@@ -55,15 +55,16 @@ def _attention(graph: Graph, layer: Any, states: str, divisors: dict[nn.Module, 
     parts = (own.query, own.key, own.value)
     weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
     projected = graph.smoothed_linear(states, weight, bias, divisors.get(own.query))
-    mixed = graph.linear(graph.attention(projected, own.num_attention_heads), output.dense.weight)
-    return graph.norm(mixed, output.LayerNorm, skip=states, bias=output.dense.bias)
+    mixed = graph.attention(projected, own.num_attention_heads)
+    mixed = graph.linear(mixed, output.dense.weight, output.dense.bias)
+    return graph.norm(mixed, output.LayerNorm, skip=states)
 
 
 def _feed_forward(graph: Graph, layer: Any, states: str, divisors: dict[nn.Module, Tensor]) -> str:
     first, second = layer.intermediate.dense, layer.output.dense
     inner = graph.smoothed_linear(states, first.weight, first.bias, divisors.get(first))
-    fed = graph.rowwise_linear(graph.op("Gelu", inner, domain=FUSED), second.weight)
-    return graph.norm(fed, layer.output.LayerNorm, skip=states, bias=second.bias)
+    fed = graph.rowwise_linear(graph.op("Gelu", inner, domain=FUSED), second.weight, second.bias)
+    return graph.norm(fed, layer.output.LayerNorm, skip=states)
 
 
 class _FromEmbeddings(nn.Module):

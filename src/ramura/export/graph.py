@@ -85,28 +85,19 @@ class Graph:
             return self.linear(value, weight, bias)
         return self.linear(self.op("Mul", value, 1 / divisors), weight * divisors, bias)
 
-    def rowwise_linear(self, value: str, weight: Tensor) -> str:
+    def rowwise_linear(self, value: str, weight: Tensor, bias: Tensor) -> str:
         """For what GELU gives, where one piece can dwarf the rest: each row gets its own scale."""
         if not self.int8:
-            return self.linear(value, weight)
+            return self.linear(value, weight, bias)
         peaks = self.op("Max", self.op("ReduceMax", value, [-1]), np.float32(1))
         product = self.linear(self.op("Mul", value, self.op("Reciprocal", peaks)), weight)
-        return self.op("Mul", product, peaks)
+        return self.op("Add", self.op("Mul", product, peaks), bias)
 
-    def norm(
-        self,
-        value: str,
-        layer: nn.LayerNorm,
-        *,
-        skip: str | None = None,
-        bias: Tensor | None = None,
-    ) -> str:
-        """The layer norm of ``value``, or of ``value + skip + bias``."""
+    def norm(self, value: str, layer: nn.LayerNorm, *, skip: str | None = None) -> str:
+        """The layer norm of ``value``, or of ``value + skip``."""
+        total = value if skip is None else self.op("Add", value, skip)
         weights = (layer.weight.flatten(), layer.bias.flatten())
-        if skip is None:
-            return self.op("LayerNormalization", value, *weights, epsilon=layer.eps)
-        inputs = (value, skip, *weights, "" if bias is None else bias)
-        return self.op("SkipLayerNormalization", *inputs, epsilon=layer.eps, domain=FUSED)
+        return self.op("LayerNormalization", total, *weights, epsilon=layer.eps)
 
     def attention(self, queries_keys_values: str, heads: int) -> str:
         """From (1, length, 3 x width) to (1, length, width), in one fused node."""

@@ -40,7 +40,13 @@ def open_session(path: Path) -> Any:
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # It would keep a plan for every length of sentence.
     options.log_severity_level = 4
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(
+        path,
+        options,
+        providers=["CPUExecutionProvider"],
+        # That fused node is not vectorised, and takes four times as long as its two parts.
+        disabled_optimizers=["SkipLayerNormFusion"],
+    )
 
 
 def _cores() -> int:
