@@ -10,8 +10,9 @@ import json
 import os
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 from typing import Any
 
 from processes import Worker, command, first_tree_seconds, hardware, take_turns
@@ -81,8 +82,8 @@ class Benchmark:
             workers["benepar"] = Worker("parse", job | tuned, options.peer)
         for name, folder in models.items():
             workers[name] = Worker("parse", self.job | {"model": str(folder)})
-            seconds = first_tree_seconds(folder, self.folder / "input.txt", options.device)
-            workers[name].facts["first_tree_seconds"] = seconds
+            start = partial(first_tree_seconds, folder, self.folder / "input.txt", options.device)
+            workers[name].facts["first_tree_seconds"] = median(start() for _ in range(3))
         for name, folder in ceilings.items():
             if not name.endswith("ONNX"):
                 workers[name] = Worker("encoder", self.job | {"model": str(folder)})

@@ -84,6 +84,12 @@ def test_int8_results_do_not_depend_on_company_or_threads(quantized, monkeypatch
     assert list(ramura.load(quantized).predict([LONG, *WORDS[:4] * 50]))[1:] == alone * 50
 
 
+def test_a_system_without_pread_gives_the_same_trees(quantized, monkeypatch):
+    expected = list(ramura.load(quantized).predict([LONG, *WORDS]))
+    monkeypatch.delattr("os.pread", raising=False)
+    assert list(ramura.load(quantized).predict([LONG, *WORDS])) == expected
+
+
 def test_an_exported_model_runs_without_torch(quantized):
     code = (
         "import sys, ramura; print(ramura.evaluate(*sys.argv[1:]).sentences, "

@@ -1,6 +1,6 @@
 """An encoder as a graph from one window's embedded pieces to their vectors, both (pieces, width).
 
-The table of embeddings stays outside the graph, where it can be trimmed and mapped into memory.
+The table of embeddings stays outside the graph, where it can be trimmed and left on disk.
 """
 
 import logging

@@ -19,6 +19,7 @@ from ramura.folder.metadata import Metadata
 from ramura.model.annotation import Annotation
 from ramura.model.memory import is_out_of_memory
 from ramura.pieces.batch import Batch
+from ramura.runtime.embeddings import EmbeddingFile
 
 Vectors = NDArray[np.float32]
 
@@ -65,9 +66,7 @@ class OnnxBackend:
         self.workers = _cores()
         self.buffer_words = 200 * self.workers
         try:
-            # Mapped, so that only the rows of the pieces in use take up memory.
-            self._rows = np.load(folder / store.EMBEDDINGS, mmap_mode="r").view(np.ndarray)
-            self._scales = np.load(folder / store.EMBEDDING_SCALES)
+            self._embeddings = EmbeddingFile(folder)
             self._encoder = open_session(folder / store.ENCODER_GRAPH)
             self._heads = open_session(folder / store.HEADS_GRAPH)
             if self.inventory.chains:
@@ -88,7 +87,7 @@ class OnnxBackend:
 
     def _words(self, batch: Batch) -> Vectors:
         """One sentence's vectors, of shape (words + 2, width). Its windows have no padding."""
-        embedded = self._rows[batch.ids] * self._scales[batch.ids]
+        embedded = self._embeddings[batch.ids]
         pieces = np.concatenate([self._encoder.run(None, {"pieces": row})[0] for row in embedded])
         slots, firsts = np.unique(batch.targets, return_index=True)
         words = np.zeros((batch.lengths[0] + 2, pieces.shape[1]), np.float32)
