@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     from ramura.runtime.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
+
+
+def _settings(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
+    """What ``--set`` says, and over it the flags that were given."""
+    given = {key: value for key, value in flags.items() if value is not None}
+    return {**parse_assignments(assignments or []), **given}
 
 
 def train(
@@ -49,7 +55,7 @@ def train(
         out=out,
         dev=dev or None,
         recipe=recipe,
-        settings={**parse_assignments(assignments or []), **({"tags": tags} if tags else {})},
+        settings=_settings(assignments, tags=tags),
         encoder=encoder,
         scheme=scheme,
         epochs=epochs,
@@ -149,8 +155,6 @@ def distil(
     """Train a smaller, quicker model to answer as a trained one does."""
     from ramura.training import distil
 
-    named = {"encoder": encoder, "encoder_layers": layers, "epochs": epochs, "seed": seed}
-    settings = {key: value for key, value in named.items() if value is not None}
     read = partial(Reader, encoding=encoding, skip_invalid=skip_invalid)
     distil.distil(
         teacher,
@@ -159,7 +163,9 @@ def distil(
         dev=read(dev, format=source_format) if dev else None,
         text=read(text) if text else None,
         recipe=recipe,
-        settings={**parse_assignments(assignments or []), **settings},
+        settings=_settings(
+            assignments, encoder=encoder, encoder_layers=layers, epochs=epochs, seed=seed
+        ),
         resume=resume,
         overwrite=overwrite,
     )
@@ -190,10 +196,10 @@ def pretrain(
     """Make an encoder from plain text, or adapt one to it."""
     from ramura.training.pretraining import run, text
 
-    named = {"encoder": encoder, "vocabulary": vocabulary, "epochs": epochs, "seed": seed}
-    settings = {key: value for key, value in named.items() if value is not None}
     corpus = text.Corpus(
         files, format=source_format, scheme=scheme, encoding=encoding, skip_invalid=skip_invalid
     )
-    settings = {**parse_assignments(assignments or []), **settings}
+    settings = _settings(
+        assignments, encoder=encoder, vocabulary=vocabulary, epochs=epochs, seed=seed
+    )
     run.pretrain(corpus, out=out, settings=settings, resume=resume, overwrite=overwrite)

@@ -24,7 +24,7 @@ _BERT_FAMILY = {"bert", "roberta", "xlm-roberta", "camembert"}
 
 
 def write_encoder(encoder: Any, path: Path, *, int8: bool, sample: list[Tensor]) -> None:
-    """``sample`` has rows of piece ids like those that the encoder will meet."""
+    """For int8, ``sample`` has rows of piece ids like those that the encoder will meet."""
     config = encoder.config
     if config.model_type in _BERT_FAMILY and config.hidden_act == "gelu" and not config.is_decoder:
         _write_fused(encoder, path, int8=int8, sample=sample)
@@ -109,13 +109,14 @@ def _write_traced(encoder: Any, path: Path, *, int8: bool) -> None:
 def _check(encoder: Any, path: Path, *, tolerance: float) -> None:
     """The graph must agree with the encoder, at lengths that it was not traced with."""
     table = encoder.get_input_embeddings()
-    for length in (3, usable_window(encoder)):
-        ids = torch.linspace(5, len(table.weight) - 1, length).long()
+    rows = [torch.linspace(5, len(table.weight) - 1, n).long() for n in (3, usable_window(encoder))]
+    try:
+        session = open_session(path)
+        results = [session.run(None, {"pieces": array(table(ids))})[0] for ids in rows]
+    except Exception as error:  # ONNX Runtime's errors share no base class.
+        raise _cannot(encoder, first_line(error)) from None
+    for ids, found in zip(rows, results, strict=True):
         expected = array(encoder(input_ids=ids[None], return_dict=True).last_hidden_state[0])
-        try:
-            (found,) = open_session(path).run(None, {"pieces": array(table(ids))})
-        except Exception as error:  # ONNX Runtime's errors share no base class.
-            raise _cannot(encoder, first_line(error)) from None
         gap = np.linalg.norm(found - expected) / np.linalg.norm(expected)
         if not gap <= tolerance:
             raise _cannot(encoder, f"the graph's vectors are {gap:.1%} away from the encoder's")

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,7 @@ def export(
     """
     source = store.read_metadata(model)
     store.require_weights(model, source, "exporting")
-    _check_destination(out, [model, *map(Path, inputs)], overwrite=overwrite)
+    _check_destination(out, model, inputs, overwrite=overwrite)
     store.verify(model, source)
     gold = None if dev is None else list(dev)
     _check_dev(gold, source, int8=int8)
@@ -73,10 +73,11 @@ def _check_dev(gold: list[Sentence] | None, source: Metadata, *, int8: bool) -> 
         raise UsageError("--dev has no trees or tags of the kind that the model predicts")
 
 
-def _check_destination(out: Path, inputs: Sequence[Path], *, overwrite: bool) -> None:
-    if any(path.resolve().is_relative_to(out.resolve()) for path in (*inputs, Path.cwd())):
+def _check_destination(out: Path, model: Path, inputs: Iterable[str], *, overwrite: bool) -> None:
+    needed = (model, *map(Path, inputs), Path.cwd())
+    if any(path.resolve().is_relative_to(out.resolve()) for path in needed):
         cause = "it holds the model, the data or the working folder; choose another --out"
-    elif out.resolve().is_relative_to(inputs[0].resolve() / store.ENCODER):
+    elif out.resolve().is_relative_to(model.resolve() / store.ENCODER):
         cause = "it is inside the model's encoder; choose another --out"
     elif not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return
@@ -126,7 +127,7 @@ def _write_graphs(
 
     network = load_network(model, source).requires_grad_(False)
     (draft / store.GRAPHS).mkdir()
-    sample = sample_pieces(store.word_counts(model), load_splitter(model, source))
+    sample = sample_pieces(store.word_counts(model), load_splitter(model, source)) if int8 else []
     write_encoder(network.encoder, draft / store.ENCODER_GRAPH, int8=int8, sample=sample)
     write_heads(network, draft / store.HEADS_GRAPH, int8=int8)
     if network.heads.spans:
