@@ -4,7 +4,7 @@
 #
 #   benchmarks/rebuild.sh DATA [NAME...]
 #
-# DATA holds the folders vi-niivtb, id-icon and ro-rrt that docs/accuracy.md describes.
+# DATA holds the folders vi-niivtb, vi-ud, id-icon and ro-rrt that docs/accuracy.md describes.
 set -euo pipefail
 data=$(realpath "${1:?usage: benchmarks/rebuild.sh DATA [NAME...]}")
 shift
@@ -21,10 +21,14 @@ build() {
     vi-fast) train "${vi[@]}" --recipe fast ;;
     vi-tran2020) train "${vi[@]}" --recipe tran2020 --encoder $minilm --set batch_size=32 --epochs 10 ;;
     vi-student)
-      build vi-fast
-      ramura distil runs/vi-fast "${vi[@]:0:3}" --epochs 6 --out "runs/$name" --resume
+      build vi-words
+      ramura distil runs/vi-words "${vi[@]:0:3}" --epochs 6 --out "runs/$name" --resume
       ;;
-    id-fast) train "$data/id-icon/train.txt" --dev "$data/id-icon/dev.txt" --recipe fast --epochs 1 ;;
+    vi-ud) train "$data"/vi-ud/*-train.conllu --dev "$data"/vi-ud/*-dev.conllu --recipe fast ;;
+    ro-ud) train "$data/ro-rrt/ro_rrt-ud-dev.conllu" --recipe fast ;;
+    vi-words) train "${vi[@]}" --recipe fast --set segment_words=0 ;;
+    id-fast) train "$data/id-icon/train.txt" --dev "$data/id-icon/dev.txt" --recipe fast --epochs 1 \
+      --set segment_words=0 ;;
     ro-ion2024) train "${ro[@]}" --recipe ion2024 --encoder $minilm ;;
     ro-small-bert)
       ramura pretrain "$data/ro-rrt/train.tsv" --from columns --scheme multext --vocabulary 8000 \
@@ -41,14 +45,15 @@ build() {
       ;;
     choice-*-*)
       IFS=- read -r _ context loss <<<"$name"
-      train "${vi[@]}" --recipe fast --epochs 3 --set "context=$context" --set "span_loss=$loss"
+      train "${vi[@]}" --recipe fast --epochs 3 --set "context=$context" --set "span_loss=$loss" \
+        --set segment_words=0
       ;;
     *) echo "no model named $name" >&2; exit 2 ;;
   esac
 }
 
 if [ $# -eq 0 ]; then
-  set -- vi-student vi-tran2020 id-fast ro-study \
+  set -- vi-fast vi-ud ro-ud vi-student vi-tran2020 id-fast ro-study \
     choice-lstm-{cross_entropy,treecrf,margin} choice-none-cross_entropy
 fi
 for name; do build "$name"; done

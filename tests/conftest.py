@@ -63,3 +63,18 @@ def parser(tmp_path_factory, encoder):
     out = tmp_path_factory.mktemp("parser") / "model"
     train_tiny(out, encoder, epochs=20)
     return out
+
+
+@pytest.fixture(scope="session")
+def model(parser):
+    import ramura
+
+    return ramura.load(parser)
+
+
+@pytest.fixture(scope="session")
+def words_only(tmp_path_factory, encoder):
+    """The folder of a tagger that does not segment."""
+    out = tmp_path_factory.mktemp("tagger") / "model"
+    train_tiny(out, encoder, settings={"segment_words": 0, "parse": False}, epochs=3)
+    return out

@@ -15,6 +15,7 @@ from ramura.corpus.reader import Reader
 from ramura.corpus.scheme import load_scheme
 from ramura.model.annotation import Annotation
 from ramura.pieces.batch import Batch
+from ramura.runtime.batches import Batcher
 
 
 def _learner(job: Job, dev_sentences: int | None = None) -> Any:
@@ -62,7 +63,8 @@ def encoder(job: Job) -> Task:
             kept.append(batch)
             return batch.lengths
 
-        pipeline._batcher.start(list(map(pipeline._splitter.split, sentences)), keep)()
+        splitter = pipeline._splitter
+        Batcher(backend, splitter.settings).start(list(map(splitter.split, sentences)), keep)()
         rounds.append(batches)
 
     def run(number: int) -> float:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ramura.api import evaluate, read, score, write
-    from ramura.corpus.sentence import Sentence
+    from ramura.corpus.sentence import Confidence, Sentence
     from ramura.corpus.tree import Bracket, Tree
     from ramura.errors import InputError, RamuraError
     from ramura.runtime.loading import load
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Bracket",
+    "Confidence",
     "InputError",
     "Pipeline",
     "RamuraError",
@@ -35,7 +36,7 @@ __all__ = [
 
 _HOMES = {
     "api": ("evaluate", "read", "score", "write"),
-    "corpus.sentence": ("Sentence",),
+    "corpus.sentence": ("Confidence", "Sentence"),
     "corpus.tree": ("Bracket", "Tree"),
     "errors": ("InputError", "RamuraError"),
     "runtime.loading": ("load",),

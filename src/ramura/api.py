@@ -66,14 +66,22 @@ def score(
     return score_sentences(truths, answers, scheme=chosen, convention=convention, level=tags)
 
 
-def evaluate(model: "Pipeline | PathLike", gold: Data, *, prm: PathLike | None = None) -> Scores:
-    """Run a model on the words of gold sentences, and score it under the model's own scheme."""
+def evaluate(
+    model: "Pipeline | PathLike", gold: Data, *, prm: PathLike | None = None, raw: bool = False
+) -> Scores:
+    """Run a model on the words of gold sentences, and score it under the model's own scheme.
+
+    With ``raw``, the model gets their running text, and must find the sentences and words too.
+    """
     from ramura.runtime.loading import load
 
+    if raw and prm:
+        raise UsageError("EVALB's parameters need gold words, so they do not go with raw text")
     convention = read_parameters(prm) if prm else None
     truths = _open(gold)
     pipeline = load(model) if isinstance(model, str | os.PathLike) else model
-    return pipeline._evaluate(_clean(truths, pipeline._scheme), convention)
+    cleaned = _clean(truths, pipeline._scheme)
+    return pipeline._evaluate_raw(cleaned) if raw else pipeline._evaluate(cleaned, convention)
 
 
 def _open(data: Data) -> Iterable[Sentence]:

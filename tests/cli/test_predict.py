@@ -14,7 +14,7 @@ def test_evaluate_is_predict_then_score(cli, parser, tmp_path):
     assert 50 < scored["brackets"]["f1"] < 100
 
 
-def test_plain_lines_are_tokens_with_a_notice(cli, parser):
+def test_plain_lines_that_mark_their_words_are_tokens_with_a_notice(cli, parser):
     outcome = cli("predict", parser, stdin="Tôi thích cà␣phê .\n".encode())
     assert "as tokens" in outcome.err
     assert outcome.out.startswith("(TOP (S ")
@@ -44,7 +44,7 @@ def test_a_tagger_of_conllu_has_a_head_for_each_column(cli, encoder, tmp_path):
     data.write_text(rows)
     train_tiny(tmp_path / "m", encoder, data=data, scheme="ud", epochs=10)
     expected = rows.replace("0\troot", "_\t_").replace("1\tpunct", "_\t_")
-    assert cli("predict", tmp_path / "m", stdin=b"Ana .").out == expected
+    assert cli("predict", tmp_path / "m", "--from", "tokens", stdin=b"Ana .").out == expected
 
 
 def test_results_before_a_bad_line_are_not_lost(cli, parser):

@@ -30,7 +30,7 @@ def quantized(parser, tmp_path_factory):
 
 
 def errors(original, exported):
-    """The relative error of each tag column's scores and of the span scores, over windows."""
+    """The relative error of the scores of each tag column, the spans and the gaps, over windows."""
     ours, theirs = ramura.load(exported), ramura.load(original)
     network, backend = theirs._backend.network, ours._backend
     pieces = theirs._splitter.split(LONG)
@@ -40,9 +40,10 @@ def errors(original, exported):
         grid, _ = network(batch)
         expected = [head(grid[0]) for head in network.tag_heads()]
         expected.append(network.heads.spans(grid, layout)[:, 1:])
+        expected.append(network.heads.gaps(grid)[0])
     *found, starts, ends = backend._heads.run(None, {"words": backend._words(batch)})
     spans = {"starts": starts, "ends": ends, "left": layout.start, "right": layout.end}
-    found += backend._spans.run(None, spans)
+    found += backend._spans.run(None, spans) + backend.gap_scores(batch)
     pairs = zip(found, map(torch.Tensor.numpy, expected), strict=True)
     return [np.linalg.norm(one - other) / np.linalg.norm(other) for one, other in pairs]
 
@@ -63,6 +64,15 @@ def test_the_graphs_score_as_the_network_does(tmp_path, make, settings):
     for int8, tolerance in ((False, 1e-4), (True, 0.05)):
         export(tmp_path / "model", out=tmp_path / "onnx", int8=int8, overwrite=True)
         assert max(errors(tmp_path / "model", tmp_path / "onnx")) < tolerance
+
+
+def test_an_export_splits_text_and_keeps_its_probabilities(parser, model, tmp_path):
+    export(parser, out=tmp_path / "onnx")
+    text = "Tôi thích cà phê. Trời mưa! " * 20
+    ours, theirs = (one(text, confidence=True) for one in (ramura.load(tmp_path / "onnx"), model))
+    assert ours == theirs
+    for one, other in zip(ours, theirs, strict=True):
+        assert one.confidence.brackets == pytest.approx(other.confidence.brackets, abs=1e-3)
 
 
 def test_float32_gives_the_same_trees(parser, tmp_path):

@@ -13,11 +13,6 @@ from ramura.model.network import Network
 WORDS = [one.words for one in ramura.read(SAMPLE / "test.mrg")]
 
 
-@pytest.fixture(scope="module")
-def model(parser):
-    return ramura.load(parser)
-
-
 def test_odd_words_come_back_unchanged(model):
     given = [one.words for one in ramura.read(INPUTS / "odd-words.jsonl")]
     results = list(model.predict(given))

@@ -78,8 +78,6 @@ def analyze(
     encoding: options.Encoding = None,
 ) -> None:
     """Show where predictions fail: unseen words, labels, lengths."""
-    from ramura.report.parsing import parsing_sections
-    from ramura.report.tagging import tagging_sections
     from ramura.study import findings
     from ramura.study.inquiry import Inquiry, SavedModel
 
@@ -113,7 +111,7 @@ def analyze(
         print_json(record)
     else:
         print(f"Convention: {record['scores']['convention']}\n")
-        print_sections(parsing_sections({name: record}) + tagging_sections({name: record}))
+        print_sections(findings.analysis_sections({name: record}))
 
 
 def compare(

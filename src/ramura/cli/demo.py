@@ -59,7 +59,7 @@ def demo(
     print(f"\nOpen {out / 'report.html'} to see where the model fails.")
     print(
         "\nThat was a model-labelled sample, not a treebank. Parse a sentence with its model:\n"
-        f'  echo "Tôi thích cà_phê ." | ramura predict {out}\n'
+        f'  echo "Tôi thích cà phê." | ramura predict {out}\n'
         "Then train on your own trees:\n"
         "  ramura train train.mrg --dev dev.mrg --recipe fast --out my-model"
     )

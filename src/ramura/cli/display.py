@@ -51,9 +51,15 @@ def _score_rows(scores: Record) -> dict[str, Any]:
     rows = {"sentences": scores["sentences"]}
     if scores.get("skipped"):
         rows["invalid, and skipped"] = scores["skipped"]
+    for name, found in scores.get("segmentation", {}).items():
+        rows[f"F1 of {name}"] = found["f1"]
     if scores["brackets"]:
         rows |= {name: scores["brackets"][key] for name, key in _BRACKET_ROWS.items()}
-    return rows | {f"{name} accuracy": tags["accuracy"] for name, tags in scores["tags"].items()}
+    for name, tags in scores["tags"].items():
+        rows[f"{name} accuracy"] = tags["accuracy"]
+        if "f1" in tags:
+            rows[f"{name} F1"] = tags["f1"]
+    return rows
 
 
 def print_scores(scores: Record) -> None:

@@ -35,8 +35,10 @@ def export(
 ) -> None:
     """Write a model as ONNX graphs, which run quickly on a CPU and need no torch."""
     from ramura.export import run
+    from ramura.folder.hub import model_folder
     from ramura.folder.store import read_metadata
 
+    model = model_folder(model)
     gold = Reader(dev, encoding=encoding, skip_invalid=skip_invalid) if dev else None
     sample = Reader(text, encoding=encoding, skip_invalid=skip_invalid) if text else None
     record = run.export(

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ramura.cli import analyses, corpus, demo, export, models, scores
+from ramura.cli import analyses, corpus, demo, export, running, scores, training, treebanks
 from ramura.errors import InputError, RamuraError, UsageError
 from ramura.messages import shown
 
@@ -19,8 +19,8 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
-    models.train,
-    models.predict,
+    training.train,
+    running.predict,
     scores.evaluate,
     scores.score,
     corpus.stats,
@@ -32,9 +32,12 @@ for command in (
     analyses.dimensions,
     analyses.report,
     export.export,
-    models.distil,
-    models.pretrain,
+    training.distil,
+    training.pretrain,
     analyses.study,
+    running.serve,
+    treebanks.download,
+    treebanks.join,
 ):
     app.command()(command)
 

@@ -7,7 +7,9 @@ from typer import Argument, Option
 
 FormatName = Literal["brackets", "conllu", "columns", "tokens", "jsonl", "text"]
 
-Model = Annotated[Path, Argument(metavar="MODEL", help="A folder that `ramura train` made.")]
+Model = Annotated[
+    Path, Argument(metavar="MODEL", help="A model folder, or its Hugging Face Hub id.")
+]
 Train = Annotated[list[str], Argument(metavar="TRAIN...", help="Treebank files or folders.")]
 Dev = Annotated[
     list[str] | None,

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from ramura import api
 from ramura.cli import options
@@ -34,6 +34,9 @@ def score(
 def evaluate(
     model: options.Model,
     gold: Annotated[list[str], Argument(metavar="GOLD...", help="Files, scored as one.")],
+    raw: Annotated[
+        bool, Option("--raw", help="Give the model running text, and score its segmentation too.")
+    ] = False,
     prm: options.Prm = None,
     json: options.Json = False,
     device: options.Device = None,
@@ -45,5 +48,5 @@ def evaluate(
     from ramura.runtime.loading import load
 
     reader = Reader(gold, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
-    scores = api.evaluate(load(model, device=device), reader, prm=prm)
+    scores = api.evaluate(load(model, device=device), reader, prm=prm, raw=raw)
     (print_json if json else print_scores)(scores.to_dict() | {"skipped": reader.skipped})

@@ -34,6 +34,9 @@ class Line(NamedTuple):
     number: int
     text: str
     fault: str | None = None
+    offset: int = 0
+    """How many characters of the file come before the text."""
+    ending: str = ""
 
 
 def display_name(path: str) -> str:
@@ -80,7 +83,7 @@ def is_utf8(path: str) -> bool:
 
 def read_lines(path: str, encoding: str | None = None) -> Iterator[Line]:
     """The lines of a file, or of standard input for ``-``."""
-    name, number = display_name(path), 0
+    name, number, at = display_name(path), 0, 0
     try:
         "".encode(encoding or "utf-8").decode(encoding or "utf-8")
     except (LookupError, UnicodeError):
@@ -96,18 +99,22 @@ def read_lines(path: str, encoding: str | None = None) -> Iterator[Line]:
             if head.startswith(b"\x1f\x8b"):
                 head, stream = _peek(gzip.GzipFile(fileobj=stream))
             encoding = _choose_encoding(head, encoding)
-            decoded = io.TextIOWrapper(stream, encoding, errors="ramura.mark")
-            while text := decoded.readline(MAX_LINE_LENGTH + 1):
-                number += 1
-                if len(text) > MAX_LINE_LENGTH and not text.endswith("\n"):
+            decoded = io.TextIOWrapper(stream, encoding, errors="ramura.mark", newline="")
+            while whole := decoded.readline(MAX_LINE_LENGTH + 2):
+                number, start, at = number + 1, at, at + len(whole)
+                text = whole.rstrip("\r\n")
+                if len(text) > MAX_LINE_LENGTH:
                     cause = f"the line is longer than the limit of {MAX_LINE_LENGTH:,} characters"
-                    yield Line(number, text[:1000], cause)
-                    while (rest := decoded.readline(MAX_LINE_LENGTH)) and not rest.endswith("\n"):
-                        pass
+                    yield Line(number, text[:1000], cause, start)
+                    while whole and not whole.endswith(("\r", "\n")):
+                        whole = decoded.readline(MAX_LINE_LENGTH)
+                        at += len(whole)
                     continue
+                ending = whole[len(text) :]
                 # Files that were joined together have byte order marks on later lines too.
-                text = text.removesuffix("\n").removeprefix("\ufeff")
-                yield Line(number, text, _encoding_fault(text, encoding))
+                if text.startswith("\ufeff"):
+                    text, start = text[1:], start + 1
+                yield Line(number, text, _encoding_fault(text, encoding), start, ending)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(name, number + 1, f"the gzip file is damaged: {error}") from None
     except UnicodeError as error:

@@ -3,15 +3,16 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile, islice
 from pathlib import Path
+from typing import TypeVar
 
 from ramura.corpus.fit import FitCheck
 from ramura.corpus.formats import find_format
-from ramura.corpus.formats.base import Parsed
 from ramura.corpus.formats.detect import HEAD_LINES, detect_format, looks_like_csv
 from ramura.corpus.lines import STANDARD_INPUT, Line, display_name, is_utf8, read_lines
+from ramura.corpus.passages import LineRule, Passage, passages
 from ramura.corpus.scheme import Scheme, SchemeLike, default_scheme, load_scheme
 from ramura.corpus.sentence import Sentence
 from ramura.errors import InputError
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
+
+Item = TypeVar("Item")
 
 _SKIPS_SHOWN = 20
 _NOT_DATA = re.compile(r"(\.|readme|licen[cs]e).*|.*\.(md|checkpoint)", re.IGNORECASE)
@@ -47,7 +50,10 @@ def expand(paths: Paths) -> list[str]:
 
 
 class Reader:
-    """One pass over the sentences of some files. ``format`` is that of the first with content."""
+    """One pass over the sentences of some files. ``format`` is that of the first with content.
+
+    With ``segmenting``, plain lines are taken for ``text``, and not for ``tokens``.
+    """
 
     def __init__(
         self,
@@ -56,6 +62,7 @@ class Reader:
         format: str | None = None,
         encoding: str | None = None,
         skip_invalid: bool = False,
+        segmenting: bool = False,
     ) -> None:
         given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         self.files = expand(given)
@@ -64,6 +71,7 @@ class Reader:
         self._asked_format = format and find_format(format).name
         self._encoding = encoding
         self._skip_invalid = skip_invalid
+        self._segmenting = segmenting
         self._opened = filter(None, map(self._open, self.files))
         self._first = next(self._opened, None)
         self.format = self._first[1] if self._first else self._asked_format or "tokens"
@@ -91,9 +99,11 @@ class Reader:
         if format == "tokens" and not self._asked_format and looks_like_csv(head):
             cause = "this looks like CSV; save it with tabs between columns, or use --from tokens"
             raise InputError(display_name(file), head[0].number, cause)
+        if format == "tokens" and self._segmenting and not self._asked_format:
+            format = "tokens" if any("␣" in line.text for line in head) else "text"
         return file, format, chain(head, lines)
 
-    def _read(self, file: str, format: str, lines: Iterator[Line]) -> Parsed:
+    def _check(self, file: str, format: str) -> None:
         name = display_name(file)
         if format != self.format and file not in self._named:
             cause = (
@@ -103,12 +113,33 @@ class Reader:
             raise InputError(name, None, cause)
         if format == "tokens" and not self._asked_format:
             log.info("reading %s as tokens: a sentence a line, spaces between words", name)
-        return find_format(format).read(lines, name)
+        if format == "text" and not self._asked_format:
+            log.info(
+                "reading %s as raw text; if its words are already apart, add --from tokens", name
+            )
 
     def __iter__(self) -> Iterator[Sentence]:
-        for opened in chain([self._first] if self._first else [], self._opened):
-            for item in self._read(*opened):
-                if isinstance(item, Sentence):
+        return self._items(lambda format, lines, name: find_format(format).read(lines, name))
+
+    def with_text(self, rule: LineRule) -> Iterator[Sentence | Passage]:
+        """The sentences, and in place of those of a file of raw text, its passages."""
+
+        def read(
+            format: str, lines: Iterator[Line], name: str
+        ) -> Iterable[Sentence | Passage | InputError]:
+            if format == "text":
+                return passages(lines, name, rule)
+            return find_format(format).read(lines, name)
+
+        return self._items(read)
+
+    def _items(
+        self, read: Callable[[str, Iterator[Line], str], Iterable[Item | InputError]]
+    ) -> Iterator[Item]:
+        for file, format, lines in chain([self._first] if self._first else [], self._opened):
+            self._check(file, format)
+            for item in read(format, lines, display_name(file)):
+                if not isinstance(item, InputError):
                     yield item
                 elif not self._skip_invalid:
                     raise item

@@ -74,6 +74,7 @@ class Scheme(Settings):
     punctuation_tags: Pattern = None
     punctuation_category: str = "PUNCT"
     content_tags: Pattern = None
+    enclitics: Pattern = None
     spelling: Spelling = Spelling()
 
     def clean(self, sentence: Sentence) -> Sentence:
@@ -90,7 +91,9 @@ class Scheme(Settings):
             tree = self._clean_labels(tree)
         if self.cut_tags_at and "xpos" in tags:
             tags["xpos"] = tuple(cut(tag, self.cut_tags_at) for tag in tags["xpos"])
-        return Sentence(words, tags, tree, sentence.source, sentence.extras)
+        if (words, tags, tree) == (sentence.words, sentence.tags, sentence.tree):
+            return sentence
+        return Sentence(words, tags, tree, sentence.source, sentence.extras, text=sentence.text)
 
     def _clean_labels(self, tree: Tree) -> Tree:
         brackets = []
@@ -119,7 +122,13 @@ class Scheme(Settings):
             return sentence
         tags = sentence.tags[self.class_column]
         categories = tuple(tag if tag == NO_TAG else self.category(tag) for tag in tags)
-        return replace(sentence, tags={**sentence.tags, self.class_column: categories})
+        if categories == tags:
+            return sentence
+        if known := sentence.confidence:  # A tag's probability is not its category's.
+            others = {name: one for name, one in known.tags.items() if name != self.class_column}
+            known = replace(known, tags=others)
+        columns = {**sentence.tags, self.class_column: categories}
+        return replace(sentence, tags=columns, confidence=known)
 
     def class_tags(self, sentence: Sentence) -> tuple[str, ...]:
         """The tags that decide word classes: the class column's, if the sentence has it."""

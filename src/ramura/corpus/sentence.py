@@ -1,10 +1,11 @@
 """The one value that travels through Ramura."""
 
+import math
 from collections.abc import Container, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, NamedTuple
 
-from ramura.corpus.tree import Tree
+from ramura.corpus.tree import Span, Tree
 from ramura.errors import InputError
 
 NO_TAG = "_"
@@ -25,11 +26,29 @@ class Source(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class Confidence:
+    """Probabilities, from 0 to 1, that a model's answers are right."""
+
+    sentence: float
+    """Of the whole tree; from a tagger, of all the tags together."""
+    tags: Mapping[str, tuple[float, ...]]
+    brackets: tuple[float, ...] = ()
+    """In the order of the tree's brackets."""
+
+    @classmethod
+    def of_tags(cls, tags: Mapping[str, tuple[float, ...]]) -> "Confidence":
+        return cls(math.prod(map(math.prod, tags.values()), start=1.0), tags)
+
+
+@dataclass(frozen=True, slots=True)
 class Sentence:
     """Words as their author wrote them, with any tags and tree.
 
     ``tags`` maps a column (``upos``, ``xpos``, ``feats``) to a tag for each word. ``extras`` holds,
     under a format's name, what that format's writer needs to give back the rest of the record.
+
+    ``text`` is the sentence as it was written. A sentence cut from raw text also has ``offsets``:
+    the start and end of each word in that whole input.
     """
 
     words: tuple[str, ...]
@@ -37,6 +56,10 @@ class Sentence:
     tree: Tree | None = None
     source: Source = field(default=Source(), compare=False)
     extras: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    _: KW_ONLY
+    text: str | None = field(default=None, compare=False, repr=False)
+    offsets: tuple[Span, ...] | None = field(default=None, compare=False, repr=False)
+    confidence: Confidence | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "words", tuple(self.words))
@@ -44,6 +67,8 @@ class Sentence:
         for name, tags in self.tags.items():
             if len(tags) != len(self.words):
                 raise self.source.error(f"{len(tags)} {name} tags for {len(self.words)} words")
+        if self.offsets is not None and len(self.offsets) != len(self.words):
+            raise self.source.error(f"{len(self.offsets)} offsets for {len(self.words)} words")
         if self.tree and any(bracket.end > len(self.words) for bracket in self.tree.brackets):
             raise self.source.error(f"the tree reaches past the sentence's {len(self.words)} words")
 
@@ -55,9 +80,25 @@ class Sentence:
         """A column's tags, all ``_`` if the sentence lacks it."""
         return self.tags.get(name) or (NO_TAG,) * len(self.words)
 
+    def main_column(self) -> str:
+        """The column for a format with room for one: ``xpos``, or else the first there is."""
+        return "xpos" if "xpos" in self.tags else next(iter(self.tags), "xpos")
+
     def main_tags(self) -> tuple[str, ...]:
-        """The tags for a format with room for one column: ``xpos``, or else the first there is."""
-        return self.column("xpos" if "xpos" in self.tags else next(iter(self.tags), "xpos"))
+        return self.column(self.main_column())
+
+    def to_nltk(self) -> Any:
+        """The sentence as an ``nltk.Tree``, with each word as one leaf under its tag."""
+        from ramura.corpus.nltk_trees import to_nltk
+
+        return to_nltk(self)
+
+    @staticmethod
+    def from_nltk(tree: Any) -> "Sentence":
+        """The words, ``xpos`` tags and tree of an ``nltk.Tree``."""
+        from ramura.corpus.nltk_trees import from_nltk
+
+        return from_nltk(tree)
 
     def _repr_svg_(self) -> str:
         """Jupyter shows a sentence as its tree."""

@@ -3,9 +3,8 @@
 import html
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 
 from ramura.corpus.formats.escapes import escape
 from ramura.corpus.sentence import NO_TAG, Sentence
@@ -58,28 +57,33 @@ def _place(
 
 def _differences(sentence: Sentence, other: Sentence | None) -> list[bool]:
     """For each tag and then each bracket, whether the other sentence lacks it."""
-    brackets = (sentence.tree or Tree()).brackets
+    tree = sentence.tree or Tree()
     if other is None:
-        return [False] * (len(sentence.words) + len(brackets))
+        return [False] * (len(sentence.words) + len(tree.brackets))
     pairs = zip(sentence.main_tags(), other.main_tags(), strict=True)
     comparable = sentence.tags.keys() == other.tags.keys()
     marks = [
         comparable and mine != theirs and NO_TAG not in (mine, theirs) for mine, theirs in pairs
     ]
-    unmatched = Counter((other.tree or Tree()).brackets)
-    for bracket in brackets:
-        marks.append(unmatched[bracket] <= 0)
-        unmatched[bracket] -= 1
-    return marks
+    return marks + [not found for found in tree.found_in(other.tree or Tree())]
+
+
+def _labels(sentence: Sentence) -> list[str]:
+    """Each tag and then each bracket's label, with its probability if that is known."""
+    labels = [*sentence.main_tags(), *(b.label for b in (sentence.tree or Tree()).brackets)]
+    if not (known := sentence.confidence):
+        return labels
+    tags = known.tags.get(sentence.main_column(), [None] * len(sentence.words))
+    shares = zip_longest(labels, [*tags, *known.brackets])
+    return [label if share is None else f"{label} {share:.0%}" for label, share in shares]
 
 
 def _half(
     sentence: Sentence, other: Sentence | None, centres: list[float], direction: int
 ) -> tuple[Iterator[str], int]:
     """A tree growing up (-1) or down (1) from the words at y = 0, and its height."""
-    tree = sentence.tree or Tree()
-    nodes, edges = _place(tree, centres)
-    labels = [*sentence.main_tags(), *(bracket.label for bracket in tree.brackets)]
+    nodes, edges = _place(sentence.tree or Tree(), centres)
+    labels = _labels(sentence)
     points = [(x, direction * (level * _LEVEL - 10)) for x, level in nodes]
 
     def shapes() -> Iterator[str]:
@@ -111,20 +115,20 @@ def draw_svg(sentence: Sentence, predicted: Sentence | None = None) -> str:
         sentence, predicted = sentence.with_columns(column), predicted.with_columns(column)
     widths = [_width(word) for word in sentence.words]
     for one in (sentence, predicted) if predicted else (sentence,):
-        for index, tag in enumerate(one.main_tags()):
-            widths[index] = max(widths[index], _width(tag))
-        for label, start, end in (one.tree or Tree()).brackets:
+        words = ((index, index + 1) for index in range(len(widths)))
+        spans = [*words, *(bracket[1:] for bracket in (one.tree or Tree()).brackets)]
+        for label, (start, end) in zip(_labels(one), spans, strict=True):
             for index in (start, end - 1):
                 widths[index] = max(widths[index], _width(label) // min(2, end - start))
     edges = list(accumulate((width + 14 for width in widths), initial=_MARGIN))
     centres = [edge + 7 + width / 2 for edge, width in zip(edges, widths, strict=False)]
     upper, above = _half(sentence, predicted, centres, -1)
     lower, below = _half(predicted, sentence, centres, 1) if predicted else (iter(()), 0)
-    words = (
+    shown = (
         _text(w, x, 0, ' font-weight="600"') for w, x in zip(sentence.words, centres, strict=True)
     )
     width, height = edges[-1] + _MARGIN, above + below + 2 * _MARGIN
-    shapes = "".join([*upper, *words, *lower])
+    shapes = "".join([*upper, *shown, *lower])
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" font-family="{_FONT}" font-size="12" '

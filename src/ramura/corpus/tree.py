@@ -1,6 +1,7 @@
 """A constituency tree, held as a flat list of brackets so that no walk needs recursion."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Literal, NamedTuple
@@ -41,6 +42,25 @@ class Tree:
             if not 0 <= bracket.start < bracket.end or (ends and bracket.end > ends[-1]):
                 raise RamuraError(f"{bracket} is empty, or crosses another bracket")
             ends.append(bracket.end)
+
+    @classmethod
+    def of_chains(
+        cls,
+        spans: Iterable[tuple[int, int, int]],
+        chains: Sequence[Chain],
+        wrapper: str | None = "TOP",
+    ) -> "Tree":
+        """From the start, the end and the index among ``chains`` of each labelled span."""
+        brackets = [Bracket(label, start, end) for start, end, at in spans for label in chains[at]]
+        return cls(tuple(brackets), wrapper)
+
+    def found_in(self, other: "Tree") -> list[bool]:
+        """For each bracket, whether the other tree has it. A repeat needs a repeat."""
+        unmatched, found = Counter(other.brackets), []
+        for bracket in self.brackets:
+            found.append(unmatched[bracket] > 0)
+            unmatched[bracket] -= 1
+        return found
 
     def chains(self) -> dict[Span, Chain]:
         """The labels on each span, outermost first: a unary chain is one entry."""

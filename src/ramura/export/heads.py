@@ -9,22 +9,34 @@ from torch import Tensor, nn
 
 from ramura.export.graph import FUSED, Graph, array, quantize
 from ramura.model.attention import POSITIONS, PartitionedAttention
+from ramura.model.gap_head import GapHead
 from ramura.model.lstm import ResidualLstm
 from ramura.model.network import Network
 from ramura.model.span_head import SpanHead
 from ramura.model.tag_head import TagHead
+from ramura.pieces.atoms import GAP_FEATURES
+
+_END = np.iinfo(np.int64).max
 
 
 def write_heads(network: Network, path: Path, *, int8: bool) -> None:
     """From (slots, width) to each column's scores, then each fencepost's start and end vectors."""
     graph, heads = Graph(int8=int8), network.heads
-    words = graph.input("words", "slots", network.encoder.config.hidden_size)
-    if isinstance(heads.context, ResidualLstm):
-        words = _lstm(graph, heads.context, words)
-    elif isinstance(heads.context, PartitionedAttention):
-        words = _attention(graph, heads.context, words)
+    words = _in_context(graph, network)
     outputs = [_tags(graph, head, words) for head in network.tag_heads()]
     graph.save(path, outputs + (_fenceposts(graph, heads.spans, words) if heads.spans else []))
+
+
+def write_gaps(network: Network, head: GapHead, path: Path, *, int8: bool) -> None:
+    """From (slots, width) to the scores of the gap after each atom: (atoms, features, kinds)."""
+    graph = Graph(int8=int8)
+    atoms = _in_context(graph, network)
+    sides = graph.op("Slice", atoms, [1], [-1]), graph.op("Slice", atoms, [2], [_END])
+    hidden = graph.linear(graph.op("Concat", *sides, axis=-1), head.hidden.weight, head.hidden.bias)
+    scores = graph.linear(
+        graph.op("Gelu", hidden), head.output.weight, head.output.bias, exact=True
+    )
+    graph.save(path, [graph.op("Reshape", scores, [0, GAP_FEATURES, -1])])
 
 
 def write_spans(head: SpanHead, path: Path) -> None:
@@ -42,6 +54,14 @@ def write_spans(head: SpanHead, path: Path) -> None:
     graph.save(path, [graph.linear(hidden, head.output.weight, head.output.bias)])
 
 
+def _in_context(graph: Graph, network: Network) -> str:
+    context = network.heads.context
+    words = graph.input("words", "slots", network.encoder.config.hidden_size)
+    if isinstance(context, ResidualLstm):
+        return _lstm(graph, context, words)
+    return _attention(graph, context, words) if isinstance(context, PartitionedAttention) else words
+
+
 def _tags(graph: Graph, head: TagHead, words: str) -> str:
     if head.hidden:
         first: Any
@@ -53,7 +73,7 @@ def _tags(graph: Graph, head: TagHead, words: str) -> str:
 
 def _fenceposts(graph: Graph, head: SpanHead, words: str) -> list[str]:
     before = graph.op("Slice", words, [0], [-1])
-    after = graph.op("Slice", words, [1], [np.iinfo(np.int64).max])
+    after = graph.op("Slice", words, [1], [_END])
     if head.difference:
         is_forward = np.arange(head.project.in_features) < head.project.in_features // 2
         ends = graph.linear(graph.op("Where", is_forward, before, after), head.project.weight)

@@ -15,6 +15,7 @@ from ramura.files import whole_folder
 from ramura.folder import store
 from ramura.folder.metadata import Export, Metadata
 from ramura.model.memory import memory_advice
+from ramura.pieces.atoms import Atomizer
 from ramura.runtime.loading import load, load_splitter
 
 log = logging.getLogger(__name__)
@@ -104,7 +105,12 @@ def _trim(draft: Path, metadata: Metadata, words: Iterable[str]) -> tuple[Metada
     splitter = load_splitter(draft, metadata)
     if not splitter.settings.fast:
         raise UsageError("--trim-vocabulary needs an encoder with a fast tokenizer")
-    used = {piece for word in words for piece in splitter.split([word])[0]}
+    forms = set(words)
+    if rules := metadata.inventory.segmentation:
+        atomizer = Atomizer(metadata.scheme.spelling.joiner, rules.proclitics, rules.enclitics)
+        texts = {*forms, *map(metadata.scheme.spelling.plain, forms), *rules.contractions}
+        forms |= {text[start:end] for text in texts for start, end in atomizer.split(text)}
+    used = {piece for word in splitter.split(forms) for piece in word}
     trimmed = trim((draft / _TOKENIZER).read_text("utf-8"), splitter.settings, used)
     shutil.rmtree(draft / store.ENCODER)
     (draft / store.ENCODER).mkdir()
@@ -121,7 +127,7 @@ def _write_graphs(
 
     from ramura.export.encoder import write_encoder
     from ramura.export.graph import array, quantize
-    from ramura.export.heads import write_heads, write_spans
+    from ramura.export.heads import write_gaps, write_heads, write_spans
     from ramura.export.outliers import sample_pieces
     from ramura.model.weights import load_network
 
@@ -132,6 +138,8 @@ def _write_graphs(
     write_heads(network, draft / store.HEADS_GRAPH, int8=int8)
     if network.heads.spans:
         write_spans(network.heads.spans, draft / store.SPANS_GRAPH)
+    if network.heads.gaps:
+        write_gaps(network, network.heads.gaps, draft / store.GAPS_GRAPH, int8=int8)
     table = network.encoder.get_input_embeddings()
     rows = array(table(torch.arange(len(table.weight)) if kept is None else torch.tensor(kept)))
     stored = quantize(rows, axis=1, limit=127) if int8 else (rows, np.ones_like(rows[:, :1]))

@@ -38,12 +38,30 @@ class Architecture(Settings):
         return self
 
 
+class Segmentation(Settings):
+    """What a treebank's text has shown, beside what the gap head learns. All is in lower case."""
+
+    spaced_words: bool
+    proclitics: tuple[str, ...]
+    enclitics: tuple[str, ...]
+    contractions: Mapping[str, tuple[str, ...]]
+    """Tokens that stand for words which are not their parts."""
+
+
 class Inventory(Settings):
     """What a model can predict, in the order of its outputs."""
 
     tags: Mapping[str, tuple[str, ...]]
     chains: tuple[tuple[str, ...], ...] | None
     """The unary chains of labels, outermost first; ``None`` for a model that only tags."""
+    segmentation: Segmentation | None = None
+
+
+class Temperatures(Settings):
+    """What scores are divided by, before they are read as probabilities."""
+
+    tags: Mapping[str, Annotated[float, Field(gt=0)]] = {}
+    spans: Annotated[float, Field(gt=0)] = 1.0
 
 
 class Fingerprint(Settings):
@@ -71,5 +89,6 @@ class Metadata(Settings):
     pieces: Mapping[str, Any]
     best_epoch: int
     dev_scores: Mapping[str, Any]
+    temperatures: Temperatures = Temperatures()
     export: Export | None = None
     files: Mapping[str, Fingerprint] = {}

@@ -25,6 +25,7 @@ EMBEDDING_SCALES = f"{GRAPHS}/embedding_scales.npy"
 ENCODER_GRAPH = f"{GRAPHS}/encoder.onnx"
 HEADS_GRAPH = f"{GRAPHS}/heads.onnx"
 SPANS_GRAPH = f"{GRAPHS}/spans.onnx"
+GAPS_GRAPH = f"{GRAPHS}/gaps.onnx"
 
 
 def damaged(folder: Path, cause: str) -> InputError:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ramura.chart.layout import LabelledSpan
+from ramura.corpus.sentence import Confidence
 
 
 @dataclass(frozen=True)
@@ -11,3 +12,4 @@ class Annotation:
 
     tags: list[list[int]]
     spans: list[LabelledSpan] | None
+    confidence: Confidence | None = None

@@ -13,6 +13,7 @@ from ramura.folder.metadata import Architecture, Inventory
 from ramura.model.annotation import Annotation
 from ramura.model.attention import PartitionedAttention
 from ramura.model.encoder import encode_words
+from ramura.model.gap_head import GapHead
 from ramura.model.lstm import ResidualLstm
 from ramura.model.span_head import SpanHead, gold_columns
 from ramura.model.span_losses import SPAN_LOSSES, SpanLoss
@@ -39,6 +40,7 @@ class Heads(nn.Module):
         self.dropout = nn.Dropout(shape.dropout)
         self.tags = nn.ModuleList(TagHead(width, len(t), shape) for t in inventory.tags.values())
         self.spans = SpanHead(width, len(inventory.chains), shape) if inventory.chains else None
+        self.gaps = GapHead(width, shape) if inventory.segmentation else None
 
 
 class Network(nn.Module):

@@ -1,13 +1,14 @@
 """Label scores for every span, and the best tree under them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from ramura.chart.layout import LabelledSpan, SpanLayout
+from ramura.chart.layout import Indices, LabelledSpan, SpanLayout
 from ramura.chart.tensors import cky
 from ramura.folder.metadata import Architecture
 
@@ -73,6 +74,17 @@ class SpanHead(nn.Module):
     def forward(self, words: Tensor, layout: SpanLayout) -> Tensor:
         """From (sentences, slots, width) to packed scores (spans, 1 + chains), the empty first."""
         return nn.functional.pad(torch.cat(list(self._chunks(words, layout))), (1, 0))
+
+    def scorer(self, words: Tensor) -> Callable[[Indices, Indices], Any]:
+        """For one sentence (slots, width): from some spans' fenceposts to an array of scores."""
+        starts, ends = self._fenceposts(words[None])
+
+        @torch.inference_mode()
+        def score(left: Indices, right: Indices) -> Any:
+            posts = (torch.from_numpy(side).to(words.device) for side in (left, right))
+            return self._score(starts, ends, *posts).cpu().numpy()
+
+        return score
 
     def decode(self, words: Tensor, lengths: list[int]) -> list[list[LabelledSpan]]:
         """Each sentence's best tree, parents first. Only a span's best label is ever held."""

@@ -13,11 +13,12 @@ class Window(NamedTuple):
     keep_end: int
 
 
-def windows(length: int, size: int) -> list[Window]:
-    """Windows that overlap by half. Each item is kept from the one that it is most central in."""
+def windows(length: int, size: int, *, overlap: int | None = None) -> list[Window]:
+    """Each item is kept from the window that it is most central in. By default half overlaps."""
     if length <= size:
         return [Window(0, length, 0, length)]
-    starts = [*range(0, length - size, max(1, size // 2)), length - size]
+    stride = max(1, size // 2) if overlap is None else size - overlap
+    starts = [*range(0, length - size, stride), length - size]
     borders = [0, *((left + size + right) // 2 for left, right in pairwise(starts)), length]
     return [
         Window(start, start + size, *kept)

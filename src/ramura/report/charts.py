@@ -12,6 +12,7 @@ from ramura.report.tables import show
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
 _MARKERS = "os^Dv<>"
+_FEWEST_ANSWERS = 10
 _STYLE = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -97,4 +98,24 @@ def odds_curves(title: str, curves: Mapping[str, Sequence[Mapping[str, Any]]]) -
         _legend(axes, handles, list(curves))
 
     note = "Bands are Woolf's 95% intervals. Dotted lines are the ratio within gold categories."
+    return Chart(title, draw, note)
+
+
+def reliability_curves(title: str, curves: Mapping[str, Sequence[Mapping[str, Any]]]) -> Chart:
+    def draw(axes: Any) -> None:
+        handles = []
+        axes.plot([0, 1], [0, 1], color="#555", linewidth=0.8)
+        for bins, colour, marker in zip(curves.values(), cycle(COLOURS), cycle(_MARKERS)):
+            shown = [row for row in bins if row["count"] >= _FEWEST_ANSWERS]
+            stated, right = ([row[key] for row in shown] for key in ("confidence", "right"))
+            handles += axes.plot(
+                stated, right, color=colour, marker=marker, markersize=4, clip_on=False
+            )
+        axes.set(
+            xlim=(0, 1), ylim=(0, 1), xlabel="stated probability", ylabel="share that is right"
+        )
+        axes.grid(color="#ddd")
+        _legend(axes, handles, list(curves))
+
+    note = f"Below the diagonal is too sure. Bins of under {_FEWEST_ANSWERS} answers are left out."
     return Chart(title, draw, note)

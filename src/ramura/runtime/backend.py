@@ -5,6 +5,7 @@ from typing import Protocol
 from ramura.folder.metadata import Architecture, Inventory
 from ramura.model.annotation import Annotation
 from ramura.pieces.batch import Batch
+from ramura.runtime.logits import Logits, Scores
 
 
 class Backend(Protocol):
@@ -18,3 +19,8 @@ class Backend(Protocol):
     """Threads that run batches while the caller reads and writes. With 0, the caller runs them."""
 
     def decode(self, batch: Batch, *, parse: bool) -> list[Annotation]: ...
+
+    def logits(self, batch: Batch, *, parse: bool) -> list[Logits]: ...
+
+    def gap_scores(self, batch: Batch) -> list[Scores]:
+        """For each window of atoms, (atoms, features, kinds)."""

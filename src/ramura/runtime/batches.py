@@ -1,7 +1,7 @@
 """Running sentences in batches of like length, in the caller's thread or in others."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import TypeVar
@@ -13,7 +13,25 @@ from ramura.runtime.backend import Backend
 
 log = logging.getLogger(__name__)
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+def buffers(items: Iterable[Item], weigh: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
+    """Runs that weigh about ``size``. A fault in the input comes after the items before it."""
+    buffer: list[Item] = []
+    weight = 0
+    try:
+        for item in items:
+            buffer.append(item)
+            weight += weigh(item)
+            if weight >= size:
+                yield buffer
+                buffer, weight = [], 0
+    except Exception:
+        yield buffer
+        raise
+    yield buffer
 
 
 class Batcher:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ramura.errors import first_line
 from ramura.folder import store
+from ramura.folder.hub import model_folder
 from ramura.folder.metadata import Metadata
 from ramura.model.memory import memory_advice
 from ramura.pieces.splitter import PieceSettings, Splitter
@@ -20,8 +21,11 @@ def load_splitter(folder: Path, metadata: Metadata) -> Splitter:
 
 
 def load(model: str | os.PathLike[str], *, device: str | None = None) -> Pipeline:
-    """Open a model folder, offline. ``device`` is a GPU if there is one, unless named."""
-    folder = Path(model)
+    """Open a model folder, offline, or one from the Hugging Face Hub by its id.
+
+    ``device`` is a GPU if there is one, unless named.
+    """
+    folder = model_folder(model)
     metadata = store.read_metadata(folder)
     store.verify(folder, metadata)
     backend: Backend
@@ -35,4 +39,4 @@ def load(model: str | os.PathLike[str], *, device: str | None = None) -> Pipelin
             from ramura.runtime.torch_backend import TorchBackend
 
             backend = TorchBackend.load(folder, metadata, device)
-    return Pipeline(backend, splitter, metadata.scheme, metadata.tag_level)
+    return Pipeline(backend, splitter, metadata.scheme, metadata.tag_level, metadata.temperatures)

@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ramura.chart.cpu import cky
-from ramura.chart.layout import LabelledSpan, SpanLayout
+from ramura.chart.layout import Indices
 from ramura.errors import UsageError, first_line
 from ramura.folder import store
 from ramura.folder.metadata import Metadata
@@ -20,11 +19,9 @@ from ramura.model.annotation import Annotation
 from ramura.model.memory import is_out_of_memory
 from ramura.pieces.batch import Batch
 from ramura.runtime.embeddings import EmbeddingFile
+from ramura.runtime.logits import Logits, Scores, annotate
 
 Vectors = NDArray[np.float32]
-
-# Spans are scored this many at a time: their hidden vectors then fit the processor's cache.
-_CHUNK = 512
 
 
 def import_runtime() -> Any:
@@ -71,19 +68,31 @@ class OnnxBackend:
             self._heads = open_session(folder / store.HEADS_GRAPH)
             if self.inventory.chains:
                 self._spans = open_session(folder / store.SPANS_GRAPH)
+            if self.inventory.segmentation:
+                self._gaps = open_session(folder / store.GAPS_GRAPH)
         except Exception as error:  # ONNX Runtime's errors share no base class.
             if is_out_of_memory(error):
                 raise
             raise store.damaged(folder, first_line(error)) from None
 
     def decode(self, batch: Batch, *, parse: bool) -> list[Annotation]:
+        return [annotate(logits, self.inventory) for logits in self.logits(batch, parse=parse)]
+
+    def logits(self, batch: Batch, *, parse: bool) -> list[Logits]:
         (length,) = batch.lengths
         outputs = self._heads.run(None, {"words": self._words(batch)})
         columns = len(self.inventory.tags)
-        tags = [scores[1:-1].argmax(-1).tolist() for scores in outputs[:columns]]
-        parse = parse and bool(self.inventory.chains)
-        tree = self._best_tree(length, *outputs[columns:]) if parse else None
-        return [Annotation(tags, tree)]
+
+        def spans(left: Indices, right: Indices) -> Scores:
+            starts, ends = outputs[columns:]
+            inputs = {"starts": starts, "ends": ends, "left": left, "right": right}
+            return self._spans.run(None, inputs)[0]
+
+        tags = [scores[1:-1] for scores in outputs[:columns]]
+        return [Logits(length, tags, spans if parse and self.inventory.chains else None)]
+
+    def gap_scores(self, batch: Batch) -> list[Scores]:
+        return self._gaps.run(None, {"words": self._words(batch)})
 
     def _words(self, batch: Batch) -> Vectors:
         """One sentence's vectors, of shape (words + 2, width). Its windows have no padding."""
@@ -93,14 +102,3 @@ class OnnxBackend:
         words = np.zeros((batch.lengths[0] + 2, pieces.shape[1]), np.float32)
         words[slots] = np.add.reduceat(pieces[batch.sources] * batch.weights[:, None], firsts)
         return words
-
-    def _best_tree(self, length: int, starts: Vectors, ends: Vectors) -> list[LabelledSpan]:
-        layout = SpanLayout.of([length])
-        best, chains = np.empty(len(layout.start)), np.empty_like(layout.start)
-        for first in range(0, len(best), _CHUNK):
-            part = slice(first, first + _CHUNK)
-            spans = {"left": layout.start[part], "right": layout.end[part]}
-            (scores,) = self._spans.run(None, {"starts": starts, "ends": ends, **spans})
-            best[part], chains[part] = scores.max(-1), scores.argmax(-1)
-        chosen = cky(best.clip(min=0), layout.lengths)
-        return layout.by_sentence(chosen, np.where(best[chosen] > 0, chains[chosen], -1))[0]

@@ -1,43 +1,55 @@
-"""Sentences in, annotated sentences out, in order and as a stream."""
+"""A model as its users see it: text or words in, annotated sentences out."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from functools import partial
-from itertools import tee
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import groupby, tee
+from typing import TYPE_CHECKING, Any
 
+from ramura.corpus.passages import LineRule, Passage, check_rule, lines_of, passages
 from ramura.corpus.scheme import Scheme, TagLevel
 from ramura.corpus.sentence import Sentence, Source
-from ramura.corpus.tree import Bracket, Tree
+from ramura.corpus.surface import own_tokens, write_out
+from ramura.corpus.tree import Tree
 from ramura.errors import UsageError
-from ramura.model.annotation import Annotation
-from ramura.pieces.splitter import Splitter, WordPieces
-from ramura.pieces.windows import windows
+from ramura.folder.metadata import Temperatures
+from ramura.pieces.splitter import Splitter
+from ramura.runtime.annotator import Annotator
 from ramura.runtime.backend import Backend
-from ramura.runtime.batches import Batcher
+from ramura.runtime.batches import buffers
 from ramura.scoring.convention import Convention
+from ramura.scoring.raw import score_raw
 from ramura.scoring.scorer import score_sentences
 from ramura.scoring.totals import Scores
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from ramura.runtime.segmenter import Segmenter
 
-MAX_PARSE_WORDS = 2_000
-FLAT = "FLAT"
-
-_TAGGING_WINDOW = 500
+NEEDS_WORDS = (
+    "this model has not learnt to split raw text. Give it words, as with --from tokens, or train "
+    "one with --set segment_words=20000"
+)
+_CHARACTERS_A_WORD = 5
 
 
 class Pipeline:
     """A trained tagger or parser. ``ramura.load`` and ``ramura.train`` give one."""
 
     def __init__(
-        self, backend: Backend, splitter: Splitter, scheme: Scheme, tag_level: TagLevel
+        self,
+        backend: Backend,
+        splitter: Splitter,
+        scheme: Scheme,
+        tag_level: TagLevel,
+        temperatures: Temperatures,
     ) -> None:
         self._backend = backend
         self._splitter = splitter
-        self._batcher = Batcher(backend, splitter.settings)
         self._scheme = scheme
         self._tag_level = tag_level
+        self._temperatures = temperatures
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -49,32 +61,63 @@ class Pipeline:
         """Whether the model predicts trees."""
         return self._backend.inventory.chains is not None
 
-    def predict(self, sentences: Iterable[Sequence[str] | Sentence]) -> Iterator[Sentence]:
+    @property
+    def segments(self) -> bool:
+        """Whether the model splits raw text into sentences and words."""
+        return self._backend.inventory.segmentation is not None
+
+    def __call__(
+        self, text: str, *, lines: LineRule = "auto", confidence: bool = False
+    ) -> list[Sentence]:
+        """The sentences of raw text, tagged and parsed, with their words' offsets in it."""
+        (sentences,) = self.pipe([text], lines=lines, confidence=confidence)
+        return sentences
+
+    def pipe(
+        self, texts: Iterable[str], *, lines: LineRule = "auto", confidence: bool = False
+    ) -> Iterator[list[Sentence]]:
+        """What a call gives for each text, lazily, and in batches across the texts."""
+        if isinstance(texts, str):
+            raise UsageError("pipe takes many texts; for one, call the model itself")
+        check_rule(lines)
+        with self._pool() as pool:
+            size = _CHARACTERS_A_WORD * self._backend.buffer_words
+            for some in buffers(map(_as_text, texts), lambda text: len(text) + 1, size):
+                found = self._split_texts(some, lines, pool)
+                results = deque(
+                    self._annotator(confidence).run((s for f in found for s in f), pool)
+                )
+                yield from ([results.popleft() for _ in sentences] for sentences in found)
+
+    def predict(
+        self, sentences: Iterable[Sequence[str] | Sentence], *, confidence: bool = False
+    ) -> Iterator[Sentence]:
         """One result for each list of words or ``Sentence``, lazily, with the words unchanged.
 
         A ``Sentence`` keeps whatever the model does not predict.
         """
-        workers = self._backend.workers
-        pool = ThreadPoolExecutor(workers) if workers else None
-        buffers = _buffers(sentences, self._backend.buffer_words)
-        owed: Iterator[Sentence] = iter(())
-        try:
-            while True:
-                try:
-                    buffer = next(buffers, None)
-                except Exception:
-                    # The sentences before a fault in the input are still owed their results.
-                    yield from owed
-                    raise
-                if buffer is None:
-                    break
-                # Workers take up this buffer while the one before it is turned into trees.
-                earlier, owed = owed, self._start(buffer, pool)
-                yield from earlier if pool else owed
-            yield from owed
-        finally:
-            if pool:
-                pool.shutdown(wait=False, cancel_futures=True)
+        with self._pool() as pool:
+            given = (_as_sentence(item, number) for number, item in enumerate(sentences, 1))
+            yield from self._annotator(confidence).run(given, pool)
+
+    def _stream(
+        self, items: Iterable[Sentence | Passage], *, confidence: bool
+    ) -> Iterator[Sentence]:
+        """As ``predict``, but a passage gives as many sentences as it has."""
+        size = _CHARACTERS_A_WORD * self._backend.buffer_words
+
+        def sentences(pool: Executor | None) -> Iterator[Sentence]:
+            run: Any
+            for kind, run in groupby(items, type):
+                if kind is not Passage:
+                    yield from run
+                    continue
+                for some in buffers(run, lambda passage: len(passage.text), size):
+                    for found in self._segmenter.split(some, pool):
+                        yield from found
+
+        with self._pool() as pool:
+            yield from self._annotator(confidence).run(sentences(pool), pool)
 
     def _evaluate(self, gold: Iterable[Sentence], convention: Convention | None = None) -> Scores:
         """Score against cleaned sentences. The model sees their words and nothing else."""
@@ -93,74 +136,52 @@ class Pipeline:
             level=self._tag_level,
         )
 
-    def _start(self, sentences: list[Sentence], pool: Executor | None) -> Iterator[Sentence]:
-        pieces = [self._splitter.split(sentence.words) for sentence in sentences]
-        usual = [words for words in pieces if 0 < len(words) <= MAX_PARSE_WORDS]
-        collect = self._batcher.start(usual, partial(self._backend.decode, parse=True), pool)
-        return self._finish(sentences, pieces, collect)
+    def _evaluate_raw(self, gold: Iterable[Sentence], *, annotate: bool = True) -> Scores:
+        """Score against cleaned sentences. The model sees their running text and nothing else."""
+        text, truths = write_out((one, own_tokens(one, self._scheme)) for one in gold if one.words)
+        with self._pool() as pool:
+            (found,) = self._split_texts([text], "auto", pool)
+        answers = list(self.predict(found)) if annotate else found
+        return score_raw(truths, answers, scheme=self._scheme, level=self._tag_level)
 
-    def _finish(
-        self,
-        sentences: list[Sentence],
-        pieces: list[WordPieces],
-        collect: Callable[[], list[Annotation]],
-    ) -> Iterator[Sentence]:
-        inventory, results = self._backend.inventory, iter(collect())
-        chains = inventory.chains or ()
-        for sentence, words in zip(sentences, pieces, strict=True):
-            if 0 < len(words) <= MAX_PARSE_WORDS:
-                result = next(results)
-                tags = result.tags
-                brackets = [
-                    Bracket(label, start, end)
-                    for start, end, chain in result.spans or ()
-                    for label in chains[chain]
-                ]
-            else:
-                tags, brackets = self._tag_in_windows(words), self._flat(sentence)
-            columns = dict(sentence.tags)
-            for (column, names), indices in zip(inventory.tags.items(), tags, strict=True):
-                columns[column] = tuple(map(names.__getitem__, indices))
-            tree = sentence.tree
-            if inventory.chains is not None:
-                tree = Tree(tuple(brackets), tree.wrapper) if tree else Tree(tuple(brackets))
-            yield Sentence(sentence.words, columns, tree, sentence.source, sentence.extras)
+    def _annotator(self, confidence: bool) -> Annotator:
+        return Annotator(self._backend, self._splitter, self._temperatures if confidence else None)
 
-    def _tag_in_windows(self, words: WordPieces) -> list[list[int]]:
-        tags: list[list[int]] = [[] for _ in self.columns]
-        tag = partial(self._backend.decode, parse=False)
-        for window in windows(len(words), _TAGGING_WINDOW) if words else ():
-            (result,) = self._batcher.start([words[window.start : window.end]], tag)()
-            for column, part in zip(tags, result.tags, strict=True):
-                column += part[window.keep_start - window.start : window.keep_end - window.start]
-        return tags
+    @cached_property
+    def _segmenter(self) -> "Segmenter":
+        from ramura.runtime.segmenter import Segmenter
 
-    def _flat(self, sentence: Sentence) -> list[Bracket]:
-        if not sentence.words or not self.parses:
-            return []
-        log.warning(
-            "%s: %d words are more than the %d that can be parsed; the sentence is tagged, and "
-            "gets a flat tree labelled %s",
-            *(sentence.source, len(sentence.words), MAX_PARSE_WORDS, FLAT),
+        if not (rules := self._backend.inventory.segmentation):
+            raise UsageError(NEEDS_WORDS)
+        return Segmenter(self._backend, self._splitter, rules, self._scheme.spelling.joiner)
+
+    def _split_texts(
+        self, texts: Sequence[str], lines: LineRule, pool: Executor | None
+    ) -> list[list[Sentence]]:
+        parts = [
+            [one for one in passages(lines_of(text), "<text>", lines) if isinstance(one, Passage)]
+            for text in texts
+        ]
+        found = self._segmenter.split([one for own in parts for one in own], pool)
+        return [[sentence for _ in own for sentence in next(found)] for own in parts]
+
+    @contextmanager
+    def _pool(self) -> Iterator[Executor | None]:
+        workers = self._backend.workers
+        pool = ThreadPoolExecutor(workers) if workers else None
+        try:
+            yield pool
+        finally:
+            if pool:
+                pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _as_text(text: str) -> str:
+    if not isinstance(text, str):
+        raise UsageError(
+            f"raw text must be a string, not {text!r:.60}; predict takes lists of words"
         )
-        return [Bracket(FLAT, 0, len(sentence.words))]
-
-
-def _buffers(items: Iterable[Sequence[str] | Sentence], size: int) -> Iterator[list[Sentence]]:
-    """Runs of about ``size`` words. A fault in the input comes after the sentences before it."""
-    buffer: list[Sentence] = []
-    words = 0
-    try:
-        for number, item in enumerate(items, 1):
-            buffer.append(_as_sentence(item, number))
-            words += len(buffer[-1].words) + 4
-            if words >= size:
-                yield buffer
-                buffer, words = [], 0
-    except Exception:
-        yield buffer
-        raise
-    yield buffer
+    return text
 
 
 def _as_sentence(item: Sequence[str] | Sentence, number: int) -> Sentence:

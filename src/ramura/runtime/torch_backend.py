@@ -13,6 +13,7 @@ from ramura.model.annotation import Annotation
 from ramura.model.network import Network
 from ramura.model.weights import load_network
 from ramura.pieces.batch import Batch
+from ramura.runtime.logits import Logits, Scores
 
 
 class TorchBackend:
@@ -43,6 +44,26 @@ class TorchBackend:
     def decode(self, batch: Batch, *, parse: bool) -> list[Annotation]:
         with _quick_thread_switches() if self.workers else nullcontext():
             return self.network.decode(batch, parse=parse)
+
+    @torch.inference_mode()
+    def logits(self, batch: Batch, *, parse: bool) -> list[Logits]:
+        grid, words = self.network(batch)
+        head = self.network.heads.spans if parse else None
+        columns = [tags(words).cpu().split(batch.lengths) for tags in self.network.tag_heads()]
+        return [
+            Logits(
+                length,
+                [column[row].numpy() for column in columns],
+                head.scorer(grid[row, : length + 2]) if head else None,
+            )
+            for row, length in enumerate(batch.lengths)
+        ]
+
+    @torch.inference_mode()
+    def gap_scores(self, batch: Batch) -> list[Scores]:
+        assert self.network.heads.gaps
+        scores = self.network.heads.gaps(self.network(batch)[0]).cpu().numpy()
+        return [row[:length] for row, length in zip(scores, batch.lengths, strict=True)]
 
 
 @contextmanager

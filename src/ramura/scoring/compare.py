@@ -47,7 +47,7 @@ def count_sentence(
         gold=gold_brackets,
         predicted=predicted_brackets,
         matched=gold_brackets & predicted_brackets,
-        crossing=_crossing(gold_brackets, predicted_brackets),
+        crossing=count_crossing(gold_brackets, predicted_brackets),
         tags=tags,
     )
 
@@ -108,7 +108,7 @@ def _brackets(tree: Tree | None, kept: list[bool], convention: Convention) -> Co
     return brackets
 
 
-def _crossing(gold: Counter[Bracket], predicted: Counter[Bracket]) -> int:
+def count_crossing(gold: Counter[Bracket], predicted: Counter[Bracket]) -> int:
     """How many predicted brackets overlap a gold one without either holding the other."""
     spans = {(start, end) for _, start, end in gold}
     return sum(

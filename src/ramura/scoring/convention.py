@@ -54,7 +54,7 @@ class Convention:
 def read_parameters(path: str | os.PathLike[str]) -> Convention:
     file = os.fspath(path)
     values: dict[str, list[list[str]]] = {key: [] for key in _ARITY}
-    for number, text, fault in read_lines(file):
+    for number, text, fault, *_ in read_lines(file):
         if fault:
             raise InputError(file, number, fault)
         if not text.strip() or text.lstrip().startswith("#"):

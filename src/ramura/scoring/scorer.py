@@ -14,6 +14,11 @@ from ramura.scoring.totals import Scores
 log = logging.getLogger(__name__)
 
 
+def describe(convention: Convention, scheme: Scheme | None, level: TagLevel) -> str:
+    tags = "the scheme's tag categories" if level == "category" else "whole tags"
+    return "; ".join([convention.describe(), *([f"scheme {scheme.name}"] if scheme else []), tags])
+
+
 def score_sentences(
     gold: Iterable[Sentence],
     predicted: Iterable[Sentence],
@@ -25,11 +30,9 @@ def score_sentences(
 ) -> Scores:
     """Score sentences that ``scheme`` has already cleaned. Every sentence counts."""
     convention = convention or Convention()
-    description = convention.describe()
+    description = describe(convention, scheme, level)
     if scheme:
-        description += f"; scheme {scheme.name}"
         scheme.check_level(level)
-    description += "; the scheme's tag categories" if level == "category" else "; whole tags"
     scores = Scores(description, cutoff=convention.cutoff)
     if convention.cutoff is not None:
         scores.within_cutoff = Scores(description)

@@ -77,13 +77,21 @@ class BracketScore(LabelScore):
 class TagScore:
     correct: int = 0
     total: int = 0
+    predicted: int | None = None
+    """From raw text, how many words were tagged. A word cut wrongly has a wrong tag."""
 
     @property
     def accuracy(self) -> float:
         return percent(self.correct, self.total)
 
+    @property
+    def f1(self) -> float:
+        predicted = self.total if self.predicted is None else self.predicted
+        return percent(2 * self.correct, self.total + predicted)
+
     def to_dict(self) -> dict[str, Any]:
-        return {"accuracy": self.accuracy, "correct": self.correct, "total": self.total}
+        raw = {} if self.predicted is None else {"f1": self.f1, "predicted": self.predicted}
+        return {"accuracy": self.accuracy, "correct": self.correct, "total": self.total, **raw}
 
 
 @dataclass
@@ -97,6 +105,8 @@ class Scores:
     cutoff: int | None = None
     within_cutoff: "Scores | None" = None
     """Under EVALB parameters, the same scores for sentences of at most ``cutoff`` words."""
+    segmentation: dict[str, LabelScore] | None = None
+    """From raw text, the scores of ``words`` and of ``sentences``."""
 
     def _add(self, counts: SentenceCounts, *, has_tree: bool) -> None:
         self.sentences += 1
@@ -127,6 +137,8 @@ class Scores:
             "brackets": self.brackets.to_dict() if self.brackets else None,
             "tags": {column: score.to_dict() for column, score in self.tags.items()},
         }
+        if self.segmentation:
+            result["segmentation"] = {name: s.to_dict() for name, s in self.segmentation.items()}
         if self.within_cutoff:
             result |= {"cutoff": self.cutoff, "within_cutoff": self.within_cutoff.to_dict()}
         return result

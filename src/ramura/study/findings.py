@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ramura.analysis.calibration import calibration
 from ramura.analysis.dimensions import Evidence, dimension_analysis
 from ramura.analysis.parsing import label_counts, parser_analysis
 from ramura.analysis.significance import bracket_tally, compare_systems, tag_tally
@@ -22,6 +23,7 @@ from ramura.analysis.words import (
 from ramura.corpus.sentence import is_tagged
 from ramura.errors import InputError, RamuraError, UsageError
 from ramura.report.blocks import Section
+from ramura.report.calibration import calibration_sections
 from ramura.report.comparison import comparison_sections, dimension_sections
 from ramura.report.parsing import parsing_sections
 from ramura.report.tagging import tagging_sections
@@ -66,6 +68,7 @@ def analyze(inquiry: Inquiry, system: System, options: Options) -> Record:
         "bands": None,
         "odds_ratios": [],
         "parsing": None,
+        "calibration": calibration(gold, system.sentences),
     }
     if column:
         words = tagged_words(gold, system.sentences, column=column, scheme=scheme, lexicon=lexicon)
@@ -169,6 +172,10 @@ def dimensions(inquiry: Inquiry, models: Mapping[str, SavedModel], options: Opti
     return dimension_analysis(*_evidence(inquiry, models, options))
 
 
+def analysis_sections(analyses: Mapping[str, Record]) -> list[Section]:
+    return parsing_sections(analyses) + tagging_sections(analyses) + calibration_sections(analyses)
+
+
 def report_sections(inquiry: Inquiry, options: Options) -> list[Section]:
     """Every analysis that the systems allow."""
     sections = comparison_sections(compare(inquiry, options))
@@ -177,7 +184,7 @@ def report_sections(inquiry: Inquiry, options: Options) -> list[Section]:
     column = options.column or choose_column(shared, inquiry.scheme, None)
     options = options.model_copy(update={"column": column})
     analyses = {name: analyze(inquiry, system, options) for name, system in inquiry.systems.items()}
-    sections += parsing_sections(analyses) + tagging_sections(analyses)
+    sections += analysis_sections(analyses)
     linear = {
         name: system.model
         for name, system in inquiry.systems.items()

@@ -15,6 +15,7 @@ from ramura.corpus.scheme import Scheme, TagLevel
 from ramura.corpus.sentence import Sentence
 from ramura.errors import UsageError
 from ramura.folder import store
+from ramura.folder.hub import model_folder
 from ramura.folder.metadata import Metadata
 from ramura.scoring.compare import SentenceCounts
 from ramura.scoring.scorer import score_sentences
@@ -43,7 +44,7 @@ class SavedModel:
     """A model folder, opened only as far as it is needed."""
 
     def __init__(self, folder: PathLike) -> None:
-        self.folder = Path(folder)
+        self.folder = model_folder(folder)
         self.metadata: Metadata = store.read_metadata(self.folder)
 
     @cached_property
@@ -97,7 +98,8 @@ class Inquiry:
         """Add a system by its predictions, or else by running its model. The words must match."""
         if predicted is None:
             assert model
-            found = model.load().predict(Sentence(s.words, source=s.source) for s in self.gold)
+            bare = (Sentence(one.words, source=one.source) for one in self.gold)
+            found = model.load().predict(bare, confidence=True)
         else:
             found = map(self.scheme.clean, Reader.of_predictions(predicted, **self._reading))
         sentences = [self.scheme.at_level(sentence, self.level) for sentence in found]

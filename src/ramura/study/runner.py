@@ -9,7 +9,7 @@ from statistics import mean, stdev
 from typing import Any
 
 from ramura.corpus.reader import PathLike
-from ramura.errors import RamuraError, first_line
+from ramura.errors import RamuraError, UsageError, first_line
 from ramura.files import write_whole
 from ramura.report.blocks import Cell, Section, Table
 from ramura.report.page import export, write_page
@@ -18,6 +18,7 @@ from ramura.study import runs
 from ramura.study.findings import report_sections
 from ramura.study.inquiry import Inquiry, SavedModel
 from ramura.study.plan import Plan, Run, load_plan
+from ramura.training import team
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,8 @@ Record = dict[str, Any]
 
 def run_study(study: PathLike, *, out: Path, data: Path | None = None) -> tuple[Table, Record]:
     """Do the runs that are not finished. Gives the comparison table, and ``results.json``."""
+    if team.size() > 1:
+        raise UsageError("a study starts its own processes; run it without a launcher")
     plan, planned = load_plan(study, data=data, out=out)
     out.mkdir(parents=True, exist_ok=True)
     scores, failed = {}, {}

@@ -21,6 +21,9 @@ def model_card(metadata: Metadata, treebank: Treebank) -> str:
         rows += [(f"bracket {name}", brackets[key]) for key, name in names.items()]
         rows.append(("exact match", brackets["exact_match"]))
     rows += [(f"{_code(name)} accuracy", tags["accuracy"]) for name, tags in scores["tags"].items()]
+    found = scores.get("segmentation", {})
+    rows += [(f"F1 of {name}, cut from raw text", score["f1"]) for name, score in found.items()]
+    usage = "--from text" if metadata.inventory.segmentation else "--from tokens"
     kind = "tagger" if metadata.inventory.chains is None else "constituency parser"
     words = sum(len(sentence.words) for sentence in treebank.train)
     origin = "held out from the training files" if treebank.held_out else "given apart"
@@ -51,6 +54,6 @@ Convention: {_code(scores["convention"])}.
 ## Use
 
 ```
-ramura predict THIS_FOLDER sentences.txt --from tokens
+ramura predict THIS_FOLDER sentences.txt {usage}
 ```
 """

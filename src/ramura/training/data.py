@@ -10,9 +10,11 @@ from ramura.corpus.reader import Reader
 from ramura.corpus.scheme import Scheme, built_in_schemes, matches
 from ramura.corpus.sentence import NO_TAG, Sentence, is_tagged
 from ramura.corpus.split import hold_out
+from ramura.corpus.surface import own_tokens
 from ramura.errors import InputError
 from ramura.folder.metadata import Inventory
 from ramura.training.recipe import Recipe
+from ramura.training.segmentation import learn_rules
 
 log = logging.getLogger(__name__)
 
@@ -32,13 +34,16 @@ class Treebank:
 
     def digest(self) -> str:
         """Changes whenever the data or its cleaning does, but not with a file's name."""
-        digest = hashlib.sha256(self.scheme.model_dump_json(exclude={"name"}).encode())
+        # Without defaults, so that a scheme's digest outlives the coming of a new key.
+        scheme = self.scheme.model_dump_json(exclude={"name"}, exclude_defaults=True)
+        digest = hashlib.sha256(scheme.encode())
         for part in filter(None, (self.train, self.dev, self.text)):
             digest.update(b"\0")
             for one in part:
-                digest.update(
-                    json.dumps([one.words, one.tags, one.tree and one.tree.brackets]).encode()
-                )
+                record: list[object] = [one.words, one.tags, one.tree and one.tree.brackets]
+                if self.inventory.segmentation:
+                    record.append(own_tokens(one, self.scheme))
+                digest.update(json.dumps(record).encode())
         return digest.hexdigest()
 
 
@@ -62,6 +67,8 @@ def prepare(
         sentences, dev_sentences = hold_out(sentences, seed=recipe.seed)
         log.info("no --dev: holding out %d sentences, a seeded tenth", len(dev_sentences))
     inventory = inventory or _inventory(sentences, recipe)
+    rules = learn_rules(sentences, scheme) if recipe.segment_words else None
+    inventory = inventory.model_copy(update={"segmentation": rules})
     for column in recipe.tag_columns:
         if column not in inventory.tags:
             cause = f"there are no {column} tags; --set 'tag_columns=[]' learns whichever there are"

@@ -12,6 +12,7 @@ from ramura.corpus.sentence import Sentence
 from ramura.errors import InputError, UsageError
 from ramura.folder import store
 from ramura.folder.metadata import Metadata
+from ramura.training import team
 from ramura.training.data import Treebank, prepare
 from ramura.training.output import Output
 from ramura.training.recipe import ADJUSTABLE, StudentRecipe, load_student_recipe
@@ -33,6 +34,7 @@ def distil(
     overwrite: bool,
 ) -> None:
     """The student predicts what its teacher does, under the teacher's scheme."""
+    team.assemble()
     known = store.read_metadata(teacher)
     store.require_weights(teacher, known, "teaching a student")
     if teacher.resolve().is_relative_to(Path(out).resolve()):
@@ -77,6 +79,8 @@ def _student_recipe(
         "tags": known.tag_level,
     }
     recipe = load_student_recipe(file, inherited, settings)
+    if not known.inventory.segmentation and "segment_words" not in settings:
+        recipe = recipe.model_copy(update={"segment_words": 0})
     if recipe.encoder == inherited["encoder"]:
         if recipe.encoder_layers in (0, layers):
             log.warning("the student has all of its teacher's layers; give --layers for fewer")

@@ -6,10 +6,12 @@ from functools import partial
 from statistics import mean
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from ramura.errors import RamuraError
+from ramura.folder.metadata import Temperatures
 from ramura.model.encoder import load_pretrained, usable_window
 from ramura.model.memory import is_out_of_memory
 from ramura.model.network import Network
@@ -17,12 +19,15 @@ from ramura.pieces.batch import make_batch, piece_count, under_budget
 from ramura.pieces.splitter import Splitter
 from ramura.runtime.pipeline import Pipeline
 from ramura.runtime.torch_backend import TorchBackend
+from ramura.training import team
+from ramura.training.calibration import fit_temperatures
 from ramura.training.data import Treebank
 from ramura.training.embeddings import train_used_rows
 from ramura.training.examples import epoch_batches, make_examples
 from ramura.training.loop import Assessment
 from ramura.training.optimizer import Optimizer
 from ramura.training.recipe import Recipe, load_recipe
+from ramura.training.segmentation import Excerpt, Lessons
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +55,21 @@ class Learner:
         self._budget = recipe.sub_batch_pieces
         self.sizes = [piece_count(example.pieces, settings) for example in self.examples]
         self._mean_words = sum(len(one.pieces) for one in self.examples) / len(self.examples)
+        self.epoch_steps = -(-len(self.examples) // recipe.batch_size)
+        self.epoch_pieces = sum(self.sizes)
+        self.temperatures = Temperatures()
         used = {piece for example in self.examples for word in example.pieces for piece in word}
+        self._lessons = None
+        if rules := treebank.inventory.segmentation:
+            self._lessons = Lessons(
+                treebank.train,
+                treebank.scheme,
+                rules,
+                self.splitter,
+                words=recipe.segment_words,
+                steps=self.epoch_steps,
+            )
+            used |= self._lessons.pieces()
         if max(used) >= encoder.get_input_embeddings().weight.shape[0]:
             raise RamuraError(f"the tokenizer of '{recipe.encoder}' does not belong to its model")
         train_used_rows(encoder, used | {*settings.opening, *settings.closing})
@@ -62,8 +81,6 @@ class Learner:
             recipe,
             lambda name: "encoder_rate" if name.startswith("encoder.") else "head_rate",
         )
-        self.epoch_steps = -(-len(self.examples) // recipe.batch_size)
-        self.epoch_pieces = sum(self.sizes)
         self.slow_advice = "Use a GPU or fewer --epochs"
         if recipe.encoder != load_recipe("fast").encoder:
             self.slow_advice += ", or --recipe fast, whose encoder is several times quicker"
@@ -81,16 +98,24 @@ class Learner:
 
     def step(self, batch: Sequence[int], *, number: int, rate_factor: float) -> float:
         """If memory runs out, the same batch is tried again in smaller parts."""
+        settings = self.splitter.settings
+        excerpts = self._lessons.for_step(self.recipe.seed, number) if self._lessons else []
+        gaps = sum(len(excerpt.pieces) - 1 for excerpt in excerpts)
+        own = team.share(excerpts)
+        own_sizes = [piece_count(excerpt.pieces, settings) for excerpt in own]
         while True:
-            groups = list(under_budget(batch, self.sizes, self._budget))
+            groups = list(under_budget(team.share(batch), self.sizes, self._budget))
+            parts = list(under_budget(range(len(own)), own_sizes, self._budget))
             losses = [partial(self._loss, group) for group in groups]
+            losses += [partial(self._gap_loss, [own[i] for i in part], gaps) for part in parts]
+            divisible = [len(group) * self.sizes[group[-1]] for group in groups if group[1:]]
+            divisible += [len(part) * own_sizes[part[-1]] for part in parts if part[1:]]
             try:
                 return self.optimizer.step(losses, number=number, rate_factor=rate_factor)
             except (MemoryError, RuntimeError) as error:
-                if len(groups) == len(batch) or not is_out_of_memory(error):
+                if not divisible or not is_out_of_memory(error):
                     raise
-            largest = max(len(group) * self.sizes[group[-1]] for group in groups if group[1:])
-            self._budget = largest // 2
+            self._budget = max(divisible) // 2
             log.warning("ran out of memory; going on with sub_batch_pieces=%d", self._budget)
 
     def _loss(self, group: Sequence[int]) -> Tensor:
@@ -100,6 +125,18 @@ class Learner:
         # The divisors are constants, so a word weighs the same in a batch of any length.
         return (spans + recipe.tag_loss_weight * tags / self._mean_words) / recipe.batch_size
 
+    def _gap_loss(self, excerpts: Sequence[Excerpt], gaps: int) -> Tensor:
+        """These excerpts' part of the mean over the step's ``gaps``, weighted as tags are."""
+        pieces, *arrays = zip(*excerpts, strict=True)
+        atoms = self.network(make_batch(pieces, self.splitter.settings, self.recipe.pooling))[0]
+        features, kinds = (torch.from_numpy(np.stack(rows)).to(atoms.device) for rows in arrays)
+        assert self.network.heads.gaps
+        return (
+            self.recipe.tag_loss_weight
+            * self.network.heads.gaps.loss(atoms, features, kinds)
+            / gaps
+        )
+
     def _losses(
         self, group: Sequence[int], vectors: tuple[Tensor, Tensor], lengths: list[int]
     ) -> tuple[Tensor, Tensor]:
@@ -107,12 +144,25 @@ class Learner:
         return self.network.loss(vectors, lengths, gold, self.recipe.span_loss)
 
     def pipeline(self) -> Pipeline:
+        backend, scheme = TorchBackend(self.network), self.treebank.scheme
+        return Pipeline(backend, self.splitter, scheme, self.recipe.tags, self.temperatures)
+
+    def calibrate(self) -> None:
         backend = TorchBackend(self.network)
-        return Pipeline(backend, self.splitter, self.treebank.scheme, self.recipe.tags)
+        self.temperatures = team.from_leader(
+            lambda: fit_temperatures(backend, self.splitter, self.treebank.dev)
+        )
 
     def assess(self) -> Assessment:
-        """Dev F1 decides for a parser, and mean accuracy for a tagger."""
-        scores = self.pipeline()._evaluate(self.treebank.dev)
+        """Dev F1 decides for a parser. For a tagger, its accuracies and word F1 do, equally."""
+        pipeline = self.pipeline()
+        scores = pipeline._evaluate(self.treebank.dev)
         figures = scores._headlines()
+        if pipeline.segments:
+            scores.segmentation = pipeline._evaluate_raw(
+                self.treebank.dev, annotate=False
+            ).segmentation
+            assert scores.segmentation
+            figures["word_f1"] = scores.segmentation["words"].f1
         score = figures["f1"] if "f1" in figures else mean(figures.values())
         return Assessment(score, figures, scores.to_dict())

@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any, NamedTuple, Protocol
 
 from ramura.errors import RamuraError
+from ramura.training import team
 from ramura.training.checkpoint import Checkpoints
 from ramura.training.optimizer import Optimizer
 from ramura.training.progress import Meter, clock
@@ -75,14 +76,15 @@ def fit(trainee: Trainee, state: State, checkpoints: Checkpoints) -> None:
     """Train from ``state`` until the epochs or the patience run out, and end on the best epoch."""
     recipe, optimizer = trainee.recipe, trainee.optimizer
     if state.step:
-        optimizer.restore(checkpoints.read_tensors())
+        optimizer.restore(team.from_leader(checkpoints.read_tensors))
         log.info("resuming after %d epochs and %d batches", state.epoch, state.batch)
     else:
-        checkpoints.clear()
+        team.from_leader(checkpoints.clear)
     on_cpu = optimizer.device.type == "cpu"
-    log.info(
-        "training on the %s; metrics go to %s", "CPU" if on_cpu else "GPU", checkpoints.metrics
+    place = ("the CPU" if on_cpu else "the GPU") + f" in {team.size()} processes" * (
+        team.size() > 1
     )
+    log.info("training on %s; metrics go to %s", place, checkpoints.metrics)
     meter = Meter(
         done=trainee.epoch_pieces * state.step // trainee.epoch_steps,
         total=trainee.epoch_pieces * recipe.epochs,
@@ -98,20 +100,25 @@ def fit(trainee: Trainee, state: State, checkpoints: Checkpoints) -> None:
             state.batch += 1
             loss = state.loss / state.batch
             meter.advance(pieces, f"epoch {state.epoch + 1}/{recipe.epochs}, loss {loss:.3f}")
-            assessment = trainee.assess() if state.batch == trainee.epoch_steps else None
+            ended = state.batch == trainee.epoch_steps
+            assessment = team.from_leader(trainee.assess) if ended else None
             state.seconds += time.monotonic() - started
             if assessment:
                 _close_epoch(trainee, state, assessment, checkpoints)
-            stopping = stop.is_set()
-            if assessment or stopping or time.monotonic() - saved_at >= recipe.checkpoint_seconds:
+            stopping = team.anyone(stop.is_set())
+            due = assessment or stopping or time.monotonic() - saved_at >= recipe.checkpoint_seconds
+            if due and team.leads():
                 checkpoints.save(state, optimizer.weights() | optimizer.moments())
                 saved_at = time.monotonic()
             if stopping:
+                # A launcher kills every process once one has quit, so all wait for the leader.
+                team.anyone(True)
                 log.warning("stopped, and saved a checkpoint; add --resume to go on")
                 raise KeyboardInterrupt
     if state.epoch < recipe.epochs:
         log.info("stopped early: no better dev score for %d epochs", recipe.patience)
-    optimizer.restore(checkpoints.read_tensors(best_epoch=state.best_epoch))
+    best = team.from_leader(lambda: checkpoints.read_tensors(best_epoch=state.best_epoch))
+    optimizer.restore(best)
 
 
 def _remaining_batches(trainee: Trainee, state: State) -> Iterator[tuple[Any, int]]:
@@ -133,7 +140,8 @@ def _close_epoch(
     kept = improved or trainee.recipe.keep == "last"
     if kept:
         state.best_epoch, state.best_score, state.best_scores = state.epoch, score, details
-        checkpoints.save_best(state.epoch, trainee.optimizer.weights())
+        if team.leads():
+            checkpoints.save_best(state.epoch, trainee.optimizer.weights())
     elif (state.epoch - state.best_epoch) % trainee.recipe.decay_patience == 0:
         state.decays += 1
     row = {"epoch": state.epoch, "step": state.step, "seconds": round(state.seconds, 1)}

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from ramura.errors import RamuraError
 from ramura.model.dropout import use_quick_dropout
 from ramura.model.memory import memory_advice
+from ramura.training import team
 from ramura.training.recipe import Optimization
 
 
@@ -52,9 +53,9 @@ class Optimizer:
     def step(
         self, losses: Iterable[Callable[[], Tensor]], *, number: int, rate_factor: float
     ) -> float:
-        """One update from the summed losses of some sub-batches. Gives that sum."""
+        """One update from the summed losses of the whole team's sub-batches. Gives that sum."""
         seed = np.random.default_rng([self._settings.seed, number, 1]).integers(2**63)
-        torch.manual_seed(int(seed))
+        torch.manual_seed(int(seed) + team.rank())
         self._network.train()
         self._adam.zero_grad()
         total = 0.0
@@ -64,6 +65,7 @@ class Optimizer:
             if loss.requires_grad:
                 self._accelerator.backward(loss)
             total += loss.item()
+        total = team.add_up(list(self.parameters.values()), total)
         if not math.isfinite(total):
             raise self._diverged(f"the loss became {total} at step {number + 1}")
         if self._settings.clip_norm:

@@ -4,8 +4,8 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from ramura.corpus.reader import PathLike
 from ramura.errors import InputError
 from ramura.files import whole_folder
 from ramura.folder import store
+from ramura.training import team
 from ramura.training.checkpoint import Checkpoints, cannot_save
 from ramura.training.recipe import Optimization
 from ramura.training.state import State
@@ -45,6 +46,14 @@ class Output:
         self, inputs: Iterable[str], recipe: Optimization, *, resume: bool, overwrite: bool
     ) -> Iterator[State | None]:
         """Lock the folder, and give the state to train from: ``None`` if all is done already."""
+        with ExitStack() as held:
+            claim = self._claim(inputs, recipe, resume=resume, overwrite=overwrite)
+            yield team.from_leader(lambda: held.enter_context(claim))
+
+    @contextmanager
+    def _claim(
+        self, inputs: Iterable[str], recipe: Optimization, *, resume: bool, overwrite: bool
+    ) -> Iterator[State | None]:
         with self.checkpoints.locked():
             begun = self.checkpoints.exists()
             state = self.checkpoints.read_state() if resume and begun else State()
@@ -70,14 +79,16 @@ class Output:
                 log.info("there is no checkpoint yet, so training starts from the beginning")
             yield None if done else state
 
-    @contextmanager
-    def filling(self, state: State) -> Iterator[Path]:
-        """A draft folder, with the run's metrics, that becomes the output if the block succeeds."""
+    def save(self, state: State, fill: Callable[[Path], None]) -> None:
+        """``fill`` gets a draft folder with the run's metrics, which then becomes the output."""
+        team.from_leader(lambda: self._save(state, fill))
+
+    def _save(self, state: State, fill: Callable[[Path], None]) -> None:
         self.checkpoints.save_metrics(state)
         try:
             with whole_folder(self.folder, workspace=self.checkpoints.folder) as draft:
                 metrics = shutil.copyfile(self.checkpoints.metrics, draft / store.METRICS)
-                yield draft
+                fill(draft)
                 # safetensors writes for the owner alone. Give its files the mode of any other.
                 for path in draft.rglob("*.safetensors"):
                     shutil.copymode(metrics, path)

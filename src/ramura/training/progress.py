@@ -9,6 +9,8 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from ramura.training import team
+
 log = logging.getLogger(__name__)
 
 _LINE_SECONDS = 60
@@ -31,7 +33,7 @@ class Meter:
             TextColumn("{task.fields[left]}"),
             console=console,
             transient=True,
-            disable=not console.is_terminal,
+            disable=not (console.is_terminal and team.leads()),
         )
         self._task = self._bar.add_task("starting", total=total, completed=done, left="")
         self._done, self._total, self._advice = done, total, slow_advice

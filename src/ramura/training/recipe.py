@@ -54,6 +54,7 @@ class Recipe(Optimization, Architecture):
     tags: TagLevel = "whole"
     tag_columns: list[str] = Field(default=[])
     parse: bool = True
+    segment_words: Count = 0
 
     span_loss: Literal["margin", "cross_entropy", "treecrf"] = "cross_entropy"
     tag_loss_weight: Rate = 5.0

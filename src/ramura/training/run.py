@@ -12,6 +12,7 @@ from ramura.folder import store
 from ramura.model.memory import memory_advice
 from ramura.runtime.loading import load
 from ramura.runtime.pipeline import Pipeline
+from ramura.training import team
 from ramura.training.data import prepare
 from ramura.training.output import Output
 from ramura.training.recipe import ADJUSTABLE, load_recipe
@@ -48,6 +49,7 @@ def train(
     ``settings`` replaces keys of the recipe. ``resume`` goes on from ``OUT.checkpoint``, and
     ``overwrite`` allows an earlier model or run to be replaced.
     """
+    team.assemble()
     named = {"encoder": encoder and os.fspath(encoder), "epochs": epochs, "seed": seed}
     overrides = {**(settings or {}), **{k: v for k, v in named.items() if v is not None}}
     chosen = load_recipe(recipe, overrides)

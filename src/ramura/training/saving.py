@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from importlib.metadata import version
+from pathlib import Path
 
 from ramura.folder import store
 from ramura.folder.metadata import Metadata
@@ -20,6 +21,7 @@ def save_model(learner: Learner, state: State, output: Output, *, encoder: str) 
     ``encoder`` names the pretrained model that this one descends from.
     """
     recipe, treebank = learner.recipe, learner.treebank
+    learner.calibrate()
     restore_table(learner.network.encoder)
     metadata = Metadata(
         ramura_version=version("ramura"),
@@ -32,6 +34,7 @@ def save_model(learner: Learner, state: State, output: Output, *, encoder: str) 
         pieces=learner.splitter.settings.model_dump(mode="json"),
         best_epoch=state.best_epoch,
         dev_scores=state.best_scores,
+        temperatures=learner.temperatures,
     )
     counts = Counter(word for sentence in treebank.train for word in sentence.words)
     texts = {
@@ -39,9 +42,12 @@ def save_model(learner: Learner, state: State, output: Output, *, encoder: str) 
         store.WORD_COUNTS: json.dumps(dict(counts.most_common()), ensure_ascii=False, indent=0),
         store.CARD: model_card(metadata, treebank),
     }
-    with output.filling(state) as draft:
+
+    def fill(draft: Path) -> None:
         save_network(learner.network, draft)
         learner.tokenizer.save_pretrained(draft / store.ENCODER)
         for name, text in texts.items():
             (draft / name).write_text(text, encoding="utf-8")
         store.seal(draft, metadata)
+
+    output.save(state, fill)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from torch import Tensor
+from torch import Size, Tensor, nn
 from torch.nn.functional import kl_div
 
 from ramura.chart.layout import SpanLayout
@@ -26,9 +26,10 @@ class Student(Learner):
     def learn_from(self, teacher: Teacher) -> None:
         """The teacher must have read ``examples``. Heads of its shape start from its weights."""
         self._teacher = teacher
-        ours, theirs = self.network.heads.state_dict(), teacher.heads.state_dict()
-        if {k: v.shape for k, v in ours.items()} == {k: v.shape for k, v in theirs.items()}:
-            self.network.heads.load_state_dict(theirs)
+        for name, head in self.network.heads.named_children():
+            twin = getattr(teacher.heads, name)
+            if twin is not None and _shapes(head) == _shapes(twin):
+                head.load_state_dict(twin.state_dict())
 
     def _losses(
         self, group: Sequence[int], vectors: tuple[Tensor, Tensor], lengths: list[int]
@@ -46,3 +47,7 @@ class Student(Learner):
             our_spans = self.network.heads.spans(grid, layout)
             spans = spans + weight * tree_divergence(our_spans / heat, their_spans / heat, layout)
         return tags, spans
+
+
+def _shapes(module: nn.Module) -> dict[str, Size]:
+    return {name: value.shape for name, value in module.state_dict().items()}

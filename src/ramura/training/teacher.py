@@ -46,6 +46,7 @@ class Teacher:
         log.info("the teacher is reading %d sentences", len(sentences))
         batcher = Batcher(backend, splitter.settings)
         meter = Meter(done=0, total=len(sentences), slow_advice=None)
+        workspace.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=workspace) as file, meter.shown():
             for first in range(0, len(sentences), _SENTENCES_AT_ONCE):
                 pieces = list(map(splitter.split, sentences[first : first + _SENTENCES_AT_ONCE]))

@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ramura.corpus.formats.base import COMMENT, Format, Parsed, attempt, pass_over_title
 from ramura.corpus.formats.notation import format_tree, parse_trees
 from ramura.corpus.lines import Line
 from ramura.corpus.scheme import Spelling
-from ramura.corpus.sentence import Sentence, Source
+from ramura.corpus.sentence import Confidence, Sentence, Source
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _LINE_BREAKS = {point: f"\\u{point:04x}" for point in (0x85, 0x2028, 0x2029)}
@@ -66,7 +67,52 @@ def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
             raise source.error('the words in "tree" differ from "words"')
     if parsed.main_tags() not in tags.values():
         tags = {**parsed.tags, **tags}
-    yield Sentence(words, tags, parsed.tree, source, {"jsonl": record})
+    sentence = Sentence(words, tags, parsed.tree, source, {"jsonl": record})
+    # Other programs use these keys too. What has another shape stays in the record.
+    known: dict[str, Any] = {}
+    if isinstance(record.get("text"), str):
+        known["text"] = record.pop("text")
+        if _are_offsets(record.get("offsets"), len(words), known["text"]):
+            known["offsets"] = tuple(map(tuple, record.pop("offsets")))
+    if confidence := _confidence(record.get("confidence"), sentence):
+        known["confidence"] = confidence
+        del record["confidence"]
+    yield replace(sentence, **known) if known else sentence
+
+
+def _are_offsets(value: Any, words: int, text: str) -> bool:
+    return (
+        isinstance(value, list)
+        and len(value) == words > 0
+        and all(isinstance(pair, list) and list(map(type, pair)) == [int, int] for pair in value)
+        and value[-1][1] - value[0][0] == len(text)
+    )
+
+
+def _confidence(value: Any, sentence: Sentence) -> Confidence | None:
+    def are_shares(items: Any, count: int) -> bool:
+        return (
+            isinstance(items, list)
+            and len(items) == count
+            and all(type(item) in (int, float) and 0 <= item <= 1 for item in items)
+        )
+
+    match value:
+        case {"sentence": whole, "tags": dict(tags), "brackets": brackets, **rest} if (
+            not rest
+            and are_shares([whole], 1)
+            and all(are_shares(column, len(sentence.words)) for column in tags.values())
+            and are_shares(
+                brackets or [], len(sentence.tree.brackets) if sentence.tree and brackets else 0
+            )
+        ):
+            columns = {name: tuple(column) for name, column in tags.items()}
+            return Confidence(whole, columns, tuple(brackets or ()))
+    return None
+
+
+def _rounded(shares: Iterable[float]) -> list[float]:
+    return [float(f"{share:.4g}") for share in shares]
 
 
 def read(lines: Iterable[Line], file: str) -> Parsed:
@@ -81,13 +127,27 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
             pass_over_title(line, file)
 
 
-def write(sentence: Sentence) -> str:
+def as_record(sentence: Sentence) -> dict[str, Any]:
     record = {**sentence.extras.get("jsonl", {}), "words": sentence.words}
     if sentence.tags:
         record["tags"] = sentence.tags
     if sentence.tree is not None:
         record["tree"] = format_tree(sentence)
-    return json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS) + "\n"
+    if sentence.text is not None:
+        record["text"] = sentence.text
+    if sentence.offsets is not None:
+        record["offsets"] = sentence.offsets
+    if known := sentence.confidence:
+        record["confidence"] = {
+            "sentence": _rounded([known.sentence])[0],
+            "tags": {name: _rounded(column) for name, column in known.tags.items()},
+            "brackets": _rounded(known.brackets),
+        }
+    return record
+
+
+def write(sentence: Sentence) -> str:
+    return json.dumps(as_record(sentence), ensure_ascii=False).translate(_LINE_BREAKS) + "\n"
 
 
 FORMAT = Format("jsonl", ".jsonl", read, write)

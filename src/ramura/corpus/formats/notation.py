@@ -33,7 +33,7 @@ def parse_trees(lines: Sequence[Line], file: str) -> Iterator[Sentence]:
     words: list[str] = []
     tags: list[str] = []
     slots: list[Bracket | None] = []
-    for number, text, _ in lines:
+    for number, text, *_ in lines:
         for token in _TOKEN.findall(text):
             if token == "(":
                 if stack:
@@ -64,7 +64,7 @@ def parse_trees(lines: Sequence[Line], file: str) -> Iterator[Sentence]:
                 elif stack or label.upper() not in WRAPPERS:
                     raise InputError(file, node.line, f"({label:.40}) needs a tag and a word")
                 if not stack:
-                    yield _sentence(words, tags, slots, Source(file, node.line))
+                    yield assemble(words, tags, slots, Source(file, node.line))
                     words, tags, slots = [], [], []
     if stack:
         cause = f"the tree that starts here is not closed: it lacks {len(stack)} ')'"
@@ -83,9 +83,10 @@ def _add_child(parent: _Node, file: str, line: int) -> None:
         parent.has_children = True
 
 
-def _sentence(
+def assemble(
     words: list[str], tags: list[str], slots: list[Bracket | None], source: Source
 ) -> Sentence:
+    """A sentence from its brackets, parents first. The root wrapper is taken off."""
     brackets = [bracket for bracket in slots if bracket]
     outer = 0
     for label, start, end in brackets:

@@ -1,4 +1,4 @@
-"""Plain text, a sentence on each line. It does not say where words end, so it is output only."""
+"""Plain text. It does not say where words end, so only a model can read it: see ``passages``."""
 
 from collections.abc import Iterable
 
@@ -10,13 +10,13 @@ from ramura.errors import UsageError
 
 def read(lines: Iterable[Line], file: str) -> Parsed:
     raise UsageError(
-        f"{file}: Ramura does not split raw text into words. Put a sentence on each line, with "
-        "spaces between its words, and use --from tokens"
+        f"{file}: raw text has no words until a model finds them: use `ramura predict --from "
+        "text`. For a sentence a line with spaces between its words, use --from tokens"
     )
 
 
 def write(sentence: Sentence) -> str:
-    return " ".join(" ".join(sentence.words).split()) + "\n"
+    return " ".join((sentence.text or " ".join(sentence.words)).split()) + "\n"
 
 
 FORMAT = Format("text", ".txt", read, write)

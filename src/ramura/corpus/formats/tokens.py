@@ -14,7 +14,7 @@ _WORD = re.compile(r"[^ \t]+")
 
 
 def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
-    for number, text, _ in block:
+    for number, text, *_ in block:
         words = tuple(unescape(word.replace("␣", " ")) for word in _WORD.findall(text.strip()))
         if words and not _MARKER.fullmatch(text.strip()):
             yield Sentence(words, source=Source(file, number))

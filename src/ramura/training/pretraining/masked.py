@@ -17,6 +17,7 @@ from ramura.errors import RamuraError
 from ramura.model.encoder import load_pretrained, usable_window
 from ramura.pieces.batch import make_batch, piece_count, under_budget
 from ramura.pieces.splitter import Splitter, WordPieces
+from ramura.training import team
 from ramura.training.loop import Assessment
 from ramura.training.optimizer import Optimizer
 from ramura.training.pretraining.fresh import learn_vocabulary, new_bert
@@ -108,7 +109,8 @@ class MaskedLearner:
         def loss(rows: list[WordPieces]) -> Tensor:
             return cross_entropy(*self._guess(rows)) * _size(rows) / _size(batch)
 
-        losses = (partial(loss, rows) for rows in self._groups(batch, self.recipe.sub_batch_pieces))
+        groups = self._groups(team.share(batch), self.recipe.sub_batch_pieces)
+        losses = (partial(loss, rows) for rows in groups)
         return self.optimizer.step(losses, number=number, rate_factor=rate_factor)
 
     def _guess(self, rows: Sequence[WordPieces]) -> tuple[Tensor, Tensor]:

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ramura.corpus.reader import PathLike
 from ramura.model.memory import memory_advice
 from ramura.settings import from_arguments
+from ramura.training import team
 from ramura.training.output import Output
 from ramura.training.pretraining.recipe import PretrainingRecipe
 from ramura.training.pretraining.text import Corpus
@@ -20,6 +22,7 @@ def pretrain(
     corpus: Corpus, *, out: PathLike, settings: Mapping[str, Any], resume: bool, overwrite: bool
 ) -> None:
     """Save in ``out`` a Hugging Face folder that ``train`` takes as its encoder."""
+    team.assemble()
     recipe = from_arguments(PretrainingRecipe, settings)
     lines, digest = corpus.survey()
     output = Output(out, recipe.model_dump(exclude=ADJUSTABLE) | {"data": digest}, record=RECORD)
@@ -42,7 +45,11 @@ def pretrain(
             "best_epoch": state.best_epoch,
             "dev": state.best_scores,
         }
-        with output.filling(state) as draft, quietly():
-            learner.model.save_pretrained(draft)
+
+        def fill(draft: Path) -> None:
+            with quietly():
+                learner.model.save_pretrained(draft)
             learner.tokenizer.save_pretrained(draft)
             (draft / RECORD).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+
+        output.save(state, fill)

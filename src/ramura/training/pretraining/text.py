@@ -53,7 +53,7 @@ class Corpus:
                 yield sentence.words
             return
         for file in self.files:
-            for number, text, fault in read_lines(file, self._encoding):
+            for number, text, fault, *_ in read_lines(file, self._encoding):
                 if not fault:
                     yield tuple(text.split())
                 elif self._skip_invalid:

@@ -1,23 +1,14 @@
-"""Commands that make and run models. They import torch only once they are called."""
+"""Commands that make models. They import torch only once they are called."""
 
-import logging
-from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from ramura.cli import options
 from ramura.corpus.reader import Reader
-from ramura.corpus.sentence import Sentence
-from ramura.corpus.writer import protect_inputs, write_sentences
 from ramura.settings import parse_assignments
-
-if TYPE_CHECKING:
-    from ramura.runtime.pipeline import Pipeline
-
-log = logging.getLogger(__name__)
 
 
 def _settings(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
@@ -47,7 +38,7 @@ def train(
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
-    """Train a tagger, and a parser if the data has trees."""
+    """Train a segmenter and a tagger, and a parser if the data has trees."""
     from ramura.training import run
 
     run.train(
@@ -66,62 +57,6 @@ def train(
         encoding=encoding,
         skip_invalid=skip_invalid,
     )
-
-
-def predict(
-    model: options.Model,
-    sources: Annotated[
-        list[str] | None,
-        Argument(metavar="[INPUT]...", help="Files or folders. By default, standard input."),
-    ] = None,
-    source_format: options.From = None,
-    to: Annotated[
-        options.FormatName | None,
-        Option(help="The format to write. By default, one that holds all the predictions."),
-    ] = None,
-    out: options.Out = None,
-    overwrite: options.OverwriteInput = False,
-    device: options.Device = None,
-    encoding: options.Encoding = None,
-    skip_invalid: options.SkipInvalid = False,
-) -> None:
-    """Tag and parse sentences: one result for each, in order."""
-    from ramura.runtime.loading import load
-
-    reader = Reader(
-        sources or "-", format=source_format, encoding=encoding, skip_invalid=skip_invalid
-    )
-    if not overwrite:
-        protect_inputs(out, reader.files, ", or add --overwrite")
-    pipeline = load(model, device=device)
-    # Null elements in given trees are not words.
-    sentences: Iterable[Sentence] = (
-        pipeline._scheme.clean(sentence) if sentence.tree else sentence for sentence in reader
-    )
-    if not to and reader.format == "jsonl":
-        to = "jsonl"
-    elif not to and pipeline.parses:
-        to = "brackets"
-    elif not to:
-        to = "columns" if reader.format != "conllu" and pipeline.columns == ("xpos",) else "conllu"
-    write_sentences(pipeline.predict(_what_is_kept(sentences, pipeline, to)), to, out)
-
-
-def _what_is_kept(
-    sentences: Iterable[Sentence], pipeline: "Pipeline", to: str
-) -> Iterator[Sentence]:
-    """The input's own annotation must not pass for a prediction: drop it, or say that it stays."""
-    announced: set[str] = set()
-    for sentence in sentences:
-        if to not in ("conllu", "jsonl"):
-            sentence = sentence.with_columns(())
-        copied = {f"{name} tags" for name in sentence.tags if name not in pipeline.columns}
-        if sentence.tree and not pipeline.parses and to in ("brackets", "jsonl"):
-            copied.add("trees")
-        if new := copied - announced:
-            log.warning("copied from the input, and not predicted: %s", ", ".join(sorted(new)))
-            announced |= new
-        yield sentence
 
 
 def distil(
@@ -153,11 +88,12 @@ def distil(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Train a smaller, quicker model to answer as a trained one does."""
+    from ramura.folder.hub import model_folder
     from ramura.training import distil
 
     read = partial(Reader, encoding=encoding, skip_invalid=skip_invalid)
     distil.distil(
-        teacher,
+        model_folder(teacher),
         read(files, format=source_format),
         out=out,
         dev=read(dev, format=source_format) if dev else None,

@@ -1,0 +1,100 @@
+"""Commands that run models. They import torch only once they are called."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ramura.cli import options
+from ramura.corpus.passages import LineRule
+from ramura.corpus.writer import protect_inputs
+from ramura.errors import UsageError
+from ramura.extras import require
+
+
+def predict(
+    model: options.Model,
+    sources: Annotated[
+        list[str] | None,
+        Argument(metavar="[INPUT]...", help="Files or folders. By default, standard input."),
+    ] = None,
+    source_format: options.From = None,
+    to: Annotated[
+        options.FormatName | None,
+        Option(help="The format to write. By default, one that holds all the predictions."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Write here, and not to standard output. With --ray, a folder."
+        ),
+    ] = None,
+    lines: Annotated[
+        LineRule,
+        Option(help="In raw text: each line is one of the sentences, or paragraphs are wrapped."),
+    ] = "auto",
+    confidence: Annotated[
+        bool, Option("--confidence", help="Give probabilities for tags, brackets and sentences.")
+    ] = False,
+    least_certain_first: Annotated[
+        bool, Option("--least-certain-first", help="Sort the sentences by their probability.")
+    ] = False,
+    ray: Annotated[bool, Option("--ray", help="Share many files among workers, with Ray.")] = False,
+    ray_address: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Use this cluster, and not a local Ray.")
+    ] = None,
+    workers: Annotated[
+        int | None, Option(min=1, metavar="N", help="With --ray. By default, one a core or GPU.")
+    ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Let --out replace the input, or with --ray, old results.")
+    ] = False,
+    device: options.Device = None,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Tag and parse raw text, or sentences of words."""
+    from ramura.folder.hub import model_folder
+    from ramura.folder.store import read_metadata
+    from ramura.runtime.jobs import Job
+    from ramura.runtime.loading import load
+
+    job = Job(source_format, to, encoding, skip_invalid, lines, confidence, least_certain_first)
+    if ray or ray_address:
+        from ramura.integrations.ray_run import Workers, predict_on_ray
+
+        if out is None:
+            raise UsageError("--ray needs --out, a folder for the results")
+        team = Workers(ray_address, workers, device)
+        predict_on_ray(model, sources or [], out, job, team, overwrite=overwrite)
+        return
+    if workers:
+        raise UsageError("--workers goes with --ray")
+    folder = model_folder(model)
+    reader = job.open(sources or "-", read_metadata(folder).inventory)
+    if not overwrite:
+        protect_inputs(out, reader.files, ", or add --overwrite")
+    job.run(load(folder, device=device), reader, out)
+
+
+def serve(
+    model: options.Model,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="Any other address lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="0 takes any free one.")
+    ] = 8000,
+    max_bytes: Annotated[
+        int, Option(min=1, metavar="N", help="A larger body is refused with 413.")
+    ] = 100_000,
+    max_queue: Annotated[
+        int, Option(min=1, metavar="N", help="Past this many waiting requests, reply 503.")
+    ] = 128,
+    device: options.Device = None,
+) -> None:
+    """Answer over HTTP, with a page to try the model on."""
+    require("serve", "fastapi", "uvicorn")
+    from ramura.server import run
+
+    run.serve(model, host=host, port=port, device=device, max_bytes=max_bytes, max_queue=max_queue)

@@ -1,0 +1,70 @@
+"""Sentences to and from NLTK's trees."""
+
+from typing import Any
+
+from ramura.corpus.formats.notation import assemble
+from ramura.corpus.sentence import NO_TAG, Sentence, Source
+from ramura.corpus.tree import Bracket, Tree
+from ramura.errors import UsageError
+from ramura.extras import require
+
+
+def to_nltk(sentence: Sentence) -> Any:
+    require("nltk", "nltk")
+    from nltk import Tree as Node
+
+    tree, tags = sentence.tree or Tree(), sentence.main_tags()
+    open_nodes = [Node("TOP" if tree.wrapper is None else tree.wrapper, [])]
+    for event, index in tree.walk(len(sentence.words)):
+        if event == "open":
+            open_nodes[-1].append(Node(tree.brackets[index].label, []))
+            open_nodes.append(open_nodes[-1][-1])
+        elif event == "word":
+            open_nodes[-1].append(Node(tags[index], [sentence.words[index]]))
+        else:
+            open_nodes.pop()
+    (root,) = open_nodes
+    return root[0] if tree.wrapper is None and len(root) == 1 else root
+
+
+def from_nltk(root: Any) -> Sentence:
+    """Several strings under one tag are one word: NLTK reads ``(Np Đà Lạt)`` as two leaves."""
+    if not _is_node(root):
+        raise UsageError(f"expected an nltk.Tree, and got {root!r:.60}")
+    words: list[str] = []
+    tags: list[str] = []
+    brackets: list[Bracket | None] = []
+    # An integer closes the bracket in that slot.
+    pending: list[Any] = [root]
+    while pending:
+        match item := pending.pop():
+            case int():
+                opened = brackets[item]
+                assert opened
+                brackets[item] = (
+                    opened._replace(end=len(words)) if len(words) > opened.start else None
+                )
+            case str():
+                words.append(item)
+                tags.append(NO_TAG)
+            case tuple((str(word), str(tag))):  # The leaves of a chunker.
+                words.append(word)
+                tags.append(tag)
+            case _ if item and all(isinstance(child, str) for child in item):
+                words.append(" ".join(item))
+                tags.append(str(item.label()))
+            case _:
+                for child in item:
+                    if not (_is_node(child) or isinstance(child, str) or _is_pair(child)):
+                        raise UsageError(f"a leaf must be a word or (word, tag), not {child!r:.60}")
+                pending += [len(brackets), *reversed(item)]
+                brackets.append(Bracket(str(item.label()), len(words), len(words)))
+    return assemble(words, tags, brackets, Source())
+
+
+def _is_node(item: Any) -> bool:
+    return isinstance(item, list) and hasattr(item, "label")
+
+
+def _is_pair(item: Any) -> bool:
+    return isinstance(item, tuple) and [isinstance(part, str) for part in item] == [True, True]

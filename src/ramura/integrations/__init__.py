@@ -1,0 +1,1 @@
+"""Ramura inside other programs: spaCy and Ray."""

@@ -1,0 +1,53 @@
+"""Joining the user's Ray cluster, or starting one that keeps to this machine."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from unittest.mock import patch
+
+from ramura.errors import RamuraError, first_line
+
+
+def _start_local() -> Any:
+    # Read on import. Without it, Ray swaps a loopback address for the machine's own.
+    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    import ray
+    from ray._private.node import Node
+
+    # With its dashboard and usage reporting off, Ray still starts the dashboard's process, which
+    # asks the metadata addresses of three clouds where it is running. No option prevents that.
+    with patch.object(Node, "start_api_server"):
+        ray.init(
+            address="local",
+            _node_ip_address="127.0.0.1",
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+        )
+    return ray
+
+
+def _join(address: str) -> Any:
+    import ray
+
+    try:
+        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, ValueError) as error:
+        raise RamuraError(f"cannot reach Ray at {address}: {first_line(error)}") from None
+    return ray
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[Any]:
+    """Gives the module ``ray``."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    ray = _join(address) if address else _start_local()
+    try:
+        context = ray.data.DataContext.get_current()
+        context.enable_progress_bars = context.print_on_execution_start = False
+        logging.getLogger("ray.data").setLevel(logging.ERROR)
+        yield ray
+    finally:
+        ray.shutdown()

@@ -1,0 +1,103 @@
+"""Fitting the temperatures that make a model's probabilities true on dev."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ramura.chart.layout import SpanLayout, span_count
+from ramura.corpus.sentence import Sentence, is_tagged
+from ramura.corpus.tree import Chain, Tree
+from ramura.folder.metadata import Temperatures
+from ramura.pieces.batch import Batch
+from ramura.pieces.splitter import Splitter
+from ramura.runtime.backend import Backend
+from ramura.runtime.batches import Batcher
+from ramura.runtime.logits import Logits, best_tree, softmax, tree_probabilities
+
+# A larger dev set is sampled down to this many scores, which are all held in memory.
+_MOST_SCORES = 40_000_000
+_RANGE = math.log(20)
+# A pull towards 1, which counts only where dev is tiny or has no errors.
+_PULL = 0.1
+_GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+def fit_temperatures(backend: Backend, splitter: Splitter, dev: Sequence[Sentence]) -> Temperatures:
+    """Each minimises the Brier score of the predicted tags of a column, or of the brackets."""
+    inventory = backend.inventory
+    chains, tag_count = inventory.chains or (), sum(map(len, inventory.tags.values()))
+    sample, room = [], _MOST_SCORES
+    for index in np.random.default_rng(0).permutation(len(dev)):
+        length = len(dev[index].words)
+        if (size := span_count(length) * len(chains) + length * tag_count) <= room:
+            sample.append(dev[index])
+            room -= size
+
+    def scored(batch: Batch) -> list[Logits]:
+        return list(map(_remembered, backend.logits(batch, parse=True)))
+
+    pieces = [splitter.split(one.words) for one in sample]
+    pairs = list(
+        zip(sample, Batcher(backend, splitter.settings).start(pieces, scored)(), strict=True)
+    )
+    tags = {}
+    for column, (name, known) in enumerate(inventory.tags.items()):
+        rows = [
+            (row, known[row.argmax()] == tag)
+            for one, logits in pairs
+            if name in one.tags
+            for row, tag in zip(logits.tags[column], one.tags[name], strict=True)
+            if is_tagged(name, tag)
+        ]
+        tags[name] = _for_tags(*map(np.array, zip(*rows, strict=True))) if rows else 1.0
+    return Temperatures(tags=tags, spans=_for_brackets(pairs, chains))
+
+
+def _remembered(logits: Logits) -> Logits:
+    if logits.spans is None:
+        return logits
+    layout = SpanLayout.of([logits.length])
+    scores = logits.spans(layout.start, layout.end)
+    places = np.zeros((logits.length + 1,) * 2, np.int64)
+    places[layout.start, layout.end] = np.arange(len(scores))
+    return logits._replace(spans=lambda starts, ends: scores[places[starts, ends]])
+
+
+def _for_tags(scores: Any, right: Any) -> float:
+    return _fit(lambda heat: softmax(scores / heat)[0].max(-1), right)
+
+
+def _for_brackets(pairs: Sequence[tuple[Sentence, Logits]], chains: Sequence[Chain]) -> float:
+    parses, right = [], []
+    for one, (length, _, scorer) in pairs:
+        if one.tree and scorer:
+            spans = best_tree(scorer, length)
+            parses.append((scorer, length, spans))
+            right += Tree.of_chains(spans, chains).found_in(one.tree)
+    return _fit(
+        lambda heat: [p for parse in parses for p in tree_probabilities(*parse, chains, heat)[1]],
+        right,
+    )
+
+
+def _fit(probabilities: Callable[[float], Any], right: Any) -> float:
+    """A golden-section search over the temperature's logarithm."""
+
+    def cost(point: float) -> float:
+        errors = np.array(probabilities(math.exp(point)), float) - np.array(right, float)
+        return float(errors @ errors + _PULL * point**2)
+
+    if not len(right):
+        return 1.0
+    far, near = -_RANGE, _RANGE
+    best = far + _GOLDEN * (near - far)
+    lowest = cost(best)
+    while abs(near - far) > 0.02:
+        other = far + _GOLDEN * (best - far)
+        if (found := cost(other)) < lowest:
+            near, best, lowest = best, other, found
+        else:
+            far, near = near, other
+    return round(math.exp(best), 3)

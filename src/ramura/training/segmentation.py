@@ -1,0 +1,143 @@
+"""What a treebank teaches about where words and sentences end."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ramura.corpus.scheme import Scheme
+from ramura.corpus.sentence import Sentence
+from ramura.corpus.spacing import Token
+from ramura.corpus.surface import Written, own_tokens, typed_tokens, write_out
+from ramura.folder.metadata import Segmentation
+from ramura.pieces.atoms import NEW_SENTENCE, NEW_WORD, SAME_WORD, WINDOW, Atomizer, gap_features
+from ramura.pieces.splitter import Splitter, WordPieces
+
+_SHORTEST_WINDOW = 12
+# Fewer atoms than this do not repay a pass through the encoder, so some steps have none.
+_ATOMS_A_STEP = 300
+# The share of windows with a space between all words, as in text that is already tokenized.
+_SPACED_SHARE = 0.2
+
+
+def learn_rules(sentences: Sequence[Sentence], scheme: Scheme) -> Segmentation:
+    """What the gap head cannot learn, since it only joins atoms."""
+    atomizer, spaced_words = Atomizer(scheme.spelling.joiner), False
+    proclitics: Counter[str] = Counter()
+    enclitics: Counter[str] = Counter()
+    readings: dict[str, Counter[tuple[str, ...]]] = {}
+    for sentence in sentences:
+        tokens, at = own_tokens(sentence, scheme), 0
+        for token in tokens:
+            words = tuple(word.lower() for word in sentence.words[at : at + token.words])
+            readings.setdefault(token.text.lower(), Counter())[words if words[1:] else ()] += 1
+            spaced_words |= " " in token.text
+            at += token.words
+        for left, right in pairwise(tokens):
+            if left.space or not (left.text[-1] + right.text[0]).isalnum():
+                continue
+            if len(atomizer.split(left.text[-1] + right.text[0])) == 1:
+                # The shorter of the two is taken for the clitic.
+                if len(left.text) < len(right.text):
+                    proclitics[left.text.lower()] += 1
+                else:
+                    enclitics[right.text.lower()] += 1
+    usual = {text: found.most_common(1)[0][0] for text, found in sorted(readings.items())}
+    return Segmentation(
+        spaced_words=spaced_words,
+        proclitics=_repeated(proclitics),
+        enclitics=_repeated(enclitics),
+        contractions={text: words for text, words in usual.items() if words},
+    )
+
+
+def _repeated(counts: Counter[str]) -> tuple[str, ...]:
+    return tuple(sorted(word for word, count in counts.items() if count > 1 and not word.isdigit()))
+
+
+class Excerpt(NamedTuple):
+    """A run of atoms, with the features and the kind of the gap after each."""
+
+    pieces: WordPieces
+    features: NDArray[np.float32]
+    kinds: NDArray[np.int64]
+
+
+class Lessons:
+    """Windows on the treebank as running text, at random, cut as they are in prediction."""
+
+    def __init__(
+        self,
+        sentences: Sequence[Sentence],
+        scheme: Scheme,
+        rules: Segmentation,
+        splitter: Splitter,
+        *,
+        words: int,
+        steps: int,
+    ) -> None:
+        """An epoch of ``steps`` shows about ``words`` words, and no more than there are."""
+        atomizer = Atomizer(scheme.spelling.joiner, rules.proclitics, rules.enclitics)
+        typed = (
+            (one, typed_tokens(one, scheme) if n % 4 else list(_typeset(typed_tokens(one, scheme))))
+            for n, one in enumerate(sentences)
+        )
+        spaced = (
+            (one, [token._replace(space=True) for token in own_tokens(one, scheme)])
+            for one in sentences
+        )
+        self._texts = [_label(write_out(text), atomizer, splitter) for text in (typed, spaced)]
+        self._openings = [
+            np.r_[0, np.flatnonzero(t.kinds == NEW_SENTENCE) + 1] for t in self._texts
+        ]
+        share = min(1, words / sum(len(one.words) for one in sentences))
+        atoms = share * len(self._texts[0].pieces) / steps
+        self._every = min(steps, max(1, round(_ATOMS_A_STEP / atoms)))
+        self._atoms = atoms * self._every
+
+    def pieces(self) -> set[int]:
+        return {piece for text in self._texts for atom in text.pieces for piece in atom}
+
+    def for_step(self, seed: int, number: int) -> list[Excerpt]:
+        """Windows of one length. Half of them start where a sentence does."""
+        if number % self._every:
+            return []
+        generator = np.random.default_rng([seed, number, 2])
+        size = int(generator.integers(_SHORTEST_WINDOW, WINDOW + 1))
+        size = min(size, *(len(text.pieces) for text in self._texts))
+        excerpts = []
+        for _ in range(max(1, round(self._atoms / size)) if size > 1 else 0):
+            style = int(generator.random() < _SPACED_SHARE)
+            text, openings = self._texts[style], self._openings[style]
+            start = generator.integers(len(text.pieces))
+            if generator.random() < 0.5:
+                start = openings[np.searchsorted(openings, start, side="right") - 1]
+            start = min(start, len(text.pieces) - size)
+            part = slice(start, start + size)
+            excerpts.append(Excerpt(text.pieces[part], text.features[part], text.kinds[part]))
+        return excerpts
+
+
+def _typeset(tokens: Sequence[Token]) -> Iterator[Token]:
+    """With the curly quotes and the ellipsis that word processors put in."""
+    for index, token in enumerate(tokens):
+        if token.text == '"':
+            opens = not token.space and (index == 0 or tokens[index - 1].space)
+            yield token._replace(text="“" if opens else "”")
+        else:
+            yield token._replace(text="…") if token.text == "..." else token
+
+
+def _label(written: Written, atomizer: Atomizer, splitter: Splitter) -> Excerpt:
+    text, starts = written.text, {}
+    for sentence in written.sentences:
+        assert sentence.offsets
+        starts |= {start: NEW_WORD for start, _ in sentence.offsets}
+        starts[sentence.offsets[0][0]] = NEW_SENTENCE
+    atoms = atomizer.split(text)
+    kinds = [*(starts.get(start, SAME_WORD) for start, _ in atoms[1:]), NEW_WORD]
+    pieces = splitter.split(text[start:end] for start, end in atoms)
+    return Excerpt(pieces, gap_features(text, atoms), np.array(kinds, np.int64))

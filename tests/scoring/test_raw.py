@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+from support import SAMPLE, tree
+
+import ramura
+from ramura.corpus.scheme import load_scheme
+from ramura.corpus.surface import own_tokens, write_out
+from ramura.scoring.raw import score_raw
+
+PENN = load_scheme("penn")
+
+
+def placed(text, *trees):
+    sentences, at = [], 0
+    for sentence in map(tree, trees):
+        offsets = []
+        for word in sentence.words:
+            at = text.index(word, at) + len(word)
+            offsets.append((at - len(word), at))
+        sentences.append(replace(sentence, offsets=tuple(offsets)))
+    return sentences
+
+
+def counts(score):
+    return score.matched, score.gold, score.predicted
+
+
+def test_brackets_are_scored_though_words_and_sentences_differ():
+    text = "cà phê ngon. Đi!"
+    gold = placed(text, "(S (NP (N cà phê)) (AP (A ngon)) (P .))", "(S (VP (V Đi)) (P !))")
+    predicted = placed(text, "(S (NP (N cà) (N phê)) (VP (V ngon)) (P .) (VP (V Đi)) (P !))")
+    scores = score_raw(gold, predicted, scheme=PENN, level="whole")
+    assert counts(scores.segmentation["words"]) == (4, 5, 6)
+    assert counts(scores.segmentation["sentences"]) == (0, 2, 1)
+    assert counts(scores.brackets) == (2, 5, 4)
+    tags = scores.tags["xpos"]
+    assert (tags.correct, tags.total, tags.predicted, round(tags.f1, 1)) == (3, 5, 6, 54.5)
+
+
+def test_words_with_no_gold_tag_count_on_neither_side():
+    gold, predicted = (
+        placed("a b c", one) for one in ("(S (_ a b) (X c))", "(S (X a) (X b) (X c))")
+    )
+    assert score_raw(gold, predicted, scheme=PENN, level="whole").tags["xpos"].f1 == 100
+
+
+def test_with_the_gold_words_it_is_the_usual_score(model):
+    scheme = model._scheme
+    given = ramura.read(SAMPLE / "test.mrg", scheme=scheme)
+    gold = write_out((one, own_tokens(one, scheme)) for one in given).sentences
+    raw = score_raw(gold, list(model.predict(gold)), scheme=scheme, level="whole")
+    usual = ramura.evaluate(model, SAMPLE / "test.mrg")
+    assert raw.brackets.to_dict() == usual.brackets.to_dict()
+    assert raw.tags["xpos"].f1 == usual.tags["xpos"].accuracy < 100
