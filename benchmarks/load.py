@@ -85,7 +85,7 @@ def main() -> None:
     counts = Counter(outcomes)
     print(", ".join(f"{counts[name]} {name}" for name in ("right", "wrong", "refused", "lost")))
     print(f"{len(waits) / seconds:.1f} replies/s")
-    print(f"seconds to reply: median {median(waits):.2f}, 99% within {quantiles(waits, n=100)[-1]:.2f}")
+    print(f"seconds: median {median(waits):.2f}, 99% within {quantiles(waits, n=100)[-1]:.2f}")
     sys.exit(counts["right"] != len(waits))
 
 

@@ -25,7 +25,7 @@ build() {
       ramura distil runs/vi-words "${vi[@]:0:3}" --epochs 6 --out "runs/$name" --resume
       ;;
     vi-ud) train "$data"/vi-ud/*-train.conllu --dev "$data"/vi-ud/*-dev.conllu --recipe fast ;;
-    ro-ud) train "$data/ro-rrt/ro_rrt-ud-dev.conllu" --recipe fast ;;
+    ro-ud) train "$data/ro-rrt/ro_rrt-ud-dev.conllu" --recipe fast --epochs 6 ;;
     vi-words) train "${vi[@]}" --recipe fast --set segment_words=0 ;;
     id-fast) train "$data/id-icon/train.txt" --dev "$data/id-icon/dev.txt" --recipe fast --epochs 1 \
       --set segment_words=0 ;;

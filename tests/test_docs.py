@@ -27,7 +27,9 @@ def blocks(page):
 
 
 def commands(block):
-    return filter(None, (shlex.split(line, comments=True) for line in block.replace("\\\n", "").splitlines()))
+    return filter(
+        None, (shlex.split(line, comments=True) for line in block.replace("\\\n", "").splitlines())
+    )
 
 
 @pytest.fixture(scope="module")

@@ -46,7 +46,10 @@ def test_windows_over_a_long_paragraph_are_put_together(model, monkeypatch):
 
     def by_the_atom_alone(batch):
         found = []
-        for row in np.split(batch.ids.ravel()[batch.sources[len(batch.lengths) : -len(batch.lengths)]], np.cumsum(batch.lengths)[:-1]):
+        for row in np.split(
+            batch.ids.ravel()[batch.sources[len(batch.lengths) : -len(batch.lengths)]],
+            np.cumsum(batch.lengths)[:-1],
+        ):
             found.append(np.zeros((len(row), GAP_FEATURES, 3), np.float32))
             found[-1][:, 0] = 9 * np.eye(3)[np.select([row == cà, row == stop], [0, 2], 1)]
         return found

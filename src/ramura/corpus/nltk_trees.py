@@ -37,28 +37,20 @@ def from_nltk(root: Any) -> Sentence:
     # An integer closes the bracket in that slot.
     pending: list[Any] = [root]
     while pending:
-        match item := pending.pop():
-            case int():
-                opened = brackets[item]
-                assert opened
-                brackets[item] = (
-                    opened._replace(end=len(words)) if len(words) > opened.start else None
-                )
-            case str():
-                words.append(item)
-                tags.append(NO_TAG)
-            case tuple((str(word), str(tag))):  # The leaves of a chunker.
-                words.append(word)
-                tags.append(tag)
-            case _ if item and all(isinstance(child, str) for child in item):
-                words.append(" ".join(item))
-                tags.append(str(item.label()))
-            case _:
-                for child in item:
-                    if not (_is_node(child) or isinstance(child, str) or _is_pair(child)):
-                        raise UsageError(f"a leaf must be a word or (word, tag), not {child!r:.60}")
-                pending += [len(brackets), *reversed(item)]
-                brackets.append(Bracket(str(item.label()), len(words), len(words)))
+        item = pending.pop()
+        if isinstance(item, int):
+            opened = brackets[item]
+            assert opened
+            brackets[item] = opened._replace(end=len(words)) if len(words) > opened.start else None
+        elif leaf := _leaf(item):
+            words.append(leaf[0])
+            tags.append(leaf[1])
+        else:
+            for child in item:
+                if not (_is_node(child) or _leaf(child)):
+                    raise UsageError(f"a leaf must be a word or (word, tag), not {child!r:.60}")
+            pending += [len(brackets), *reversed(item)]
+            brackets.append(Bracket(str(item.label()), len(words), len(words)))
     return assemble(words, tags, brackets, Source())
 
 
@@ -66,5 +58,10 @@ def _is_node(item: Any) -> bool:
     return isinstance(item, list) and hasattr(item, "label")
 
 
-def _is_pair(item: Any) -> bool:
-    return isinstance(item, tuple) and [isinstance(part, str) for part in item] == [True, True]
+def _leaf(item: Any) -> tuple[str, str] | None:
+    """A word and its tag: from a bare word, a chunker's pair, or a node over strings."""
+    if _is_node(item) and item and all(isinstance(child, str) for child in item):
+        return " ".join(item), str(item.label())
+    if isinstance(item, tuple) and [isinstance(part, str) for part in item] == [True, True]:
+        return item
+    return (item, NO_TAG) if isinstance(item, str) else None

@@ -32,10 +32,7 @@ def _start_local() -> Any:
 def _join(address: str) -> Any:
     import ray
 
-    try:
-        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, ValueError) as error:
-        raise RamuraError(f"cannot reach Ray at {address}: {first_line(error)}") from None
+    ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     return ray
 
 
@@ -43,7 +40,11 @@ def _join(address: str) -> Any:
 def connected(address: str | None) -> Iterator[Any]:
     """Gives the module ``ray``."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    ray = _join(address) if address else _start_local()
+    try:
+        ray = _join(address) if address else _start_local()
+    except Exception as error:  # Ray raises plain Exception when a node does not come up.
+        what = f"reach Ray at {address}" if address else "start Ray"
+        raise RamuraError(f"cannot {what}: {first_line(error)}") from None
     try:
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False

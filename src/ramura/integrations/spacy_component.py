@@ -72,7 +72,7 @@ class Component:
         doc = Doc(old.vocab, words=words, spaces=spaces, sent_starts=starts)
         # Extensions of the whole doc carry over; those of tokens and spans have lost their place.
         doc.user_data.update({k: v for k, v in old.user_data.items() if not _is_placed(k)})
-        doc.cats, doc._context = old.cats, old._context  # type: ignore[attr-defined]
+        doc.cats, doc._context = old.cats, old._context
         self._annotate(doc, [[doc[index] for index in own] for own in places], sentences)
         return doc
 

@@ -19,7 +19,7 @@ _FINE = 64
 
 
 def _places(sentence: Sentence) -> list[Span]:
-    places = []
+    places: list[Span] = []
     for (start, end), shared in groupby(sentence.offsets or ()):
         starts = [_FINE * start + index for index, _ in enumerate(shared)]
         places += zip(starts, [*starts[1:], _FINE * end], strict=True)

@@ -112,7 +112,7 @@ class Lessons:
         for _ in range(max(1, round(self._atoms / size)) if size > 1 else 0):
             style = int(generator.random() < _SPACED_SHARE)
             text, openings = self._texts[style], self._openings[style]
-            start = generator.integers(len(text.pieces))
+            start = int(generator.integers(len(text.pieces)))
             if generator.random() < 0.5:
                 start = openings[np.searchsorted(openings, start, side="right") - 1]
             start = min(start, len(text.pieces) - size)
@@ -132,7 +132,8 @@ def _typeset(tokens: Sequence[Token]) -> Iterator[Token]:
 
 
 def _label(written: Written, atomizer: Atomizer, splitter: Splitter) -> Excerpt:
-    text, starts = written.text, {}
+    text = written.text
+    starts: dict[int, int] = {}
     for sentence in written.sentences:
         assert sentence.offsets
         starts |= {start: NEW_WORD for start, _ in sentence.offsets}
