@@ -1,7 +1,7 @@
 """The public functions that join several packages."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, cast
 
@@ -67,7 +67,11 @@ def score(
 
 
 def evaluate(
-    model: "Pipeline | PathLike", gold: Data, *, prm: PathLike | None = None, raw: bool = False
+    model: "Pipeline | PathLike | Sequence[PathLike]",
+    gold: Data,
+    *,
+    prm: PathLike | None = None,
+    raw: bool = False,
 ) -> Scores:
     """Run a model on the words of gold sentences, and score it under the model's own scheme.
 
@@ -79,7 +83,7 @@ def evaluate(
         raise UsageError("EVALB's parameters need gold words, so they do not go with raw text")
     convention = read_parameters(prm) if prm else None
     truths = _open(gold)
-    pipeline = load(model) if isinstance(model, str | os.PathLike) else model
+    pipeline = load(model) if isinstance(model, os.PathLike | Sequence) else model
     cleaned = _clean(truths, pipeline._scheme)
     return pipeline._evaluate_raw(cleaned) if raw else pipeline._evaluate(cleaned, convention)
 

@@ -10,6 +10,10 @@ FormatName = Literal["brackets", "conllu", "columns", "tokens", "jsonl", "text"]
 Model = Annotated[
     Path, Argument(metavar="MODEL", help="A model folder, or its Hugging Face Hub id.")
 ]
+Partners = Annotated[
+    list[Path] | None,
+    Option("--with", metavar="MODEL", help="Another model, for an ensemble; can be repeated."),
+]
 Train = Annotated[list[str], Argument(metavar="TRAIN...", help="Treebank files or folders.")]
 Dev = Annotated[
     list[str] | None,

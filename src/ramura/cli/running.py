@@ -18,6 +18,7 @@ def predict(
         list[str] | None,
         Argument(metavar="[INPUT]...", help="Files or folders. By default, standard input."),
     ] = None,
+    partners: options.Partners = None,
     source_format: options.From = None,
     to: Annotated[
         options.FormatName | None,
@@ -54,11 +55,11 @@ def predict(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Tag and parse raw text, or sentences of words."""
-    from ramura.folder.hub import model_folder
-    from ramura.folder.store import read_metadata
+    from ramura.folder.ensemble import read_members
     from ramura.runtime.jobs import Job
     from ramura.runtime.loading import load
 
+    models = [model, *(partners or ())]
     job = Job(source_format, to, encoding, skip_invalid, lines, confidence, least_certain_first)
     if ray or ray_address:
         from ramura.integrations.ray_run import Workers, predict_on_ray
@@ -66,15 +67,15 @@ def predict(
         if out is None:
             raise UsageError("--ray needs --out, a folder for the results")
         team = Workers(ray_address, workers, device)
-        predict_on_ray(model, sources or [], out, job, team, overwrite=overwrite)
+        predict_on_ray(models, sources or [], out, job, team, overwrite=overwrite)
         return
     if workers:
         raise UsageError("--workers goes with --ray")
-    folder = model_folder(model)
-    reader = job.open(sources or "-", read_metadata(folder).inventory)
+    members = read_members(models)
+    reader = job.open(sources or "-", members[0].metadata.inventory)
     if not overwrite:
         protect_inputs(out, reader.files, ", or add --overwrite")
-    job.run(load(folder, device=device), reader, out)
+    job.run(load([member.folder for member in members], device=device), reader, out)
 
 
 def serve(

@@ -34,6 +34,7 @@ def score(
 def evaluate(
     model: options.Model,
     gold: Annotated[list[str], Argument(metavar="GOLD...", help="Files, scored as one.")],
+    partners: options.Partners = None,
     raw: Annotated[
         bool, Option("--raw", help="Give the model running text, and score its segmentation too.")
     ] = False,
@@ -48,5 +49,5 @@ def evaluate(
     from ramura.runtime.loading import load
 
     reader = Reader(gold, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
-    scores = api.evaluate(load(model, device=device), reader, prm=prm, raw=raw)
+    scores = api.evaluate(load([model, *(partners or ())], device=device), reader, prm=prm, raw=raw)
     (print_json if json else print_scores)(scores.to_dict() | {"skipped": reader.skipped})

@@ -64,6 +64,7 @@ def distil(
     files: options.Train,
     out: options.ModelOut,
     dev: options.Dev = None,
+    partners: options.Partners = None,
     text: Annotated[
         list[str] | None,
         Option("--text", metavar="TEXT", help="More sentences, which need no annotation."),
@@ -88,12 +89,11 @@ def distil(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Train a smaller, quicker model to answer as a trained one does."""
-    from ramura.folder.hub import model_folder
     from ramura.training import distil
 
     read = partial(Reader, encoding=encoding, skip_invalid=skip_invalid)
     distil.distil(
-        model_folder(teacher),
+        [teacher, *(partners or ())],
         read(files, format=source_format),
         out=out,
         dev=read(dev, format=source_format) if dev else None,

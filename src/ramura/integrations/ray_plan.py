@@ -45,9 +45,9 @@ def plan(sources: Sequence[str], out: Path) -> list[Task]:
     return [Task(file, out.resolve() / os.path.relpath(path, root)) for path, file in files.items()]
 
 
-def claim(out: Path, model: Metadata, job: Job, *, overwrite: bool) -> None:
+def claim(out: Path, models: Sequence[Metadata], job: Job, *, overwrite: bool) -> None:
     """Results of another model, or of other options, must not pass for this run's."""
-    weights = {name: file.crc32 for name, file in model.files.items()}
+    weights = [{name: file.crc32 for name, file in model.files.items()} for model in models]
     record = {"format_version": 1, "model": weights, "options": asdict(job)}
     try:
         earlier = json.loads((out / RECORD).read_bytes())

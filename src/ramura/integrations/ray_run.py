@@ -15,7 +15,7 @@ from ramura.corpus.formats import FORMATS
 from ramura.errors import RamuraError, UsageError, first_line
 from ramura.extras import require
 from ramura.folder import store
-from ramura.folder.hub import model_folder
+from ramura.folder.ensemble import read_members
 from ramura.integrations.ray_cluster import connected
 from ramura.integrations.ray_plan import Task, claim, is_done, plan
 from ramura.runtime.jobs import Job
@@ -35,9 +35,9 @@ class Workers:
 class _Worker:
     """Holds one model. A fault in a file is a result, since trying again would not mend it."""
 
-    def __init__(self, model: str, device: str | None, job: Job, folder: str) -> None:
+    def __init__(self, models: list[str], device: str | None, job: Job, folder: str) -> None:
         os.environ["OMP_NUM_THREADS"] = "1"
-        self._model, self._device, self._job, self._folder = model, device, job, folder
+        self._models, self._device, self._job, self._folder = models, device, job, folder
         self._pipeline: Any = None
 
     def __call__(self, row: dict[str, Any]) -> dict[str, str]:
@@ -56,7 +56,7 @@ class _Worker:
 
     def _predict(self, task: Task) -> None:
         os.chdir(self._folder)
-        self._pipeline = self._pipeline or load(self._model, device=self._device)
+        self._pipeline = self._pipeline or load(self._models, device=self._device)
         inventory = self._pipeline._backend.inventory
         reader = self._job.open(task.source, inventory)
         result = task.result(self._job.output_format(reader, inventory))
@@ -66,16 +66,22 @@ class _Worker:
 
 
 def predict_on_ray(
-    model: Path, sources: Sequence[str], out: Path, job: Job, workers: Workers, *, overwrite: bool
+    models: Sequence[Path],
+    sources: Sequence[str],
+    out: Path,
+    job: Job,
+    workers: Workers,
+    *,
+    overwrite: bool,
 ) -> None:
     """Every worker must see the inputs, ``out`` and a model folder under the same paths."""
     require("ray", "ray")
     tasks = plan(sources, out)
-    folder = model_folder(model)
-    metadata = store.read_metadata(folder)
-    job.check(metadata.inventory)
-    store.verify(folder, metadata)
-    claim(out, metadata, job, overwrite=overwrite)
+    members = read_members(models)
+    job.check(members[0].metadata.inventory)
+    for member in members:
+        store.verify(*member)
+    claim(out, [member.metadata for member in members], job, overwrite=overwrite)
     left = [task for task in tasks if not is_done(task, [job.to] if job.to else list(FORMATS))]
     log.info("%d of %d files are done already", len(tasks) - len(left), len(tasks))
     if not left:
@@ -85,7 +91,7 @@ def predict_on_ray(
     faults = []
     with redirect_stdout(sys.stderr), connected(workers.address) as ray:
         try:
-            for number, row in enumerate(_results(ray, str(model), left, job, workers), 1):
+            for number, row in enumerate(_results(ray, models, left, job, workers), 1):
                 for warning in filter(None, row["warnings"].split("\n")):
                     log.warning("%s", warning)
                 if row["fault"]:
@@ -104,7 +110,7 @@ def predict_on_ray(
 
 
 def _results(
-    ray: Any, model: str, tasks: Sequence[Task], job: Job, workers: Workers
+    ray: Any, models: Sequence[Path], tasks: Sequence[Task], job: Job, workers: Workers
 ) -> Iterator[dict[str, str]]:
     on_gpu = (workers.device or "").startswith("cuda")
     available = int(ray.cluster_resources().get("GPU" if on_gpu else "CPU", 0))
@@ -117,7 +123,7 @@ def _results(
     device = "cuda" if on_gpu else workers.device or "cpu"
     results = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
         _Worker,
-        fn_constructor_args=(model, device, job, os.getcwd()),
+        fn_constructor_args=(list(map(str, models)), device, job, os.getcwd()),
         compute=ray.data.ActorPoolStrategy(size=count, max_tasks_in_flight_per_actor=1),
         num_cpus=1,
         num_gpus=int(on_gpu),

@@ -1,20 +1,21 @@
 """Words in, tags and trees out, in order and as a stream."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
+from typing import Any
 
 from ramura.corpus.sentence import Confidence, Sentence
 from ramura.corpus.tree import Bracket, Tree
 from ramura.folder.metadata import Temperatures
 from ramura.model.annotation import Annotation
 from ramura.pieces.batch import Batch
-from ramura.pieces.splitter import Splitter, WordPieces
+from ramura.pieces.splitter import Splitter
 from ramura.pieces.windows import windows
 from ramura.runtime.backend import Backend
 from ramura.runtime.batches import Batcher, buffers
-from ramura.runtime.logits import annotate
+from ramura.runtime.logits import annotate, average
 
 log = logging.getLogger(__name__)
 
@@ -24,14 +25,17 @@ FLAT = "FLAT"
 _TAGGING_WINDOW = 500
 
 
+Words = Sequence[str]
+
+
 class Annotator:
-    """Given temperatures, it adds probabilities."""
+    """Several models answer as an ensemble. Given temperatures, it adds probabilities."""
 
     def __init__(
-        self, backend: Backend, splitter: Splitter, temperatures: Temperatures | None
+        self, models: Sequence[tuple[Backend, Splitter]], temperatures: Temperatures | None
     ) -> None:
-        self._backend, self._splitter, self._temperatures = backend, splitter, temperatures
-        self._batcher = Batcher(backend, splitter.settings)
+        self._models, self._temperatures = models, temperatures
+        self._backend = models[0][0]
 
     def run(self, sentences: Iterable[Sentence], pool: Executor | None) -> Iterator[Sentence]:
         runs = buffers(sentences, lambda one: len(one.words) + 4, self._backend.buffer_words)
@@ -50,27 +54,37 @@ class Annotator:
             yield from earlier if pool else owed
         yield from owed
 
-    def _decode(self, batch: Batch, *, parse: bool) -> list[Annotation]:
+    def _decode(
+        self, sentences: Sequence[Words], pool: Executor | None, *, parse: bool
+    ) -> Callable[[], list[Annotation]]:
+        """Set the pool to work, if there is one. Gives a function that collects the results."""
         backend = self._backend
-        if self._temperatures is None:
-            return backend.decode(batch, parse=parse)
-        found = backend.logits(batch, parse=parse)
-        return [annotate(logits, backend.inventory, self._temperatures) for logits in found]
+        answer = partial(annotate, inventory=backend.inventory, temperatures=self._temperatures)
+
+        def start(run: Callable[[Batch], Any], model: tuple[Backend, Splitter]) -> Any:
+            own, splitter = model
+            pieces = list(map(splitter.split, sentences))
+            return Batcher(own, splitter.settings).start(pieces, run, pool)
+
+        def weigh(batch: Batch) -> list[Annotation]:
+            return list(map(answer, backend.logits(batch, parse=parse)))
+
+        if len(self._models) == 1:
+            run = weigh if self._temperatures else partial(backend.decode, parse=parse)
+            return start(run, self._models[0])
+        waits = [start(partial(model[0].logits, parse=parse), model) for model in self._models]
+        return lambda: [answer(average(row)) for row in zip(*(w() for w in waits), strict=True)]
 
     def _start(self, sentences: list[Sentence], pool: Executor | None) -> Iterator[Sentence]:
-        pieces = [self._splitter.split(sentence.words) for sentence in sentences]
-        usual = [words for words in pieces if 0 < len(words) <= MAX_PARSE_WORDS]
-        collect = self._batcher.start(usual, partial(self._decode, parse=True), pool)
-        return self._finish(sentences, pieces, collect)
+        usual = [one.words for one in sentences if 0 < len(one.words) <= MAX_PARSE_WORDS]
+        return self._finish(sentences, self._decode(usual, pool, parse=True))
 
     def _finish(
-        self,
-        sentences: list[Sentence],
-        pieces: list[WordPieces],
-        collect: Callable[[], list[Annotation]],
+        self, sentences: list[Sentence], collect: Callable[[], list[Annotation]]
     ) -> Iterator[Sentence]:
         inventory, results = self._backend.inventory, iter(collect())
-        for sentence, words in zip(sentences, pieces, strict=True):
+        for sentence in sentences:
+            words = sentence.words
             usual = 0 < len(words) <= MAX_PARSE_WORDS
             result = next(results) if usual else self._tag_in_windows(words)
             columns = dict(sentence.tags)
@@ -94,13 +108,12 @@ class Annotator:
                 confidence=confidence,
             )
 
-    def _tag_in_windows(self, words: WordPieces) -> Annotation:
+    def _tag_in_windows(self, words: Words) -> Annotation:
         names = self._backend.inventory.tags
         tags: list[list[int]] = [[] for _ in names]
         shares: dict[str, tuple[float, ...]] = dict.fromkeys(names, ())
-        tag = partial(self._decode, parse=False)
         for window in windows(len(words), _TAGGING_WINDOW) if words else ():
-            (result,) = self._batcher.start([words[window.start : window.end]], tag)()
+            (result,) = self._decode([words[window.start : window.end]], None, parse=False)()
             kept = slice(window.keep_start - window.start, window.keep_end - window.start)
             for column, part in zip(tags, result.tags, strict=True):
                 column += part[kept]

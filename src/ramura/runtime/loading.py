@@ -1,11 +1,11 @@
 """From a model folder to a pipeline."""
 
-import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from ramura.errors import first_line
 from ramura.folder import store
-from ramura.folder.hub import model_folder
+from ramura.folder.ensemble import ModelName, mean_temperatures, read_members
 from ramura.folder.metadata import Metadata
 from ramura.model.memory import memory_advice
 from ramura.pieces.splitter import PieceSettings, Splitter
@@ -20,23 +20,26 @@ def load_splitter(folder: Path, metadata: Metadata) -> Splitter:
         raise store.damaged(folder, f"its tokenizer does not load ({first_line(error)})") from None
 
 
-def load(model: str | os.PathLike[str], *, device: str | None = None) -> Pipeline:
+def load(model: ModelName | Sequence[ModelName], *, device: str | None = None) -> Pipeline:
     """Open a model folder, offline, or one from the Hugging Face Hub by its id.
 
-    ``device`` is a GPU if there is one, unless named.
+    Several models make an ensemble. ``device`` is a GPU if there is one, unless named.
     """
-    folder = model_folder(model)
-    metadata = store.read_metadata(folder)
-    store.verify(folder, metadata)
-    backend: Backend
+    members = read_members(model)
+    for folder, metadata in members:
+        store.verify(folder, metadata)
     with memory_advice("Free some, or use a smaller model"):
-        splitter = load_splitter(folder, metadata)
-        if metadata.export:
-            from ramura.runtime.onnx_backend import OnnxBackend
+        first, *partners = (_open(*member, device) for member in members)
+    known, temperatures = members[0].metadata, mean_temperatures(members)
+    return Pipeline(*first, known.scheme, known.tag_level, temperatures, partners)
 
-            backend = OnnxBackend(folder, metadata, device)
-        else:
-            from ramura.runtime.torch_backend import TorchBackend
 
-            backend = TorchBackend.load(folder, metadata, device)
-    return Pipeline(backend, splitter, metadata.scheme, metadata.tag_level, metadata.temperatures)
+def _open(folder: Path, metadata: Metadata, device: str | None) -> tuple[Backend, Splitter]:
+    splitter = load_splitter(folder, metadata)
+    if metadata.export:
+        from ramura.runtime.onnx_backend import OnnxBackend
+
+        return OnnxBackend(folder, metadata, device), splitter
+    from ramura.runtime.torch_backend import TorchBackend
+
+    return TorchBackend.load(folder, metadata, device), splitter

@@ -28,6 +28,17 @@ class Logits(NamedTuple):
     spans: SpanScorer | None
 
 
+def average(members: Sequence[Logits]) -> Logits:
+    """Mean scores. Over tags and over trees, that is the geometric mean of the distributions."""
+    scorers = [member.spans for member in members if member.spans]
+
+    def spans(starts: Indices, ends: Indices) -> Scores:
+        return np.mean([scorer(starts, ends) for scorer in scorers], 0)
+
+    tags = [np.mean(column, 0) for column in zip(*(member.tags for member in members), strict=True)]
+    return Logits(members[0].length, tags, spans if scorers else None)
+
+
 def softmax(scores: Scores) -> tuple[Scores, Scores]:
     """Each row's shares, and its log-sum-exp."""
     peaks = scores.max(-1, keepdims=True)

@@ -44,7 +44,10 @@ class Pipeline:
         scheme: Scheme,
         tag_level: TagLevel,
         temperatures: Temperatures,
+        partners: Sequence[tuple[Backend, Splitter]] = (),
     ) -> None:
+        """``partners`` are the other models of an ensemble. They do not segment."""
+        self._models = [(backend, splitter), *partners]
         self._backend = backend
         self._splitter = splitter
         self._scheme = scheme
@@ -145,7 +148,7 @@ class Pipeline:
         return score_raw(truths, answers, scheme=self._scheme, level=self._tag_level)
 
     def _annotator(self, confidence: bool) -> Annotator:
-        return Annotator(self._backend, self._splitter, self._temperatures if confidence else None)
+        return Annotator(self._models, self._temperatures if confidence else None)
 
     @cached_property
     def _segmenter(self) -> "Segmenter":

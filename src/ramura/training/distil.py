@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from ramura.corpus.reader import PathLike, Reader
 from ramura.corpus.sentence import Sentence
 from ramura.errors import InputError, UsageError
 from ramura.folder import store
+from ramura.folder.ensemble import read_members
 from ramura.folder.metadata import Metadata
 from ramura.training import team
 from ramura.training.data import Treebank, prepare
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def distil(
-    teacher: Path,
+    teachers: Sequence[Path],
     train: Reader,
     *,
     out: PathLike,
@@ -33,20 +34,25 @@ def distil(
     resume: bool,
     overwrite: bool,
 ) -> None:
-    """The student predicts what its teacher does, under the teacher's scheme."""
+    """The student predicts what its teachers do. It takes its start and scheme from the first."""
     team.assemble()
-    known = store.read_metadata(teacher)
-    store.require_weights(teacher, known, "teaching a student")
-    if teacher.resolve().is_relative_to(Path(out).resolve()):
-        raise InputError(str(out), None, "it holds the teacher; choose another --out")
-    store.verify(teacher, known)
+    members = read_members(teachers)
+    for teacher, known in members:
+        store.require_weights(teacher, known, "teaching a student")
+        if teacher.resolve().is_relative_to(Path(out).resolve()):
+            raise InputError(str(out), None, "it holds the teacher; choose another --out")
+        store.verify(teacher, known)
+    teacher, known = members[0]
     chosen = _student_recipe(recipe, settings, teacher, known)
     if dev is None:
         log.warning("without --dev, dev scores will flatter if the teacher trained on these files")
     treebank = prepare(train, dev, known.scheme, chosen, inventory=known.inventory)
     if text:
         treebank = replace(treebank, text=_plain_sentences(text, treebank))
-    origins = {"data": treebank.digest(), "teacher": known.files[store.HEADS].crc32}
+    origins = {
+        "data": treebank.digest(),
+        "teacher": sum(one.metadata.files[store.HEADS].crc32 for one in members),
+    }
     output = Output(out, chosen.model_dump(exclude=ADJUSTABLE) | origins, record=store.METADATA)
     inputs = [file for reader in (train, dev, text) if reader for file in reader.files]
     with output.claimed(inputs, chosen, resume=resume, overwrite=overwrite) as state:
@@ -60,7 +66,9 @@ def distil(
         with training_memory_advice():
             student = Student(chosen, treebank)
             sentences = [example.words for example in student.examples]
-            student.learn_from(Teacher(teacher, known, sentences, output.checkpoints.folder))
+            student.learn_from(
+                [Teacher(*one, sentences, output.checkpoints.folder) for one in members]
+            )
             fit(student, state, output.checkpoints)
             own = chosen.encoder == str(teacher / store.ENCODER)
             save_model(student, state, output, encoder=known.encoder if own else chosen.encoder)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Size, Tensor, nn
 from torch.nn.functional import kl_div
 
@@ -17,17 +18,17 @@ class Student(Learner):
     """Distributions are over words and spans, so the two models need not share a tokenizer."""
 
     recipe: StudentRecipe
-    _teacher: Teacher
+    _teachers: Sequence[Teacher]
 
     def __init__(self, recipe: StudentRecipe, treebank: Treebank) -> None:
         super().__init__(recipe, treebank)
         self.slow_advice = "Use a GPU, fewer --epochs or --layers, or less --text"
 
-    def learn_from(self, teacher: Teacher) -> None:
-        """The teacher must have read ``examples``. Heads of its shape start from its weights."""
-        self._teacher = teacher
+    def learn_from(self, teachers: Sequence[Teacher]) -> None:
+        """They must have read ``examples``. Heads of the first's shape start from its weights."""
+        self._teachers = teachers
         for name, head in self.network.heads.named_children():
-            twin = getattr(teacher.heads, name)
+            twin = getattr(teachers[0].heads, name)
             if twin is not None and _shapes(head) == _shapes(twin):
                 head.load_state_dict(twin.state_dict())
 
@@ -37,15 +38,20 @@ class Student(Learner):
         heat, share = self.recipe.temperature, self.recipe.teacher_share
         tags, spans = ((1 - share) * loss for loss in super()._losses(group, vectors, lengths))
         (grid, words), layout = vectors, SpanLayout.of(lengths)
-        their_tags, their_spans = self._teacher.scores(group, layout)
+        each = [teacher.scores(group, layout) for teacher in self._teachers]
+        their_tags = [
+            torch.stack(column).mean(0) for column in zip(*(t for t, _ in each), strict=True)
+        ]
+        their_spans = [scores for _, scores in each if scores is not None]
         # Softening shrinks gradients by the square of the temperature.
         weight = share * heat**2
         for head, theirs in zip(self.network.tag_heads(), their_tags, strict=True):
             ours, theirs = ((s.float() / heat).log_softmax(-1) for s in (head(words), theirs))
             tags = tags + weight * kl_div(ours, theirs, reduction="sum", log_target=True)
-        if self.network.heads.spans and their_spans is not None:
+        if self.network.heads.spans:
+            taught = torch.stack(their_spans).mean(0)
             our_spans = self.network.heads.spans(grid, layout)
-            spans = spans + weight * tree_divergence(our_spans / heat, their_spans / heat, layout)
+            spans = spans + weight * tree_divergence(our_spans / heat, taught / heat, layout)
         return tags, spans
 
 
