@@ -10,6 +10,11 @@ import psutil
 import pytest
 from support import COMMAND, SAMPLE
 
+import ramura
+from ramura.integrations.ray_plan import RECORD, Plan
+from ramura.integrations.ray_run import _Worker
+from ramura.runtime.jobs import Job
+
 TREES = (SAMPLE / "test.mrg").read_text("utf-8")
 HOLD_A_CLUSTER = """
 from ramura.integrations.ray_cluster import connected
@@ -37,7 +42,7 @@ def command(parser, corpus, *more):
 
 def results(corpus):
     out = corpus.with_name("out")
-    files = (path for path in out.rglob("*") if path.is_file() and path.suffix != ".json")
+    files = (path for path in out.rglob("*") if path.is_file() and path.name != RECORD)
     return {path.relative_to(out).as_posix(): path.read_text("utf-8") for path in files}
 
 
@@ -106,7 +111,7 @@ def test_on_a_given_cluster_a_bad_file_is_named_and_can_be_mended(cli, parser, c
             )
 
         first = run()
-        assert (first.returncode, "b.mrg:21: " in first.stderr) == (1, True), first.stderr
+        assert (first.returncode, "b.mrg:22: " in first.stderr) == (1, True), first.stderr
         assert sorted(results(corpus)) == ["deep/a.txt.gz.jsonl", "empty.jsonl"]
         (corpus / "b.mrg").write_text(TREES, "utf-8")
         assert "2 of 3 files are done" in run().stderr
@@ -120,3 +125,30 @@ def test_other_files_are_never_replaced(cli, parser, corpus, tmp_path):
     for out, cause in ((corpus / "out", "overlaps"), (tmp_path / "mine", "not a folder of")):
         assert cause in cli("predict", parser, corpus, "--ray", "--out", out, "--overwrite").err
     assert cli("predict", parser, "--ray", "--out", tmp_path / "x").code == 2
+
+
+def test_a_result_counts_only_for_the_input_that_made_it(corpus, tmp_path):
+    def plan(folder=corpus, overwrite=False):
+        return Plan([str(folder)], tmp_path / "out", [], Job(), overwrite=overwrite)
+
+    first = plan()
+    first.begin()
+    for name in ("a.txt", "b.mrg", "empty"):
+        first.result(name, ".x").touch()
+        first.finish(name, ".x")
+    os.utime(corpus / "a.txt", (0, 0))
+    first.result("empty", ".x").unlink()
+    assert plan().left() == ["a.txt", os.path.join("deep", "a.txt.gz"), "empty"]
+    with pytest.raises(ramura.InputError, match="input folder"):
+        plan(corpus / "deep")
+    first.result("corrected").touch()
+    plan(corpus / "deep", overwrite=True).begin()
+    assert sorted(os.listdir(tmp_path / "out")) == [RECORD, "corrected"]
+
+
+def test_a_file_that_kills_every_worker_is_given_up(parser, corpus, tmp_path):
+    worker = _Worker([str(parser)], "cpu", Job(), os.getcwd())
+    row = {"name": "x", "source": corpus / "empty", "target": tmp_path / "x"}
+    (tmp_path / ".x.tries").write_text(".....")
+    assert "5 workers died on it" in worker(row)["fault"]
+    assert worker(row)["fault"] == ""

@@ -44,6 +44,10 @@ def test_the_extensions_walk_the_tree():
     assert [(doc[i]._.labels, doc[i]._.parent) for i in (0, 2, 6)] == [((), None)] * 3
     with pytest.raises(ramura.RamuraError, match="not a sentence, a constituent or a word"):
         _ = doc[3:5]._.labels
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[1:4])
+    with pytest.raises(ramura.RamuraError, match="tokens have changed"):
+        _ = doc[1]._.labels
 
 
 def test_sentences_get_the_models_trees_despite_white_space(nlp, model):

@@ -9,7 +9,9 @@ from support import INPUTS, SAMPLE, read_data, train_tiny
 
 import ramura
 from ramura.corpus.formats import FORMATS
+from ramura.corpus.scheme import load_scheme
 from ramura.pieces.atoms import GAP_FEATURES
+from ramura.training.segmentation import learn_rules
 
 TEXT = "Tôi thích cà phê. Trời mưa!"
 
@@ -136,3 +138,33 @@ def test_clitics_and_contractions_are_learnt_from_conllu(encoder, tmp_path):
     assert one.offsets[2] == one.offsets[3] == (4, 7)
     assert "\n3-4\tdel\t" in FORMATS["conllu"].write(one)
     assert ramura.evaluate(model, data, raw=True).segmentation["words"].f1 == 100
+
+
+def test_underscores_are_taken_for_spaces_with_no_scheme_named(encoder, tmp_path):
+    model = train_tiny(tmp_path / "m", encoder, scheme=None, epochs=10)
+    assert "cà phê" in model(TEXT)[0].words
+    assert ramura.evaluate(model, SAMPLE / "test.mrg", raw=True).segmentation["words"].f1 < 100
+
+
+def test_a_word_across_a_line_break_is_written_with_a_space(cli, parser):
+    given = "Tôi thích cà\r\nphê.".encode()
+    assert " cà phê)" in cli("predict", parser, stdin=given).out
+    assert "\tcà phê\t" in cli("predict", parser, "--to", "conllu", stdin=given).out
+    assert (
+        "cà\r\nphê" in json.loads(cli("predict", parser, "--to", "jsonl", stdin=given).out)["words"]
+    )
+
+
+def test_icons_clitics_are_cut_off(shared):
+    sentences = list(ramura.read(shared / "data/id-icon/dev.txt", scheme="icon"))
+    assert sentences == list(ramura.read(shared / "data/id-icon/dev.txt", scheme="penn"))
+    assert "nya" in learn_rules(sentences, load_scheme("icon")).enclitics
+
+
+def test_no_sentence_ends_after_a_known_abbreviation(parser):
+    sentences = [ramura.Sentence(one.split()) for one in ("TP. Huế v.v. .", "Và v.v.")]
+    model = ramura.load(parser)
+    model._segmenter._abbreviations = learn_rules(sentences, load_scheme("penn")).abbreviations
+    assert model._segmenter._abbreviations == ("tp.",)
+    model._segmenter._kinds = lambda *_: [0, 2, 1, 0, 0, 0, 2, 0, 2]
+    assert [one.text for one in model("TP. Huế v.v. TP.")] == ["TP. Huế v.v.", "TP."]

@@ -6,16 +6,21 @@ import shutil
 import signal
 import socket
 import subprocess
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 
 import httpx
 import pytest
+import uvicorn
 from playwright.sync_api import expect, sync_playwright
 from support import COMMAND, SAMPLE
 
 import ramura
 from ramura.corpus.formats import FORMATS
+from ramura.server.app import make_app
 
 
 @contextmanager
@@ -57,6 +62,42 @@ def test_many_clients_each_get_their_own_replies(address, model):
             [json.loads(FORMATS["jsonl"].write(one)) for one in found]
             for found in model.pipe(texts)
         ]
+
+
+def test_a_client_that_hangs_up_gives_its_place_back(model, monkeypatch):
+    free, seen = threading.Event(), []
+    monkeypatch.setattr(
+        model, "pipe", lambda texts, **_: seen.extend(texts) or [[]] * free.wait(60)
+    )
+    server = uvicorn.Server(
+        uvicorn.Config(make_app(model, max_bytes=99, max_queue=9), log_config=None)
+    )
+
+    def send(text):
+        connection = HTTPConnection(*listener.getsockname())
+        connection.request(
+            "POST", "/predict", json.dumps({"text": text}), {"Content-Type": "application/json"}
+        )
+        return connection
+
+    def until(condition):
+        assert any(condition() or time.sleep(0.02) for _ in range(3000))
+
+    def waiting():
+        return httpx.get("http://{}:{}/health".format(*listener.getsockname())).json()["waiting"]
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=server.run, args=([listener],), daemon=True).start()
+        with closing(send("kept")) as first:
+            until(lambda: seen)
+            with closing(send("abandoned")):
+                until(waiting)
+            until(lambda: not waiting())
+            free.set()
+            assert first.getresponse().status == 200
+        with closing(send("next")) as last:
+            assert (last.getresponse().status, seen) == (200, ["kept", "next"])
+        server.should_exit = True
 
 
 def test_a_busy_port_is_reported(cli, parser):

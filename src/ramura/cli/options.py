@@ -33,7 +33,7 @@ SchemeName = Annotated[
     Option(
         "--scheme",
         metavar="NAME|FILE",
-        help="How to clean the treebank: penn, niivtb, viettreebank, ud, multext, or a TOML file.",
+        help="How to clean the treebank: penn, niivtb, viettreebank, icon, ud, multext, or a file.",
     ),
 ]
 Encoding = Annotated[

@@ -29,7 +29,7 @@ def download(
     found = download.download(name, release=release, cache=cache or download.default_cache())
     log.info("Licence: %s\nCredit: %s", found.licence, found.credit)
     if found.advice:
-        log.warning("%s", found.advice)
+        log.info("%s", found.advice)
     print(found.folder)
 
 

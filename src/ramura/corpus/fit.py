@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ramura.corpus.scheme import Scheme, built_in_schemes, matches
 from ramura.corpus.sentence import NO_TAG, Sentence, Source
@@ -16,6 +16,13 @@ _SIGNS = {
     "function": "some labels still carry function tags",
     "head": "some tags still carry head marks",
 }
+_JOINED = re.compile(r"[^\W\d_]_[^\W\d_]")
+
+
+def hides_spaces(sentences: Iterable[Sentence], scheme: Scheme) -> bool:
+    """Whether underscores seem to stand for spaces, as in ``cà_phê``, unknown to the scheme."""
+    joined = [bool(_JOINED.search(word)) for one in sentences for word in one.words]
+    return not scheme.spelling.joiner and sum(joined) > len(joined) / 50
 
 
 class FitCheck:

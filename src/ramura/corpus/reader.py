@@ -113,6 +113,8 @@ class Reader:
             raise InputError(name, None, cause)
         if format == "tokens" and not self._asked_format:
             log.info("reading %s as tokens: a sentence a line, spaces between words", name)
+        if format == "columns" and self._segmenting and not self._asked_format:
+            log.info("reading %s as columns, a word a line; for raw text, add --from text", name)
         if format == "text" and not self._asked_format:
             log.info(
                 "reading %s as raw text; if its words are already apart, add --from tokens", name

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -83,3 +84,10 @@ def spaced_as_usual(tokens: Sequence[Token], enclitics: re.Pattern[str] | None) 
 def _ends(texts: Sequence[str], index: int) -> bool:
     """Whether a quote closes what an earlier sentence opened: no word follows it."""
     return index + 1 == len(texts) or (index > 0 and texts[index + 1] in (*".,;:!?)-–",))
+
+
+def unwrapped(sentence: Sentence) -> Sentence:
+    """A word cut from raw text can span a line break. For showing, that is a space."""
+    if sentence.offsets is None:
+        return sentence
+    return replace(sentence, words=tuple(" ".join(word.split()) for word in sentence.words))

@@ -8,6 +8,7 @@ from itertools import accumulate, zip_longest
 
 from ramura.corpus.formats.escapes import escape
 from ramura.corpus.sentence import NO_TAG, Sentence
+from ramura.corpus.spacing import unwrapped
 from ramura.corpus.tree import Tree
 
 _LEVEL = 34
@@ -110,6 +111,7 @@ def _half(
 
 def draw_svg(sentence: Sentence, predicted: Sentence | None = None) -> str:
     """With ``predicted``, that tree hangs below the words, and each difference is boxed."""
+    sentence = unwrapped(sentence)
     if predicted and (shared := sentence.tags.keys() & predicted.tags.keys()):
         column = ["xpos" if "xpos" in shared else min(shared)]
         sentence, predicted = sentence.with_columns(column), predicted.with_columns(column)

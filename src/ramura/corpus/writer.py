@@ -13,6 +13,7 @@ from ramura.corpus.formats import find_format
 from ramura.corpus.lines import STANDARD_INPUT
 from ramura.corpus.reader import PathLike
 from ramura.corpus.sentence import Sentence
+from ramura.corpus.spacing import unwrapped
 from ramura.errors import InputError
 from ramura.files import whole_file
 
@@ -65,4 +66,6 @@ def write_sentences(sentences: Iterable[Sentence], format: str, out: PathLike | 
             if warn_of_trees and sentence.tree is not None:
                 log.warning("%s has no place for trees; brackets and jsonl keep them", format)
                 warn_of_trees = False
-            stream.write(chosen.write(sentence).encode())
+            stream.write(
+                chosen.write(sentence if format == "jsonl" else unwrapped(sentence)).encode()
+            )

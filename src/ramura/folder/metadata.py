@@ -46,6 +46,8 @@ class Segmentation(Settings):
     enclitics: tuple[str, ...]
     contractions: Mapping[str, tuple[str, ...]]
     """Tokens that stand for words which are not their parts."""
+    abbreviations: tuple[str, ...] = ()
+    """Words that end in a full stop, and never ended a sentence."""
 
 
 class Inventory(Settings):

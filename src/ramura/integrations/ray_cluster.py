@@ -40,6 +40,8 @@ def _join(address: str) -> Any:
 def connected(address: str | None) -> Iterator[Any]:
     """Gives the module ``ray``."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Ray's core otherwise prints errors about the way that Ray Data itself starts workers.
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     try:
         ray = _join(address) if address else _start_local()
     except Exception as error:  # Ray raises plain Exception when a node does not come up.

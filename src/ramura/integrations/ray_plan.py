@@ -2,13 +2,12 @@
 
 import json
 import os
-import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-from ramura.corpus.formats import find_format
 from ramura.corpus.lines import STANDARD_INPUT
 from ramura.corpus.reader import expand
 from ramura.errors import InputError, UsageError
@@ -16,65 +15,96 @@ from ramura.files import write_whole
 from ramura.folder.metadata import Metadata
 from ramura.runtime.jobs import Job
 
-RECORD = ".ramura-predictions.json"
+RECORD = ".ramura-predictions.jsonl"
+FORMAT_VERSION = 1
 
 
-class Task(NamedTuple):
-    source: str
-    """As the user named it."""
-    target: Path
-    """The result's path, without the suffix of its format."""
+class Plan:
+    """The results mirror the inputs, from the deepest folder that holds all that were named.
 
-    def result(self, format: str) -> Path:
-        return self.target.with_name(self.target.name + find_format(format).suffix)
+    The record's first line says what the run is. Each later line is a finished file, with the size
+    and time that its input had.
+    """
 
-
-def plan(sources: Sequence[str], out: Path) -> list[Task]:
-    """The results mirror the inputs, from the deepest folder that holds all that were named."""
-    if not sources or STANDARD_INPUT in sources:
-        raise UsageError("--ray reads files and folders, not standard input")
-    files = {os.path.abspath(file): file for file in expand(sources)}
-    named = [os.path.abspath(source) for source in sources]
-    root = os.path.commonpath(
-        [name if os.path.isdir(name) else os.path.dirname(name) for name in named]
-    )
-    for name in named:
-        one, other = Path(name).resolve(), out.resolve()
-        if one.is_relative_to(other) or other.is_relative_to(one):
-            raise InputError(str(out), None, f"it overlaps the input {name}; choose another --out")
-    return [Task(file, out.resolve() / os.path.relpath(path, root)) for path, file in files.items()]
-
-
-def claim(out: Path, models: Sequence[Metadata], job: Job, *, overwrite: bool) -> None:
-    """Results of another model, or of other options, must not pass for this run's."""
-    weights = [{name: file.crc32 for name, file in model.files.items()} for model in models]
-    record = {"format_version": 1, "model": weights, "options": asdict(job)}
-    try:
-        earlier = json.loads((out / RECORD).read_bytes())
-    except (OSError, ValueError):
-        if out.exists() and (not out.is_dir() or any(out.iterdir())):
-            cause = "it exists and is not a folder of predictions; choose another --out"
-            raise InputError(str(out), None, cause) from None
-    else:
-        if overwrite:
-            shutil.rmtree(out)
-        elif _essence(earlier) != _essence(record):
+    def __init__(
+        self,
+        sources: Sequence[str],
+        out: Path,
+        models: Sequence[Metadata],
+        job: Job,
+        *,
+        overwrite: bool,
+    ) -> None:
+        if not sources or STANDARD_INPUT in sources:
+            raise UsageError("--ray reads files and folders, not standard input")
+        self._out, self._record = out.resolve(), out / RECORD
+        named = [Path(os.path.abspath(source)) for source in sources]
+        for one in map(Path.resolve, named):
+            if one.is_relative_to(self._out) or self._out.is_relative_to(one):
+                raise InputError(str(out), None, f"it overlaps {one}; choose another --out")
+        root = os.path.commonpath([one if one.is_dir() else one.parent for one in named])
+        self.files = {os.path.relpath(file, root): file for file in expand(sources)}
+        """Each input's path from that folder, and as the user named it."""
+        self._stamps = {name: _stamp(file) for name, file in self.files.items()}
+        self._run = {
+            "format_version": FORMAT_VERSION,
+            "input": root,
+            "models": [{name: file.crc32 for name, file in one.files.items()} for one in models],
+            # A rerun may add the flags that get a failed file read.
+            "options": asdict(job) | {"skip_invalid": None, "encoding": None},
+        }
+        earlier, *self._finished = self._read() or [self._run]
+        self._afresh = overwrite
+        if earlier != self._run and not overwrite:
             cause = (
-                "another model or other options made these; choose another --out, or --overwrite"
+                "it holds the results of another model, input folder or options; choose another "
+                "--out, or add --overwrite"
             )
             raise InputError(str(out), None, cause)
-    write_whole(out / RECORD, json.dumps(record).encode())
+
+    def _read(self) -> list[Any]:
+        rows = []
+        if self._record.is_file():
+            for line in self._record.read_bytes().splitlines():
+                with suppress(ValueError):  # A kill can cut the last line short.
+                    rows.append(json.loads(line))
+        elif self._out.exists() and (not self._out.is_dir() or any(self._out.iterdir())):
+            cause = "it exists and is not a folder of predictions; choose another --out"
+            raise InputError(str(self._record.parent), None, cause)
+        return rows
+
+    def left(self) -> list[str]:
+        """The largest first, so that none is left to run alone at the end."""
+        latest = {} if self._afresh else {row["name"]: row for row in self._finished}
+        done = {
+            name
+            for name, row in latest.items()
+            if row["stamp"] == self._stamps.get(name) and self.result(name, row["suffix"]).is_file()
+        }
+        return sorted(self.files.keys() - done, key=self._stamps.__getitem__, reverse=True)
+
+    def result(self, name: str, suffix: str = "") -> Path:
+        return self._out / (name + suffix)
+
+    def begin(self) -> None:
+        """Remove the results that are out of date, and no other file."""
+        stale, kept = set(self.left()), [self._run]
+        for row in self._finished:
+            path = self.result(row["name"], row["suffix"])
+            if not self._afresh and row["name"] not in stale:
+                kept.append(row)
+            elif path.resolve().is_relative_to(self._out):
+                path.unlink(missing_ok=True)
+        write_whole(self._record, "".join(json.dumps(row) + "\n" for row in kept).encode())
+
+    def finish(self, name: str, suffix: str) -> None:
+        with self._record.open("a", encoding="utf-8") as record:
+            print(
+                json.dumps({"name": name, "suffix": suffix, "stamp": self._stamps[name]}),
+                file=record,
+            )
 
 
-def _essence(record: dict[str, object]) -> object:
-    """A rerun may add the flags that get a failed file read."""
-    options = record.get("options")
-    lenient = {"skip_invalid": None, "encoding": None}
-    return record.get("model"), isinstance(options, dict) and options | lenient
-
-
-def is_done(task: Task, formats: Sequence[str]) -> bool:
-    """A result appears only once it is whole. One older than its input is out of date."""
-    results = (task.result(format) for format in formats)
-    changed = os.stat(task.source).st_mtime_ns
-    return any(path.is_file() and path.stat().st_mtime_ns >= changed for path in results)
+def _stamp(file: str) -> list[int]:
+    status = os.stat(file)
+    return [status.st_size, status.st_mtime_ns]

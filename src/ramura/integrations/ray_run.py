@@ -5,23 +5,25 @@ import logging
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
-from ramura.corpus.formats import FORMATS
-from ramura.errors import RamuraError, UsageError, first_line
+from ramura.corpus.formats import find_format
+from ramura.errors import InputError, RamuraError, UsageError, first_line
 from ramura.extras import require
 from ramura.folder import store
 from ramura.folder.ensemble import read_members
 from ramura.integrations.ray_cluster import connected
-from ramura.integrations.ray_plan import Task, claim, is_done, plan
+from ramura.integrations.ray_plan import Plan
 from ramura.runtime.jobs import Job
 from ramura.runtime.loading import load
 
 log = logging.getLogger(__name__)
+
+_TRIES = 5
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,22 @@ class Workers:
     """The user's cluster. With none, a local Ray is started."""
     count: int | None = None
     device: str | None = None
+
+
+@contextmanager
+def _attempt(source: str, target: Path) -> Iterator[None]:
+    """Ray tries a file again without end, so each try leaves a mark that only a kill preserves."""
+    marks = target.with_name(f".{target.name}.tries")
+    marks.parent.mkdir(parents=True, exist_ok=True)
+    with marks.open("ab") as file:
+        file.write(b".")
+    try:
+        if marks.stat().st_size > _TRIES:
+            cause = f"{_TRIES} workers died on it; if for lack of memory, ask for fewer --workers"
+            raise InputError(source, None, cause)
+        yield
+    finally:
+        marks.unlink(missing_ok=True)
 
 
 class _Worker:
@@ -41,28 +59,35 @@ class _Worker:
         self._pipeline: Any = None
 
     def __call__(self, row: dict[str, Any]) -> dict[str, str]:
-        task, fault = Task(str(row["source"]), Path(row["target"])), ""
+        outcome = {"name": str(row["name"]), "suffix": "", "fault": "", "model_fault": ""}
         warnings = BufferingHandler(sys.maxsize)
         warnings.setLevel(logging.WARNING)
         logging.getLogger("ramura").addHandler(warnings)
         try:
-            self._predict(task)
+            os.chdir(self._folder)
+            with _attempt(str(row["source"]), Path(row["target"])):
+                try:
+                    self._pipeline = self._pipeline or load(self._models, device=self._device)
+                except RamuraError as error:
+                    outcome["model_fault"] = str(error)
+                else:
+                    outcome["suffix"] = self._predict(str(row["source"]), str(row["target"]))
         except (RamuraError, OSError) as error:
-            fault = str(error)
+            outcome["fault"] = str(error)
         finally:
             logging.getLogger("ramura").removeHandler(warnings)
-        said = "\n".join(record.getMessage() for record in warnings.buffer)
-        return {"source": task.source, "fault": fault, "warnings": said}
+        return outcome | {"warnings": "\n".join(one.getMessage() for one in warnings.buffer)}
 
-    def _predict(self, task: Task) -> None:
-        os.chdir(self._folder)
-        self._pipeline = self._pipeline or load(self._models, device=self._device)
+    def _predict(self, source: str, target: str) -> str:
+        """Gives the suffix that the result has after ``target``."""
         inventory = self._pipeline._backend.inventory
-        reader = self._job.open(task.source, inventory)
-        result = task.result(self._job.output_format(reader, inventory))
+        reader = self._job.open(source, inventory)
+        suffix = find_format(self._job.output_format(reader, inventory)).suffix
+        result = Path(target + suffix)
         for draft in result.parent.glob(f".{glob.escape(result.name)}.*.draft"):
             draft.unlink(missing_ok=True)  # A killed worker left it.
         self._job.run(self._pipeline, reader, result)
+        return suffix
 
 
 def predict_on_ray(
@@ -76,49 +101,52 @@ def predict_on_ray(
 ) -> None:
     """Every worker must see the inputs, ``out`` and a model folder under the same paths."""
     require("ray", "ray")
-    tasks = plan(sources, out)
     members = read_members(models)
     job.check(members[0].metadata.inventory)
     for member in members:
         store.verify(*member)
-    claim(out, [member.metadata for member in members], job, overwrite=overwrite)
-    left = [task for task in tasks if not is_done(task, [job.to] if job.to else list(FORMATS))]
-    log.info("%d of %d files are done already", len(tasks) - len(left), len(tasks))
+    plan = Plan(sources, out, [one.metadata for one in members], job, overwrite=overwrite)
+    left = len(plan.left())
+    log.info("%d of %d files are done already", len(plan.files) - left, len(plan.files))
     if not left:
         return
-    # The largest go first, so that none is left to run alone at the end.
-    left.sort(key=lambda task: -os.path.getsize(task.source))
     faults = []
     with redirect_stdout(sys.stderr), connected(workers.address) as ray:
         try:
-            for number, row in enumerate(_results(ray, models, left, job, workers), 1):
-                for warning in filter(None, row["warnings"].split("\n")):
+            for number, row in enumerate(_results(ray, models, plan, job, workers), 1):
+                if row["model_fault"]:
+                    raise RamuraError(f"a worker cannot load the model: {row['model_fault']}")
+                for warning in filter(None, [*row["warnings"].split("\n"), row["fault"]]):
                     log.warning("%s", warning)
                 if row["fault"]:
-                    faults.append(row["source"])
-                    log.warning("%s", row["fault"])
+                    faults.append(plan.files[row["name"]])
                 else:
-                    log.info("%d of %d: %s", number, len(left), row["source"])
+                    plan.finish(row["name"], row["suffix"])
+                    log.info("%d of %d: %s", number, left, plan.files[row["name"]])
         except ray.exceptions.RayError as error:
             cause = first_line(getattr(error, "cause", None) or error)
             raise RamuraError(f"Ray stopped: {cause}. Run again to go on") from None
     if faults:
         raise RamuraError(
-            f"{len(faults)} of {len(tasks)} files have no result; mend them or add --skip-invalid, "
+            f"{len(faults)} of {left} files have no result; mend them or add --skip-invalid, "
             f"and run again: {', '.join(sorted(faults)[:20])}"
         )
 
 
 def _results(
-    ray: Any, models: Sequence[Path], tasks: Sequence[Task], job: Job, workers: Workers
+    ray: Any, models: Sequence[Path], plan: Plan, job: Job, workers: Workers
 ) -> Iterator[dict[str, str]]:
+    rows = [
+        {"name": name, "source": plan.files[name], "target": str(plan.result(name))}
+        for name in plan.left()
+    ]
     on_gpu = (workers.device or "").startswith("cuda")
     available = int(ray.cluster_resources().get("GPU" if on_gpu else "CPU", 0))
-    count = min(workers.count or available, len(tasks))
+    count = min(workers.count or available, len(rows))
     if not 0 < count <= available:
         kind = "GPUs" if on_gpu else "cores"
         raise UsageError(f"each worker needs one of Ray's {kind}, and it has {available}")
-    rows = [{"source": task.source, "target": str(task.target)} for task in tasks]
+    plan.begin()
     # Ray gives each worker its own GPU, as the only one that it sees.
     device = "cuda" if on_gpu else workers.device or "cpu"
     results = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
@@ -127,8 +155,6 @@ def _results(
         compute=ray.data.ActorPoolStrategy(size=count, max_tasks_in_flight_per_actor=1),
         num_cpus=1,
         num_gpus=int(on_gpu),
-        # Not without end: a file that kills every worker it meets must stop the run.
-        max_task_retries=5,
     )
     for batch in results.iter_batches(batch_size=None, prefetch_batches=0):
         yield from (dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True))

@@ -11,6 +11,7 @@ from spacy.tokens import Doc, Span, Token
 
 from ramura.corpus.formats.notation import format_tree
 from ramura.corpus.sentence import Sentence
+from ramura.corpus.spacing import unwrapped
 from ramura.corpus.tree import Bracket, Tree
 from ramura.errors import UsageError
 
@@ -18,15 +19,16 @@ _KEY = "ramura"
 
 
 def store_trees(doc: Doc, tokens: Sequence[Sequence[Token]], results: Sequence[Sentence]) -> None:
-    doc.user_data[_KEY] = [
+    records = [
         [
             [t.i for t in own],
             one.words,
             one.main_tags(),
             list(map(list, (one.tree or Tree()).brackets)),
         ]
-        for own, one in zip(tokens, results, strict=True)
+        for own, one in zip(tokens, map(unwrapped, results), strict=True)
     ]
+    doc.user_data[_KEY] = [len(doc), records]
 
 
 class _Node(NamedTuple):
@@ -45,7 +47,9 @@ class _Node(NamedTuple):
         first, last = (item.start, item.end - 1) if isinstance(item, Span) else (item.i, item.i)
         if _KEY not in doc.user_data:
             raise UsageError("this doc has not been through the ramura component")
-        records = doc.user_data[_KEY]
+        length, records = doc.user_data[_KEY]
+        if length != len(doc):
+            raise UsageError("the doc's tokens have changed; put ramura after what changes them")
         low = bisect_left(records, first, key=lambda record: record[0][-1])
         high = bisect_right(records, last, key=lambda record: record[0][0])
         if low == high:

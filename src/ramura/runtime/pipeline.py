@@ -1,5 +1,6 @@
 """A model as its users see it: text or words in, annotated sentences out."""
 
+import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -8,6 +9,7 @@ from functools import cached_property
 from itertools import groupby, tee
 from typing import TYPE_CHECKING, Any
 
+from ramura.corpus.fit import hides_spaces
 from ramura.corpus.passages import LineRule, Passage, check_rule, lines_of, passages
 from ramura.corpus.scheme import Scheme, TagLevel
 from ramura.corpus.sentence import Sentence, Source
@@ -26,6 +28,8 @@ from ramura.scoring.totals import Scores
 
 if TYPE_CHECKING:
     from ramura.runtime.segmenter import Segmenter
+
+log = logging.getLogger(__name__)
 
 NEEDS_WORDS = (
     "this model has not learnt to split raw text. Give it words, as with --from tokens, or train "
@@ -142,6 +146,8 @@ class Pipeline:
     def _evaluate_raw(self, gold: Iterable[Sentence], *, annotate: bool = True) -> Scores:
         """Score against cleaned sentences. The model sees their running text and nothing else."""
         text, truths = write_out((one, own_tokens(one, self._scheme)) for one in gold if one.words)
+        if hides_spaces(truths, self._scheme):
+            log.warning("underscores in the gold words give them away, so the scores will flatter")
         with self._pool() as pool:
             (found,) = self._split_texts([text], "auto", pool)
         answers = list(self.predict(found)) if annotate else found

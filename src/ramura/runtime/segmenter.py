@@ -27,6 +27,7 @@ class Segmenter:
     ) -> None:
         self._backend, self._splitter, self._rules = backend, splitter, rules
         self._batcher = Batcher(backend, splitter.settings)
+        self._abbreviations = frozenset(rules.abbreviations)
         self._atomizer = Atomizer(joiner, rules.proclitics, rules.enclitics)
 
     def split(self, passages: Sequence[Passage], pool: Executor | None) -> Iterator[list[Sentence]]:
@@ -67,7 +68,9 @@ class Segmenter:
             if kind != SAME_WORD:
                 tokens.append((atoms[first][0], atoms[index][1]))
                 first = index + 1
-            if kind == NEW_SENTENCE:
+            if kind == NEW_SENTENCE and (
+                first == len(atoms) or text[slice(*tokens[-1])].lower() not in self._abbreviations
+            ):
                 line += len(LINE_BREAK.findall(text, counted, tokens[0][0]))
                 counted = tokens[0][0]
                 sentences.append(self._sentence(passage, tokens, line))

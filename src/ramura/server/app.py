@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator
+from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -62,6 +63,14 @@ def _reply(sentences: list[Sentence], *, svg: bool) -> JSONResponse:
     return JSONResponse({"sentences": records})
 
 
+async def _unless_abandoned(future: Future[list[Sentence]], request: Request) -> list[Sentence]:
+    """A client that hangs up gives its place in the queue back."""
+    answer, hang_up = asyncio.wrap_future(future), asyncio.ensure_future(request.receive())
+    await asyncio.wait([answer, hang_up], return_when=asyncio.FIRST_COMPLETED)
+    hang_up.cancel()
+    return [] if answer.cancel() else answer.result()
+
+
 def make_app(pipeline: Pipeline, *, max_bytes: int, max_queue: int) -> FastAPI:
     queue = Queue(pipeline, max_queue)
 
@@ -86,15 +95,19 @@ def make_app(pipeline: Pipeline, *, max_bytes: int, max_queue: int) -> FastAPI:
             cause = "send JSON, with the header Content-Type: application/json"
         return JSONResponse({"detail": cause}, 400 if fault["type"] == "json_invalid" else 422)
 
+    @app.exception_handler(Exception)
+    async def failed(request: Request, error: Exception) -> JSONResponse:
+        return JSONResponse({"detail": "the request failed; the server's log says why"}, 500)
+
     refusals: dict[int | str, dict[str, Any]] = {
         code: {"model": Refusal, "description": text} for code, text in _REFUSALS.items()
     }
 
     @app.post("/predict", response_model=Answer, responses=refusals)
-    async def predict(question: Question) -> JSONResponse:
+    async def predict(question: Question, request: Request) -> JSONResponse:
         """Tag and parse raw text, or lists of words."""
         try:
-            sentences = await asyncio.wrap_future(queue.submit(question))
+            sentences = await _unless_abandoned(queue.submit(question), request)
         except QueueFullError:
             cause = f"the queue is full, with {max_queue} requests waiting; try again shortly"
             raise HTTPException(503, cause, {"Retry-After": "1"}) from None

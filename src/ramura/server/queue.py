@@ -28,7 +28,8 @@ class Queue:
         self._closed = False
 
     def __len__(self) -> int:
-        return len(self._waiting)
+        with self._changed:
+            return sum(not future.cancelled() for _, future in self._waiting)
 
     def submit(self, question: Question) -> Future[list[Sentence]]:
         future: Future[list[Sentence]] = Future()

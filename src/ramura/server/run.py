@@ -25,6 +25,8 @@ def serve(
         cause = f"cannot listen on {host}:{port} ({error.strerror}); change --host or --port"
         raise RamuraError(cause) from None
     with listener:
+        # asyncio does this only for its own sockets. Without it, a reply's body waits for an ACK.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         pipeline = load(model, device=device)
         list(pipeline.predict([["a", "b"]], confidence=True))  # This compiles the chart.
         address, port = listener.getsockname()[:2]

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ramura.corpus.fit import hides_spaces
 from ramura.corpus.reader import Reader
 from ramura.corpus.scheme import Scheme, built_in_schemes, matches
 from ramura.corpus.sentence import NO_TAG, Sentence, is_tagged
@@ -66,6 +67,10 @@ def prepare(
     else:
         sentences, dev_sentences = hold_out(sentences, seed=recipe.seed)
         log.info("no --dev: holding out %d sentences, a seeded tenth", len(dev_sentences))
+    if recipe.segment_words and not inventory and hides_spaces(sentences, scheme):
+        log.info("many words have an underscore inside, which is taken to be a space in raw text")
+        spelling = scheme.spelling.model_copy(update={"joiner": "_"})
+        scheme = scheme.model_copy(update={"spelling": spelling})
     inventory = inventory or _inventory(sentences, recipe)
     rules = learn_rules(sentences, scheme) if recipe.segment_words else None
     inventory = inventory.model_copy(update={"segmentation": rules})

@@ -65,15 +65,16 @@ class Optimizer:
             if loss.requires_grad:
                 self._accelerator.backward(loss)
             total += loss.item()
-        total = team.add_up(list(self.parameters.values()), total)
-        if not math.isfinite(total):
-            raise self._diverged(f"the loss became {total} at step {number + 1}")
-        if self._settings.clip_norm:
-            self._accelerator.clip_grad_norm_(self.parameters.values(), self._settings.clip_norm)
-        for group in self._adam.param_groups:
-            group["lr"] = group["peak_rate"] * rate_factor
-        # Not an error to try again in smaller parts: the update may be half done.
+        # Not an error to try again in smaller parts: the team's sum or the update may be half done.
         with memory_advice("Free some, or use a smaller encoder, then go on with --resume"):
+            parameters = list(self.parameters.values())
+            total = team.add_up(parameters, total)
+            if not math.isfinite(total):
+                raise self._diverged(f"the loss became {total} at step {number + 1}")
+            if self._settings.clip_norm:
+                self._accelerator.clip_grad_norm_(parameters, self._settings.clip_norm)
+            for group in self._adam.param_groups:
+                group["lr"] = group["peak_rate"] * rate_factor
             self._adam.step()
         return total
 

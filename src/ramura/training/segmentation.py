@@ -24,7 +24,7 @@ _SPACED_SHARE = 0.2
 
 
 def learn_rules(sentences: Sequence[Sentence], scheme: Scheme) -> Segmentation:
-    """What the gap head cannot learn, since it only joins atoms."""
+    """What the gap head cannot learn by joining atoms, or would learn from too few cases."""
     atomizer, spaced_words = Atomizer(scheme.spelling.joiner), False
     proclitics: Counter[str] = Counter()
     enclitics: Counter[str] = Counter()
@@ -46,7 +46,9 @@ def learn_rules(sentences: Sequence[Sentence], scheme: Scheme) -> Segmentation:
                 else:
                     enclitics[right.text.lower()] += 1
     usual = {text: found.most_common(1)[0][0] for text, found in sorted(readings.items())}
+    last = {one.words[-1].lower() for one in sentences}
     return Segmentation(
+        abbreviations=tuple(t for t in usual if t[:1].isalpha() and t[-1] == "." and t not in last),
         spaced_words=spaced_words,
         proclitics=_repeated(proclitics),
         enclitics=_repeated(enclitics),

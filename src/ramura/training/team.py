@@ -7,6 +7,7 @@ own is a team of one, and needs no torch here.
 import logging
 import os
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ramura.errors import RamuraError
@@ -36,7 +37,8 @@ def assemble() -> None:
     import torch
     from accelerate import PartialState
 
-    PartialState(cpu=not torch.cuda.is_available())
+    # The others wait while the leader scores dev or saves, however long that takes.
+    PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(days=1))
     if not leads():
         logging.getLogger("ramura").setLevel(logging.ERROR)
 
