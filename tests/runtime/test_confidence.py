@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from brute_force import all_trees
 from support import SAMPLE, read_data, train_tiny
 
@@ -12,7 +13,7 @@ import ramura
 from ramura.analysis.calibration import reliability
 from ramura.corpus.tree import Tree
 from ramura.runtime.logits import best_tree, softmax, tree_probabilities
-from ramura.training.calibration import _for_tags
+from ramura.training.calibration import _for_tags, fit_odds
 
 CHAINS = [("NP",), ("S", "NP"), ("NP", "NP")]
 WORDS = [one.words for one in ramura.read(SAMPLE / "test.mrg")]
@@ -57,6 +58,15 @@ def test_the_temperature_that_made_the_data_is_found():
         for heat in (1, found)
     )
     assert after < 0.015 < 0.15 < before
+
+
+def test_log_odds_are_rescaled_as_by_logistic_regression():
+    generator = np.random.default_rng(0)
+    odds = generator.normal(-4, 4, 5000)
+    right = 0.4 * odds + 1.5 + generator.logistic(size=len(odds)) > 0
+    shift, slope = sm.Logit(right, sm.add_constant(odds)).fit(disp=False).params
+    assert fit_odds(1 / (1 + np.exp(-odds)), right) == pytest.approx((slope, shift), abs=0.01)
+    assert fit_odds([], []) == (1, 0)
 
 
 def test_the_calibration_error_is_the_weighted_gap():

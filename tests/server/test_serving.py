@@ -87,7 +87,7 @@ def test_a_client_that_hangs_up_gives_its_place_back(model, monkeypatch):
         return httpx.get("http://{}:{}/health".format(*listener.getsockname())).json()["waiting"]
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=server.run, args=([listener],), daemon=True).start()
+        (thread := threading.Thread(target=server.run, args=([listener],), daemon=True)).start()
         with closing(send("kept")) as first:
             until(lambda: seen)
             with closing(send("abandoned")):
@@ -98,6 +98,7 @@ def test_a_client_that_hangs_up_gives_its_place_back(model, monkeypatch):
         with closing(send("next")) as last:
             assert (last.getresponse().status, seen) == (200, ["kept", "next"])
         server.should_exit = True
+        thread.join()
 
 
 def test_a_busy_port_is_reported(cli, parser):

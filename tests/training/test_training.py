@@ -175,7 +175,7 @@ def test_running_out_of_memory_splits_the_batch_and_keeps_the_step(tmp_path, mon
     train_tiny(tmp_path / "roomy", encoder, settings=settings)
 
     def cramped(network, batch):
-        if batch.ids.size > 50:
+        if batch.ids.size > 50 and len(batch.lengths) > 1:
             raise torch.OutOfMemoryError("CUDA out of memory")
         return forward(network, batch)
 

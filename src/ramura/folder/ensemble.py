@@ -44,4 +44,10 @@ def mean_temperatures(members: Sequence[Member]) -> Temperatures:
     return Temperatures(
         tags={name: mean(one.tags.get(name, 1) for one in known) for name in known[0].tags},
         spans=mean(one.spans for one in known),
+        bracket_odds=_mean_pair([one.bracket_odds for one in known]),
+        tree_odds=_mean_pair([one.tree_odds for one in known]),
     )
+
+
+def _mean_pair(pairs: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    return mean(first for first, _ in pairs), mean(second for _, second in pairs)

@@ -64,6 +64,9 @@ class Temperatures(Settings):
 
     tags: Mapping[str, Annotated[float, Field(gt=0)]] = {}
     spans: Annotated[float, Field(gt=0)] = 1.0
+    bracket_odds: tuple[float, float] = (1.0, 0.0)
+    """The slope and shift that are then applied to the log odds of each bracket."""
+    tree_odds: tuple[float, float] = (1.0, 0.0)
 
 
 class Fingerprint(Settings):

@@ -93,6 +93,16 @@ def tree_probabilities(
     return min(1.0, float(np.exp(total - partition))), brackets
 
 
+def log_odds(probabilities: Sequence[float]) -> NDArray[np.float64]:
+    """Scores are float32, so odds past a million are rounding error."""
+    shares = np.clip(probabilities, 1e-300, 1 - 1e-6)
+    return np.log(shares) - np.log1p(-shares)
+
+
+def rescaled(probabilities: Sequence[float], slope: float, shift: float) -> list[float]:
+    return np.exp(-np.logaddexp(0, -slope * log_odds(probabilities) - shift)).tolist()
+
+
 def annotate(
     logits: Logits, inventory: Inventory, temperatures: Temperatures | None = None
 ) -> Annotation:
@@ -110,4 +120,7 @@ def annotate(
     whole, brackets = tree_probabilities(
         logits.spans, logits.length, tree, inventory.chains or (), temperatures.spans
     )
+    brackets = rescaled(brackets, *temperatures.bracket_odds)
+    # A tree is no likelier than any of its brackets.
+    whole = min([*rescaled([whole], *temperatures.tree_odds), *brackets])
     return Annotation(tags, tree, Confidence(whole, columns, tuple(brackets)))

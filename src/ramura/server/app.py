@@ -66,7 +66,8 @@ def _reply(sentences: list[Sentence], *, svg: bool) -> JSONResponse:
 async def _unless_abandoned(future: Future[list[Sentence]], request: Request) -> list[Sentence]:
     """A client that hangs up gives its place in the queue back."""
     answer, hang_up = asyncio.wrap_future(future), asyncio.ensure_future(request.receive())
-    await asyncio.wait([answer, hang_up], return_when=asyncio.FIRST_COMPLETED)
+    either: list[asyncio.Future[Any]] = [answer, hang_up]
+    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
     hang_up.cancel()
     return [] if answer.cancel() else answer.result()
 

@@ -14,7 +14,7 @@ from ramura.pieces.batch import Batch
 from ramura.pieces.splitter import Splitter
 from ramura.runtime.backend import Backend
 from ramura.runtime.batches import Batcher
-from ramura.runtime.logits import Logits, best_tree, softmax, tree_probabilities
+from ramura.runtime.logits import Logits, best_tree, log_odds, rescaled, softmax, tree_probabilities
 
 # A larger dev set is sampled down to this many scores, which are all held in memory.
 _MOST_SCORES = 40_000_000
@@ -52,7 +52,7 @@ def fit_temperatures(backend: Backend, splitter: Splitter, dev: Sequence[Sentenc
             if is_tagged(name, tag)
         ]
         tags[name] = _for_tags(*map(np.array, zip(*rows, strict=True))) if rows else 1.0
-    return Temperatures(tags=tags, spans=_for_brackets(pairs, chains))
+    return Temperatures(tags=tags, **_for_trees(pairs, chains))
 
 
 def _remembered(logits: Logits) -> Logits:
@@ -69,17 +69,51 @@ def _for_tags(scores: Any, right: Any) -> float:
     return _fit(lambda heat: softmax(scores / heat)[0].max(-1), right)
 
 
-def _for_brackets(pairs: Sequence[tuple[Sentence, Logits]], chains: Sequence[Chain]) -> float:
-    parses, right = [], []
+def _for_trees(pairs: Sequence[tuple[Sentence, Logits]], chains: Sequence[Chain]) -> dict[str, Any]:
+    parses, right, exact = [], [], []
     for one, (length, _, scorer) in pairs:
         if one.tree and scorer:
             spans = best_tree(scorer, length)
+            tree = Tree.of_chains(spans, chains)
             parses.append((scorer, length, spans))
-            right += Tree.of_chains(spans, chains).found_in(one.tree)
-    return _fit(
-        lambda heat: [p for parse in parses for p in tree_probabilities(*parse, chains, heat)[1]],
-        right,
-    )
+            right += tree.found_in(one.tree)
+            exact.append(tree == one.tree)
+
+    def probabilities(heat: float) -> tuple[list[float], list[float]]:
+        found = [tree_probabilities(*parse, chains, heat) for parse in parses]
+        return [whole for whole, _ in found], [share for _, own in found for share in own]
+
+    heat = _fit(lambda heat: probabilities(heat)[1], right)
+    trees, brackets = probabilities(heat)
+    return {
+        "spans": heat,
+        "bracket_odds": fit_odds(brackets, right),
+        "tree_odds": fit_odds(trees, exact),
+    }
+
+
+def fit_odds(probabilities: Sequence[float], right: Sequence[bool]) -> tuple[float, float]:
+    """Platt scaling: a logistic regression on the log odds, by Newton's method.
+
+    It is pulled towards changing nothing, and never reverses the order of two probabilities.
+    """
+    inputs = np.stack([log_odds(probabilities), np.ones(len(right))], 1)
+    neutral, truth = np.array([1.0, 0.0]), np.array(right, float)
+
+    def cost(weights: Any) -> float:
+        odds = inputs @ weights
+        return float(
+            (np.logaddexp(0, odds) - truth * odds).sum() + ((weights - neutral) ** 2).sum() / 2
+        )
+
+    weights = neutral
+    for _ in range(50):
+        shares = np.array(rescaled(probabilities, *weights))
+        gradient = inputs.T @ (shares - truth) + weights - neutral
+        step = np.linalg.solve((inputs.T * shares * (1 - shares)) @ inputs + np.eye(2), gradient)
+        tries = (weights - step / 2**halvings for halvings in range(20))
+        weights = min([weights, *(one for one in tries if one[0] >= 0.01)], key=cost)
+    return round(float(weights[0]), 3), round(float(weights[1]), 3)
 
 
 def _fit(probabilities: Callable[[float], Any], right: Any) -> float:
