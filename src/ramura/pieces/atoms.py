@@ -36,7 +36,9 @@ class Atomizer:
         glue = rf"|{regex.escape(joiner)}(?={_LETTER})" if joiner else ""
         run = rf"{_LETTER}(?:{_LETTER}|(?<=\d)[.,](?=\d){glue})*+"
         addresses = "|".join(rf"{address}(?!{_LETTER})" for address in _ADDRESSES)
-        self._atom = regex.compile(rf"{addresses}|{run}|\.{{2,}}|(?![\s\x1c-\x1f])\X", regex.V1)
+        # \X would find a flag too, but by reading back over all the flags before it.
+        other = r"\.{2,}|\p{Regional_Indicator}{1,2}|(?![\s\x1c-\x1f])\X"
+        self._atom = regex.compile(f"{addresses}|{run}|{other}", regex.V1)
         self._proclitics = _clitics(r"(?<!\w)(%s){1,3}(?=[\p{L}\p{N}])", proclitics)
         self._enclitics = _clitics(r"(?<=\w)(%s){1,3}(?!\w)", enclitics)
 
