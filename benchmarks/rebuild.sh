@@ -13,21 +13,27 @@ cd "$(dirname "$0")/.."
 minilm=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 vi=("$data/vi-niivtb/train.mrg" --dev "$data/vi-niivtb/dev.mrg" --scheme niivtb)
 ro=("$data/ro-rrt/train.tsv" --dev "$data/ro-rrt/dev.tsv" --scheme multext)
+plain=(--recipe benchmarks/plain.toml)
 
 build() {
   local name=$1
   train() { ramura train "$@" --out "runs/$name" --resume; }
   case $name in
-    vi-fast) train "${vi[@]}" --recipe fast ;;
+    vi-fast)
+      # Seed 1 of benchmarks/accuracy/vi-minilm.toml.
+      train "${vi[@]}" --recipe fast --epochs 18 --set patience=0 --set segment_words=10000
+      ;;
+    vi-plain) train "${vi[@]}" "${plain[@]}" ;;
     vi-tran2020) train "${vi[@]}" --recipe tran2020 --encoder $minilm --set batch_size=32 --epochs 10 ;;
     vi-student)
       build vi-words
-      ramura distil runs/vi-words "${vi[@]:0:3}" --epochs 6 --out "runs/$name" --resume
+      ramura distil runs/vi-words "${vi[@]:0:3}" --epochs 6 --set function_loss_weight=0 \
+        --out "runs/$name" --resume
       ;;
-    vi-ud) train "$data"/vi-ud/*-train.conllu --dev "$data"/vi-ud/*-dev.conllu --recipe fast ;;
-    ro-ud) train "$data/ro-rrt/ro_rrt-ud-dev.conllu" --recipe fast --epochs 6 ;;
-    vi-words) train "${vi[@]}" --recipe fast --set segment_words=0 ;;
-    id-fast) train "$data/id-icon/train.txt" --dev "$data/id-icon/dev.txt" --recipe fast --epochs 1 \
+    vi-ud) train "$data"/vi-ud/*-train.conllu --dev "$data"/vi-ud/*-dev.conllu "${plain[@]}" ;;
+    ro-ud) train "$data/ro-rrt/ro_rrt-ud-dev.conllu" "${plain[@]}" --epochs 6 ;;
+    vi-words) train "${vi[@]}" "${plain[@]}" --set segment_words=0 ;;
+    id-fast) train "$data/id-icon/train.txt" --dev "$data/id-icon/dev.txt" "${plain[@]}" --epochs 1 \
       --set segment_words=0 ;;
     ro-ion2024) train "${ro[@]}" --recipe ion2024 --encoder $minilm ;;
     ro-small-bert)
@@ -43,9 +49,13 @@ build() {
       ln -sfn ../../../../ro-ion2024 runs/ro-study/rrt/minilm/seed-1/model
       ramura study benchmarks/romanian.toml --data "$data" --out runs/ro-study
       ;;
+    letters-*)
+      train "${ro[@]}" --recipe fast --epochs 1 --set encoder_layers=4 --set encoder_rate=3e-4 \
+        --set segment_words=0 --set "letter_width=${name#letters-}"
+      ;;
     choice-*-*)
       IFS=- read -r _ context loss <<<"$name"
-      train "${vi[@]}" --recipe fast --epochs 3 --set "context=$context" --set "span_loss=$loss" \
+      train "${vi[@]}" "${plain[@]}" --epochs 3 --set "context=$context" --set "span_loss=$loss" \
         --set segment_words=0
       ;;
     *) echo "no model named $name" >&2; exit 2 ;;
@@ -53,7 +63,7 @@ build() {
 }
 
 if [ $# -eq 0 ]; then
-  set -- vi-fast vi-ud ro-ud vi-student vi-tran2020 id-fast ro-study \
+  set -- vi-fast vi-plain vi-ud ro-ud vi-student vi-tran2020 id-fast ro-study letters-{0,32} \
     choice-lstm-{cross_entropy,treecrf,margin} choice-none-cross_entropy
 fi
 for name; do build "$name"; done

@@ -38,12 +38,11 @@ def errors(original, exported):
     layout = SpanLayout.of([len(LONG)])
     with torch.no_grad():
         grid, _ = network(batch)
-        expected = [head(grid[0]) for head in network.tag_heads()]
+        expected = [head(grid[0, 1:-1]) for head in network.tag_heads()]
         expected.append(network.heads.spans(grid, layout)[:, 1:])
         expected.append(network.heads.gaps(grid)[0])
-    *found, starts, ends = backend._heads.run(None, {"words": backend._words(batch)})
-    spans = {"starts": starts, "ends": ends, "left": layout.start, "right": layout.end}
-    found += backend._spans.run(None, spans) + backend.gap_scores(batch)
+    (logits,) = backend.logits(batch, parse=True)
+    found = [*logits.tags, logits.spans(layout.start, layout.end), *backend.gap_scores(batch)]
     pairs = zip(found, map(torch.Tensor.numpy, expected), strict=True)
     return [np.linalg.norm(one - other) / np.linalg.norm(other) for one, other in pairs]
 

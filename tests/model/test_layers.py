@@ -34,6 +34,23 @@ def test_the_difference_head_is_the_papers_equation_8():
             torch.testing.assert_close(scores[layout.index(number, i, j)], expected)
 
 
+def test_the_contents_head_reads_a_spans_ends_words_and_length():
+    head, lengths = SpanHead(8, 3, Architecture(span_head="contents", head_width=5)), [2, 35]
+    more, words, layout = head.contents, torch.randn(2, 37, 8), SpanLayout.of(lengths)
+    nn.init.normal_(more.lengths)
+    scores = head(words, layout)[:, 1:]
+    for number, (length, own) in enumerate(zip(lengths, words, strict=True)):
+        for i, j in spans_of(length):
+            start, end = own[i : i + 2].flatten(), own[j : j + 2].flatten()
+            hidden = head.project(start)[:5] + head.project(end)[5:]
+            hidden += more.factors(start)[:5] * more.factors(end)[5:]
+            hidden += more.second(nn.functional.gelu(more.first(own[i + 1 : j + 1]))).mean(0)
+            hidden += more.lengths[min(j - i, 32) - 1]
+            expected = head.output(nn.functional.gelu(head.norm(hidden)))
+            found = scores[layout.index(number, i, j)]
+            torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
 def test_decoding_gives_the_best_of_all_trees():
     head, words, layout = SpanHead(8, 2, SMALL), torch.randn(1, 6, 8), SpanLayout.of([4])
     with torch.no_grad():

@@ -67,7 +67,7 @@ def test_only_the_embedding_rows_in_use_change(parser, encoder):
     )
     splitter = ramura.load(parser)._splitter
     words = {word for one in ramura.read(SAMPLE / "train.mrg") for word in one.words}
-    used = {piece for word in splitter.split(words) for piece in word} | {2, 3}
+    used = {piece for word in splitter.split(words) for piece in word} | {2, 3, 4}  # 4 is the mask.
     assert set((before != after).any(1).nonzero().flatten().tolist()) == used
     assert len(used) < len(after)
 
@@ -171,7 +171,7 @@ def test_running_out_of_memory_splits_the_batch_and_keeps_the_step(tmp_path, mon
     config = json.loads((encoder / "config.json").read_text())
     config |= {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
     (encoder / "config.json").write_text(json.dumps(config))
-    settings, forward = {"dropout": 0.0}, Network.forward
+    settings, forward = {"dropout": 0.0, "span_dropout": 0.0, "letter_width": 0}, Network.forward
     train_tiny(tmp_path / "roomy", encoder, settings=settings)
 
     def cramped(network, batch):

@@ -40,6 +40,9 @@ def predict(
     least_certain_first: Annotated[
         bool, Option("--least-certain-first", help="Sort the sentences by their probability.")
     ] = False,
+    function_tags: Annotated[
+        bool, Option("--function-tags", help="Write NP-SBJ, and not NP, as the treebank does.")
+    ] = False,
     ray: Annotated[bool, Option("--ray", help="Share many files among workers, with Ray.")] = False,
     ray_address: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Use this cluster, and not a local Ray.")
@@ -60,7 +63,8 @@ def predict(
     from ramura.runtime.loading import load
 
     models = [model, *(partners or ())]
-    job = Job(source_format, to, encoding, skip_invalid, lines, confidence, least_certain_first)
+    wishes = confidence, least_certain_first, function_tags
+    job = Job(source_format, to, encoding, skip_invalid, lines, *wishes)
     if ray or ray_address:
         from ramura.integrations.ray_run import Workers, predict_on_ray
 

@@ -158,10 +158,13 @@ class Reader:
 
     def cleaned(self, scheme: Scheme) -> Iterator[Sentence]:
         """The sentences under a scheme, with a warning at the end if it seems not to fit."""
+        return (sentence for _, sentence in self.raw_and_cleaned(scheme))
+
+    def raw_and_cleaned(self, scheme: Scheme) -> Iterator[tuple[Sentence, Sentence]]:
         check = FitCheck(scheme)
-        for sentence in self:
-            sentence = scheme.clean(sentence)
+        for raw in self:
+            sentence = scheme.clean(raw)
             check.see(sentence)
-            yield sentence
+            yield raw, sentence
         for doubt in check.doubts():
             log.warning("%s", doubt)

@@ -12,7 +12,7 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from ramura.corpus.sentence import NO_TAG, Sentence
-from ramura.corpus.tree import Tree
+from ramura.corpus.tree import Bracket, Tree
 from ramura.settings import Settings, built_in_names, file_error, locate, read_toml
 
 log = logging.getLogger(__name__)
@@ -37,6 +37,12 @@ def cut(label: str, marks: str) -> str:
         if label[position] in marks:
             return label[:position]
     return label
+
+
+def _split_ending(label: str, marks: str) -> tuple[str, str]:
+    base = cut(label, marks)
+    ending = label[len(base) :]
+    return base, ending and re.sub(rf"[{re.escape(marks)}]\d+\b", "", ending)
 
 
 class Spelling(Settings):
@@ -102,6 +108,25 @@ class Scheme(Settings):
             if not matches(self.splice_labels, label):
                 brackets.append(bracket._replace(label=self.rename_labels.get(label, label)))
         return Tree(tuple(brackets), tree.wrapper)
+
+    def function_tags(self, sentence: Sentence) -> list[tuple[Bracket, str]]:
+        """The cleaned tree's brackets and tagged words, each with the ending that was cut from it.
+
+        Indices are left out: ``NP-SBJ-2`` gives ``-SBJ``.
+        """
+        uncut = Scheme(name=self.name, null_tags=self.null_tags, null_words=self.null_words)
+        sentence = uncut.clean(sentence)
+        if sentence.tree is None:
+            return []
+        found = []
+        for bracket in sentence.tree.brackets:
+            label, ending = _split_ending(bracket.label, self.cut_labels_at)
+            if not matches(self.splice_labels, label):
+                found.append((bracket._replace(label=self.rename_labels.get(label, label)), ending))
+        for at, whole in enumerate(sentence.tags.get("xpos", ())):
+            tag, ending = _split_ending(whole, self.cut_tags_at)
+            found.append((Bracket(tag, at, at + 1), ending))
+        return found
 
     def category(self, tag: str) -> str:
         if matches(self.punctuation_tags, tag):

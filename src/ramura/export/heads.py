@@ -5,22 +5,26 @@ from typing import Any
 
 import numpy as np
 import torch
+from onnx import TensorProto
 from torch import Tensor, nn
 
 from ramura.export.graph import FUSED, Graph, array, quantize
+from ramura.folder.store import FENCEPOST_TABLES
 from ramura.model.attention import POSITIONS, PartitionedAttention
 from ramura.model.gap_head import GapHead
+from ramura.model.letters import GAIN
 from ramura.model.lstm import ResidualLstm
 from ramura.model.network import Network
-from ramura.model.span_head import SpanHead
+from ramura.model.span_head import LENGTHS, Contents, SpanHead
 from ramura.model.tag_head import TagHead
 from ramura.pieces.atoms import GAP_FEATURES
+from ramura.pieces.letters import FEATURES
 
 _END = np.iinfo(np.int64).max
 
 
 def write_heads(network: Network, path: Path, *, int8: bool) -> None:
-    """From (slots, width) to each column's scores, then each fencepost's start and end vectors."""
+    """From (slots, width) to each column's scores, then the span head's fencepost tables."""
     graph, heads = Graph(int8=int8), network.heads
     words = _in_context(graph, network)
     outputs = [_tags(graph, head, words) for head in network.tag_heads()]
@@ -39,24 +43,37 @@ def write_gaps(network: Network, head: GapHead, path: Path, *, int8: bool) -> No
     graph.save(path, [graph.op("Reshape", scores, [0, GAP_FEATURES, -1])])
 
 
-def write_spans(head: SpanHead, path: Path) -> None:
-    """From the fenceposts' vectors, and the two fenceposts of some spans, to (spans, chains)."""
+def write_spans(head: SpanHead, layer: nn.Linear, path: Path) -> None:
+    """From the fenceposts' tables, and the two fenceposts of some spans, to a layer's scores."""
     graph = Graph(int8=False)
-    start, end = (
-        graph.op(
-            "Gather",
-            graph.input(vectors, "fenceposts", len(head.bias)),
-            graph.input(side, "spans", integers=True),
-        )
-        for vectors, side in (("starts", "left"), ("ends", "right"))
-    )
+    names = FENCEPOST_TABLES[: None if head.contents else 2]
+    starts, ends, *more = (graph.input(name, "fenceposts", len(head.bias)) for name in names)
+    left, right = (graph.input(side, "spans", integers=True) for side in ("left", "right"))
+    start, end = graph.op("Gather", starts, left), graph.op("Gather", ends, right)
+    if head.contents:
+        end = graph.op("Add", end, _contents(graph, head.contents, more, left, right))
     hidden = graph.op("Relu" if head.difference else "Gelu", graph.norm(start, head.norm, skip=end))
-    graph.save(path, [graph.linear(hidden, head.output.weight, head.output.bias)])
+    graph.save(path, [graph.linear(hidden, layer.weight, layer.bias)])
+
+
+def _contents(graph: Graph, contents: Contents, posts: list[str], left: str, right: str) -> str:
+    opening, closing, sums = posts
+    lengths = graph.op("Sub", right, left)
+    rows = graph.op("Sub", graph.op("Min", lengths, LENGTHS), 1)
+    product = graph.op("Mul", graph.op("Gather", opening, left), graph.op("Gather", closing, right))
+    inside = graph.op("Sub", graph.op("Gather", sums, right), graph.op("Gather", sums, left))
+    counts = graph.op("Cast", graph.op("Unsqueeze", lengths, [1]), to=TensorProto.FLOAT)
+    mean = graph.op("Mul", inside, graph.op("Reciprocal", counts))
+    return graph.op("Sum", graph.op("Gather", contents.lengths, rows), product, mean)
 
 
 def _in_context(graph: Graph, network: Network) -> str:
     context = network.heads.context
     words = graph.input("words", "slots", network.encoder.config.hidden_size)
+    if letters := network.heads.letters:
+        buckets = graph.input("letters", "slots", FEATURES, integers=True)
+        rows = graph.op("Reshape", graph.op("Gather", letters.table.weight, buckets), [0, -1])
+        words = graph.op("Add", words, graph.linear(rows, GAIN * letters.project.weight))
     if isinstance(context, ResidualLstm):
         return _lstm(graph, context, words)
     return _attention(graph, context, words) if isinstance(context, PartitionedAttention) else words
@@ -77,11 +94,16 @@ def _fenceposts(graph: Graph, head: SpanHead, words: str) -> list[str]:
     if head.difference:
         is_forward = np.arange(head.project.in_features) < head.project.in_features // 2
         ends = graph.linear(graph.op("Where", is_forward, before, after), head.project.weight)
-        starts = graph.op("Neg", ends)
-    else:
-        both = graph.op("Concat", before, after, axis=-1)
-        starts, ends = graph.split(graph.linear(both, head.project.weight), 2)
-    return [starts, graph.op("Add", ends, head.bias)]
+        return [graph.op("Neg", ends), graph.op("Add", ends, head.bias)]
+    both = graph.op("Concat", before, after, axis=-1)
+    starts, ends = graph.split(graph.linear(both, head.project.weight), 2)
+    tables = [starts, graph.op("Add", ends, head.bias)]
+    if more := head.contents:
+        tables += graph.split(graph.linear(both, more.factors.weight, more.factors.bias), 2)
+        hidden = graph.op("Gelu", graph.linear(before, more.first.weight, more.first.bias))
+        terms = graph.linear(hidden, more.second.weight, more.second.bias)
+        tables.append(graph.op("CumSum", terms, 0))
+    return tables
 
 
 def _lstm(graph: Graph, lstm: ResidualLstm, words: str) -> str:

@@ -136,8 +136,10 @@ def _write_graphs(
     sample = sample_pieces(store.word_counts(model), load_splitter(model, source)) if int8 else []
     write_encoder(network.encoder, draft / store.ENCODER_GRAPH, int8=int8, sample=sample)
     write_heads(network, draft / store.HEADS_GRAPH, int8=int8)
-    if network.heads.spans:
-        write_spans(network.heads.spans, draft / store.SPANS_GRAPH)
+    if spans := network.heads.spans:
+        write_spans(spans, spans.output, draft / store.SPANS_GRAPH)
+        if spans.functions:
+            write_spans(spans, spans.functions, draft / store.FUNCTIONS_GRAPH)
     if network.heads.gaps:
         write_gaps(network, network.heads.gaps, draft / store.GAPS_GRAPH, int8=int8)
     table = network.encoder.get_input_embeddings()

@@ -18,6 +18,7 @@ class Architecture(Settings):
     """The layers over the encoder. See ``docs/training.md`` for each key."""
 
     pooling: Literal["first", "last", "mean"] = "mean"
+    letter_width: Annotated[int, Field(ge=0, le=256, strict=True)] = 0
     context: Literal["none", "lstm", "attention"] = "lstm"
     context_layers: Annotated[int, Field(ge=1, le=8, strict=True)] = 2
     attention_width: Positive = 1024
@@ -25,9 +26,10 @@ class Architecture(Settings):
     attention_head_width: Positive = 64
     attention_feed_forward: Positive = 2048
     tag_head: Literal["linear", "mlp"] = "linear"
-    span_head: Literal["endpoints", "difference"] = "endpoints"
+    span_head: Literal["endpoints", "contents", "difference"] = "endpoints"
     head_width: Positive = 256
     dropout: Share = 0.1
+    span_dropout: Share = 0.0
 
     @model_validator(mode="after")
     def _halves_are_whole(self) -> Self:
@@ -57,6 +59,8 @@ class Inventory(Settings):
     chains: tuple[tuple[str, ...], ...] | None
     """The unary chains of labels, outermost first; ``None`` for a model that only tags."""
     segmentation: Segmentation | None = None
+    functions: tuple[tuple[str, str], ...] = ()
+    """Labels and tags that take function tags, with each ending that they were seen with."""
 
 
 class Temperatures(Settings):

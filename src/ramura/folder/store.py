@@ -25,7 +25,10 @@ EMBEDDING_SCALES = f"{GRAPHS}/embedding_scales.npy"
 ENCODER_GRAPH = f"{GRAPHS}/encoder.onnx"
 HEADS_GRAPH = f"{GRAPHS}/heads.onnx"
 SPANS_GRAPH = f"{GRAPHS}/spans.onnx"
+FUNCTIONS_GRAPH = f"{GRAPHS}/functions.onnx"
 GAPS_GRAPH = f"{GRAPHS}/gaps.onnx"
+# The heads' graph ends with these, and the graphs for spans take them. Most have only two.
+FENCEPOST_TABLES = ("starts", "ends", "opening", "closing", "sums")
 
 
 def damaged(folder: Path, cause: str) -> InputError:

@@ -1,5 +1,6 @@
 """What a model learns from and answers with, whichever back end runs it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ramura.chart.layout import LabelledSpan
@@ -13,3 +14,5 @@ class Annotation:
     tags: list[list[int]]
     spans: list[LabelledSpan] | None
     confidence: Confidence | None = None
+    functions: Sequence[LabelledSpan] = ()
+    """For brackets and words, which count as spans of one: an index among the function tags."""

@@ -13,7 +13,9 @@ from ramura.folder.metadata import Architecture, Inventory
 from ramura.model.annotation import Annotation
 from ramura.model.attention import PartitionedAttention
 from ramura.model.encoder import encode_words
+from ramura.model.functions import function_loss
 from ramura.model.gap_head import GapHead
+from ramura.model.letters import LetterVectors
 from ramura.model.lstm import ResidualLstm
 from ramura.model.span_head import SpanHead, gold_columns
 from ramura.model.span_losses import SPAN_LOSSES, SpanLoss
@@ -29,6 +31,7 @@ class Heads(nn.Module):
 
     def __init__(self, width: int, shape: Architecture, inventory: Inventory) -> None:
         super().__init__()
+        self.letters = LetterVectors(shape.letter_width, width) if shape.letter_width else None
         self.context: nn.Module | None = None
         if shape.context == "lstm":
             self.context = ResidualLstm(
@@ -39,7 +42,8 @@ class Heads(nn.Module):
             width = shape.attention_width
         self.dropout = nn.Dropout(shape.dropout)
         self.tags = nn.ModuleList(TagHead(width, len(t), shape) for t in inventory.tags.values())
-        self.spans = SpanHead(width, len(inventory.chains), shape) if inventory.chains else None
+        chains, functions = len(inventory.chains or ()), len(inventory.functions)
+        self.spans = SpanHead(width, chains, shape, functions) if chains else None
         self.gaps = GapHead(width, shape) if inventory.segmentation else None
 
 
@@ -61,6 +65,8 @@ class Network(nn.Module):
         slots, lengths = np.arange(max(batch.lengths) + 2), np.array(batch.lengths)[:, None]
         with sdpa_kernel(ATTENTION_KERNELS):
             grid = encode_words(self.encoder, batch, self.device)
+            if self.heads.letters is not None:
+                grid = grid + self.heads.letters(torch.from_numpy(batch.letters()).to(grid.device))
             if self.heads.context is not None:
                 mask = torch.from_numpy(slots < lengths + 2).to(grid.device)
                 grid = self.heads.context(grid, mask)
@@ -77,19 +83,23 @@ class Network(nn.Module):
         lengths: Sequence[int],
         gold: Sequence[Annotation],
         span_loss: SpanLoss,
+        function_weight: float = 0.0,
     ) -> tuple[Tensor, Tensor]:
         """From ``forward``'s vectors: the tag loss and the span loss, each summed."""
         grid, words = vectors
         tags = spans = grid.new_zeros((), dtype=torch.float32)
-        for column, head in enumerate(self.tag_heads()):
-            tags = tags + head.loss(words, [tag for one in gold for tag in one.tags[column]])
+        for column, tagger in enumerate(self.tag_heads()):
+            tags = tags + tagger.loss(words, [tag for one in gold for tag in one.tags[column]])
         trees = {row: one.spans for row, one in enumerate(gold) if one.spans is not None}
         if self.heads.spans is not None and trees:
             rows = torch.tensor(list(trees), device=grid.device)
             layout = SpanLayout.of([lengths[row] for row in trees])
-            scores = self.heads.spans(grid.index_select(0, rows), layout)
+            head = self.heads.spans
+            posts = head.fenceposts(grid.index_select(0, rows))
             columns = gold_columns(list(trees.values()), layout).to(grid.device)
-            spans = SPAN_LOSSES[span_loss](scores, columns, layout)
+            spans = SPAN_LOSSES[span_loss](head.chart(posts, layout), columns, layout)
+            marks, known = [gold[row].functions for row in trees], self.inventory.functions
+            spans = spans + function_weight * function_loss(head, posts, marks, known)
         return tags, spans
 
     @torch.inference_mode()

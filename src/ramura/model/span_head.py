@@ -1,6 +1,7 @@
 """Label scores for every span, and the best tree under them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,33 @@ from ramura.folder.metadata import Architecture
 _CHUNK = 2048
 # Past this many spans, training recomputes hidden vectors in the backward pass.
 _RECOMPUTE_ABOVE = 100_000
+LENGTHS = 32
+"""Spans this long, or longer, share a length vector."""
+
+Scorer = Callable[[Indices, Indices], Any]
+
+
+class Contents(nn.Module):
+    """What the sum of a span's ends leaves out: their product, its words' mean, and its length."""
+
+    def __init__(self, width: int, inner: int) -> None:
+        super().__init__()
+        self.factors = nn.Linear(2 * width, 2 * inner)
+        self.first, self.second = nn.Linear(width, inner), nn.Linear(inner, inner)
+        self.lengths = nn.Parameter(torch.zeros(LENGTHS, inner))
+
+    def fenceposts(self, before: Tensor, both: Tensor) -> list[Tensor]:
+        """Two factors and a running sum, so that no span has to look at each of its words."""
+        sums = self.second(nn.functional.gelu(self.first(before))).float().cumsum(1)
+        return [*self.factors(both).chunk(2, -1), sums]
+
+    def forward(self, posts: Sequence[Tensor], left: Tensor, right: Tensor) -> Tensor:
+        opening, closing, sums = posts
+        lengths = right - left
+        total = self.lengths.index_select(0, lengths.clamp(max=LENGTHS) - 1)
+        total = total.addcmul(opening.index_select(0, left), closing.index_select(0, right))
+        inside = sums.index_select(0, right) - sums.index_select(0, left)
+        return total.addcmul(inside, 1 / lengths[:, None])
 
 
 class SpanHead(nn.Module):
@@ -24,11 +52,12 @@ class SpanHead(nn.Module):
     The first layer is linear, so it is applied once for each fencepost and not for each span.
     ``difference`` is the paper's head: a fencepost joins the forward half of the word before it to
     the backward half of the word after it, and a span is the difference of its fenceposts.
-    ``endpoints`` gives each end of a span a projection of its own, over both whole words.
-    The empty label has no output: it always scores 0.
+    ``endpoints`` gives each end of a span a projection of its own, over both whole words, and
+    ``contents`` adds ``Contents`` to that. The empty label has no output: it always scores 0.
+    A second output layer scores function tags.
     """
 
-    def __init__(self, width: int, chains: int, shape: Architecture) -> None:
+    def __init__(self, width: int, chains: int, shape: Architecture, functions: int = 0) -> None:
         super().__init__()
         self.difference = shape.span_head == "difference"
         inner = shape.head_width
@@ -38,53 +67,65 @@ class SpanHead(nn.Module):
             else nn.Linear(2 * width, 2 * inner, bias=False)
         )
         self.bias = nn.Parameter(torch.zeros(inner))
+        self.contents = Contents(width, inner) if shape.span_head == "contents" else None
         self.norm = nn.LayerNorm(inner)
         self.activation = nn.ReLU() if self.difference else nn.GELU()
+        self.dropout = nn.Dropout(shape.span_dropout)
         self.output = nn.Linear(inner, chains)
+        self.functions = nn.Linear(inner, functions) if functions else None
 
-    def _fenceposts(self, words: Tensor) -> tuple[Tensor, Tensor]:
+    def fenceposts(self, words: Tensor) -> list[Tensor]:
+        """From (sentences, slots, width) to some tables (sentences, slots - 1, inner)."""
         before, after = words[:, :-1], words[:, 1:]
         if self.difference:
             half = words.shape[-1] // 2
             ends = self.project(torch.cat([before[..., :half], after[..., half:]], -1))
-            starts = -ends
-        else:
-            starts, ends = self.project(torch.cat([before, after], -1)).chunk(2, -1)
-        return starts.flatten(0, 1).contiguous(), (ends + self.bias).flatten(0, 1)
+            return [-ends, ends + self.bias]
+        both = torch.cat([before, after], -1)
+        starts, ends = self.project(both).chunk(2, -1)
+        more = self.contents.fenceposts(before, both) if self.contents else []
+        return [table.contiguous() for table in (starts, ends + self.bias, *more)]
 
-    def _score(self, starts: Tensor, ends: Tensor, left: Tensor, right: Tensor) -> Tensor:
+    def score(self, layer: nn.Module, left: Tensor, right: Tensor, *posts: Tensor) -> Tensor:
+        """One of the two output layers, on spans whose fenceposts are numbered across sentences."""
+        starts, ends, *more = (table.flatten(0, 1) for table in posts)
         hidden = starts.index_select(0, left) + ends.index_select(0, right)
-        return self.output(self.activation(self.norm(hidden))).float()
+        if self.contents:
+            hidden = hidden + self.contents(more, left, right)
+        return layer(self.dropout(self.activation(self.norm(hidden)))).float()
 
-    def _chunks(self, words: Tensor, layout: SpanLayout) -> Iterator[Tensor]:
-        starts, ends = self._fenceposts(words)
-        first = layout.sentence * (words.shape[1] - 1)
-        size = _CHUNK if words.device.type == "cpu" else _RECOMPUTE_ABOVE
+    def _chunks(self, posts: Sequence[Tensor], layout: SpanLayout) -> Iterator[Tensor]:
+        first, device = layout.sentence * posts[0].shape[1], posts[0].device
+        size = _CHUNK if device.type == "cpu" else _RECOMPUTE_ABOVE
         lefts, rights = (
-            torch.from_numpy(first + posts).to(words.device).split(size)
-            for posts in (layout.start, layout.end)
+            torch.from_numpy(first + side).to(device).split(size)
+            for side in (layout.start, layout.end)
         )
         recompute = torch.is_grad_enabled() and len(first) > _RECOMPUTE_ABOVE
         for left, right in zip(lefts, rights, strict=True):
             if recompute:
-                yield checkpoint(self._score, starts, ends, left, right, use_reentrant=False)
+                yield checkpoint(self.score, self.output, left, right, *posts, use_reentrant=False)
             else:
-                yield self._score(starts, ends, left, right)
+                yield self.score(self.output, left, right, *posts)
+
+    def chart(self, posts: Sequence[Tensor], layout: SpanLayout) -> Tensor:
+        """Packed scores (spans, 1 + chains), the empty label first."""
+        return nn.functional.pad(torch.cat(list(self._chunks(posts, layout))), (1, 0))
 
     def forward(self, words: Tensor, layout: SpanLayout) -> Tensor:
-        """From (sentences, slots, width) to packed scores (spans, 1 + chains), the empty first."""
-        return nn.functional.pad(torch.cat(list(self._chunks(words, layout))), (1, 0))
+        return self.chart(self.fenceposts(words), layout)
 
-    def scorer(self, words: Tensor) -> Callable[[Indices, Indices], Any]:
-        """For one sentence (slots, width): from some spans' fenceposts to an array of scores."""
-        starts, ends = self._fenceposts(words[None])
+    def scorers(self, words: Tensor) -> tuple[Scorer, Scorer | None]:
+        """For one sentence (slots, width): arrays of some spans' chain and function scores."""
+        posts = self.fenceposts(words[None])
 
         @torch.inference_mode()
-        def score(left: Indices, right: Indices) -> Any:
-            posts = (torch.from_numpy(side).to(words.device) for side in (left, right))
-            return self._score(starts, ends, *posts).cpu().numpy()
+        def score(layer: nn.Module, left: Indices, right: Indices) -> Any:
+            sides = (torch.from_numpy(side).to(words.device) for side in (left, right))
+            return self.score(layer, *sides, *posts).cpu().numpy()
 
-        return score
+        functions = partial(score, self.functions) if self.functions else None
+        return partial(score, self.output), functions
 
     def decode(self, words: Tensor, lengths: list[int]) -> list[list[LabelledSpan]]:
         """Each sentence's best tree, parents first. Only a span's best label is ever held."""
@@ -92,7 +133,7 @@ class SpanHead(nn.Module):
         best = words.new_empty(len(layout.start), dtype=torch.float32)
         chains = words.new_empty(len(layout.start), dtype=torch.int64)
         done = 0
-        for chunk in self._chunks(words, layout):
+        for chunk in self._chunks(self.fenceposts(words), layout):
             best[done : done + len(chunk)], chains[done : done + len(chunk)] = chunk.max(-1)
             done += len(chunk)
         chosen = cky(best.clamp(min=0), layout)

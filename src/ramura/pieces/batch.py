@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ramura.pieces.letters import FEATURES, letter_buckets
 from ramura.pieces.splitter import PieceSettings, WordPieces
 from ramura.pieces.windows import windows
 
@@ -30,6 +31,14 @@ class Batch:
     targets: Integers
     weights: NDArray[np.float32]
     lengths: list[int]
+    sentences: Sequence[WordPieces]
+
+    def letters(self) -> Integers:
+        """The buckets of each slot's letter features: (sentences, slots, features)."""
+        buckets = np.zeros((len(self.lengths), max(self.lengths) + 2, FEATURES), np.int64)
+        for row, words in zip(buckets, self.sentences, strict=True):
+            row[1 : len(words) + 1] = [letter_buckets(word.text) for word in words]
+        return buckets
 
 
 def piece_count(sentence: WordPieces, settings: PieceSettings) -> int:
@@ -70,7 +79,8 @@ def make_batch(sentences: Sequence[WordPieces], settings: PieceSettings, pooling
     if settings.closing:
         terms.append((places[firsts + counts - 1] + 1, start_slots + lengths + 1, ones))
     sources, targets, weights = map(np.concatenate, zip(*terms, strict=True))
-    return Batch(ids, mask, sources, targets, weights.astype(np.float32), lengths.tolist())
+    weights = weights.astype(np.float32)
+    return Batch(ids, mask, sources, targets, weights, lengths.tolist(), sentences)
 
 
 def _firsts(sizes: Integers) -> Integers:

@@ -16,7 +16,15 @@ MAX_WORD_PIECES = 32
 _MAX_WORD_LENGTH = 512
 
 Encode = Callable[[str], list[int]]
-WordPieces = list[tuple[int, ...]]
+
+
+class Word(tuple[int, ...]):
+    """A word's piece ids, with the text that they were cut from."""
+
+    text = ""
+
+
+WordPieces = list[Word]
 
 
 class PieceSettings(Settings):
@@ -107,13 +115,15 @@ class Splitter:
         (pieces,) = self.split([word])
         return len(pieces) == 1 and pieces[0] != self.settings.unknown
 
-    def _split(self, word: str) -> tuple[int, ...]:
+    def _split(self, word: str) -> Word:
         text = self.shown(word)
         pieces = self._encode(self.settings.word_prefix + text) if text else []
         if self._special.intersection(pieces):
             # The word spells a special token. Spaced out, it is ordinary text.
             pieces = [piece for piece in self._encode(" ".join(text)) if piece not in self._special]
-        return tuple(_ends(pieces, MAX_WORD_PIECES)) or (self.settings.unknown,)
+        cut = Word(_ends(pieces, MAX_WORD_PIECES) or [self.settings.unknown])
+        cut.text = text
+        return cut
 
 
 def _ends(items: Any, limit: int) -> Any:

@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ramura.corpus.sentence import Confidence, Sentence
 from ramura.corpus.tree import Bracket, Tree
+from ramura.errors import UsageError
 from ramura.folder.metadata import Temperatures
 from ramura.model.annotation import Annotation
 from ramura.pieces.batch import Batch
@@ -15,7 +17,8 @@ from ramura.pieces.splitter import Splitter
 from ramura.pieces.windows import windows
 from ramura.runtime.backend import Backend
 from ramura.runtime.batches import Batcher, buffers
-from ramura.runtime.logits import annotate, average
+from ramura.runtime.functions import NEEDS_FUNCTIONS, FunctionTagger
+from ramura.runtime.logits import Logits, annotate, average
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +35,18 @@ class Annotator:
     """Several models answer as an ensemble. Given temperatures, it adds probabilities."""
 
     def __init__(
-        self, models: Sequence[tuple[Backend, Splitter]], temperatures: Temperatures | None
+        self,
+        models: Sequence[tuple[Backend, Splitter]],
+        temperatures: Temperatures | None,
+        *,
+        function_tags: bool = False,
     ) -> None:
         self._models, self._temperatures = models, temperatures
         self._backend = models[0][0]
+        inventory = self._backend.inventory
+        if function_tags and not inventory.functions:
+            raise UsageError(NEEDS_FUNCTIONS)
+        self._functions = FunctionTagger(inventory) if function_tags else None
 
     def run(self, sentences: Iterable[Sentence], pool: Executor | None) -> Iterator[Sentence]:
         runs = buffers(sentences, lambda one: len(one.words) + 4, self._backend.buffer_words)
@@ -59,7 +70,13 @@ class Annotator:
     ) -> Callable[[], list[Annotation]]:
         """Set the pool to work, if there is one. Gives a function that collects the results."""
         backend = self._backend
-        answer = partial(annotate, inventory=backend.inventory, temperatures=self._temperatures)
+
+        def answer(logits: Logits) -> Annotation:
+            found = annotate(logits, backend.inventory, self._temperatures)
+            if self._functions and logits.functions:
+                chosen = self._functions.choose(logits.functions, found.spans or (), found.tags)
+                return replace(found, functions=chosen)
+            return found
 
         def start(run: Callable[[Batch], Any], model: tuple[Backend, Splitter]) -> Any:
             own, splitter = model
@@ -70,8 +87,8 @@ class Annotator:
             return list(map(answer, backend.logits(batch, parse=parse)))
 
         if len(self._models) == 1:
-            run = weigh if self._temperatures else partial(backend.decode, parse=parse)
-            return start(run, self._models[0])
+            plain = not (self._temperatures or self._functions)
+            return start(partial(backend.decode, parse=parse) if plain else weigh, self._models[0])
         waits = [start(partial(model[0].logits, parse=parse), model) for model in self._models]
         return lambda: [answer(average(row)) for row in zip(*(w() for w in waits), strict=True)]
 
@@ -97,7 +114,7 @@ class Annotator:
                 if len(words) > MAX_PARSE_WORDS:
                     tree = Tree((_flat(sentence),), wrapper)
                     confidence = confidence and Confidence(0.0, confidence.tags, (0.0,))
-            yield Sentence(
+            done = Sentence(
                 sentence.words,
                 columns,
                 tree,
@@ -107,6 +124,7 @@ class Annotator:
                 offsets=sentence.offsets,
                 confidence=confidence,
             )
+            yield self._functions.mark(done, result.functions) if self._functions else done
 
     def _tag_in_windows(self, words: Words) -> Annotation:
         names = self._backend.inventory.tags

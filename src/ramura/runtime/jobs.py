@@ -10,6 +10,7 @@ from ramura.corpus.sentence import Sentence
 from ramura.corpus.writer import write_sentences
 from ramura.errors import UsageError
 from ramura.folder.metadata import Inventory
+from ramura.runtime.functions import NEEDS_FUNCTIONS
 from ramura.runtime.pipeline import NEEDS_WORDS, Pipeline
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,7 @@ class Job:
     lines: LineRule = "auto"
     confidence: bool = False
     least_certain_first: bool = False
+    function_tags: bool = False
 
     def __post_init__(self) -> None:
         if self.confidence and self.to not in (None, "jsonl"):
@@ -32,6 +34,8 @@ class Job:
     def check(self, inventory: Inventory) -> None:
         if self.source_format == "text" and not inventory.segmentation:
             raise UsageError(NEEDS_WORDS)
+        if self.function_tags and not inventory.functions:
+            raise UsageError(NEEDS_FUNCTIONS)
 
     def open(self, sources: Paths, inventory: Inventory) -> Reader:
         self.check(inventory)
@@ -60,6 +64,7 @@ class Job:
         results: Iterable[Sentence] = pipeline._stream(
             _what_is_kept(reader.with_text(self.lines), pipeline, to),
             confidence=self.confidence or self.least_certain_first,
+            function_tags=self.function_tags,
         )
         if self.least_certain_first:
             results = map(_with_source, sorted(results, key=_certainty))

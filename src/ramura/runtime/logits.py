@@ -25,7 +25,9 @@ class Logits(NamedTuple):
     length: int
     tags: list[Scores]
     """For each column, (words, tags)."""
-    spans: SpanScorer | None
+    spans: SpanScorer | None = None
+    functions: SpanScorer | None = None
+    """The same, for the inventory's function tags."""
 
 
 def average(members: Sequence[Logits]) -> Logits:
@@ -36,7 +38,7 @@ def average(members: Sequence[Logits]) -> Logits:
         return np.mean([scorer(starts, ends) for scorer in scorers], 0)
 
     tags = [np.mean(column, 0) for column in zip(*(member.tags for member in members), strict=True)]
-    return Logits(members[0].length, tags, spans if scorers else None)
+    return Logits(members[0].length, tags, spans if scorers else None, members[0].functions)
 
 
 def softmax(scores: Scores) -> tuple[Scores, Scores]:

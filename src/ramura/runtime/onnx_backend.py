@@ -5,6 +5,7 @@ same in any company: activations are scaled by their range, which a batch would 
 """
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +67,11 @@ class OnnxBackend:
             self._embeddings = EmbeddingFile(folder)
             self._encoder = open_session(folder / store.ENCODER_GRAPH)
             self._heads = open_session(folder / store.HEADS_GRAPH)
-            if self.inventory.chains:
-                self._spans = open_session(folder / store.SPANS_GRAPH)
+            layers = {
+                store.SPANS_GRAPH: self.inventory.chains,
+                store.FUNCTIONS_GRAPH: self.inventory.functions,
+            }
+            self._spans = [open_session(folder / name) for name in layers if layers[name]]
             if self.inventory.segmentation:
                 self._gaps = open_session(folder / store.GAPS_GRAPH)
         except Exception as error:  # ONNX Runtime's errors share no base class.
@@ -80,19 +84,22 @@ class OnnxBackend:
 
     def logits(self, batch: Batch, *, parse: bool) -> list[Logits]:
         (length,) = batch.lengths
-        outputs = self._heads.run(None, {"words": self._words(batch)})
+        outputs = self._heads.run(None, self._inputs(batch))
         columns = len(self.inventory.tags)
 
-        def spans(left: Indices, right: Indices) -> Scores:
-            starts, ends = outputs[columns:]
-            inputs = {"starts": starts, "ends": ends, "left": left, "right": right}
-            return self._spans.run(None, inputs)[0]
+        def score(graph: Any, left: Indices, right: Indices) -> Scores:
+            inputs = dict(zip(store.FENCEPOST_TABLES, outputs[columns:], strict=False))
+            return graph.run(None, inputs | {"left": left, "right": right})[0]
 
         tags = [scores[1:-1] for scores in outputs[:columns]]
-        return [Logits(length, tags, spans if parse and self.inventory.chains else None)]
+        return [Logits(length, tags, *(partial(score, graph) for graph in self._spans if parse))]
 
     def gap_scores(self, batch: Batch) -> list[Scores]:
-        return self._gaps.run(None, {"words": self._words(batch)})
+        return self._gaps.run(None, self._inputs(batch))
+
+    def _inputs(self, batch: Batch) -> dict[str, Any]:
+        letters = {"letters": batch.letters()[0]} if self.shape.letter_width else {}
+        return {"words": self._words(batch), **letters}
 
     def _words(self, batch: Batch) -> Vectors:
         """One sentence's vectors, of shape (words + 2, width). Its windows have no padding."""

@@ -74,30 +74,45 @@ class Pipeline:
         return self._backend.inventory.segmentation is not None
 
     def __call__(
-        self, text: str, *, lines: LineRule = "auto", confidence: bool = False
+        self,
+        text: str,
+        *,
+        lines: LineRule = "auto",
+        confidence: bool = False,
+        function_tags: bool = False,
     ) -> list[Sentence]:
         """The sentences of raw text, tagged and parsed, with their words' offsets in it."""
-        (sentences,) = self.pipe([text], lines=lines, confidence=confidence)
+        (sentences,) = self.pipe(
+            [text], lines=lines, confidence=confidence, function_tags=function_tags
+        )
         return sentences
 
     def pipe(
-        self, texts: Iterable[str], *, lines: LineRule = "auto", confidence: bool = False
+        self,
+        texts: Iterable[str],
+        *,
+        lines: LineRule = "auto",
+        confidence: bool = False,
+        function_tags: bool = False,
     ) -> Iterator[list[Sentence]]:
         """What a call gives for each text, lazily, and in batches across the texts."""
         if isinstance(texts, str):
             raise UsageError("pipe takes many texts; for one, call the model itself")
         check_rule(lines)
+        annotator = self._annotator(confidence, function_tags)
         with self._pool() as pool:
             size = _CHARACTERS_A_WORD * self._backend.buffer_words
             for some in buffers(map(_as_text, texts), lambda text: len(text) + 1, size):
                 found = self._split_texts(some, lines, pool)
-                results = deque(
-                    self._annotator(confidence).run((s for f in found for s in f), pool)
-                )
+                results = deque(annotator.run((s for f in found for s in f), pool))
                 yield from ([results.popleft() for _ in sentences] for sentences in found)
 
     def predict(
-        self, sentences: Iterable[Sequence[str] | Sentence], *, confidence: bool = False
+        self,
+        sentences: Iterable[Sequence[str] | Sentence],
+        *,
+        confidence: bool = False,
+        function_tags: bool = False,
     ) -> Iterator[Sentence]:
         """One result for each list of words or ``Sentence``, lazily, with the words unchanged.
 
@@ -105,10 +120,10 @@ class Pipeline:
         """
         with self._pool() as pool:
             given = (_as_sentence(item, number) for number, item in enumerate(sentences, 1))
-            yield from self._annotator(confidence).run(given, pool)
+            yield from self._annotator(confidence, function_tags).run(given, pool)
 
     def _stream(
-        self, items: Iterable[Sentence | Passage], *, confidence: bool
+        self, items: Iterable[Sentence | Passage], *, confidence: bool, function_tags: bool = False
     ) -> Iterator[Sentence]:
         """As ``predict``, but a passage gives as many sentences as it has."""
         size = _CHARACTERS_A_WORD * self._backend.buffer_words
@@ -124,7 +139,7 @@ class Pipeline:
                         yield from found
 
         with self._pool() as pool:
-            yield from self._annotator(confidence).run(sentences(pool), pool)
+            yield from self._annotator(confidence, function_tags).run(sentences(pool), pool)
 
     def _evaluate(self, gold: Iterable[Sentence], convention: Convention | None = None) -> Scores:
         """Score against cleaned sentences. The model sees their words and nothing else."""
@@ -153,8 +168,9 @@ class Pipeline:
         answers = list(self.predict(found)) if annotate else found
         return score_raw(truths, answers, scheme=self._scheme, level=self._tag_level)
 
-    def _annotator(self, confidence: bool) -> Annotator:
-        return Annotator(self._models, self._temperatures if confidence else None)
+    def _annotator(self, confidence: bool, function_tags: bool) -> Annotator:
+        temperatures = self._temperatures if confidence else None
+        return Annotator(self._models, temperatures, function_tags=function_tags)
 
     @cached_property
     def _segmenter(self) -> "Segmenter":

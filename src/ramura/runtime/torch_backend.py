@@ -54,7 +54,7 @@ class TorchBackend:
             Logits(
                 length,
                 [column[row].numpy() for column in columns],
-                head.scorer(grid[row, : length + 2]) if head else None,
+                *(head.scorers(grid[row, : length + 2]) if head else ()),
             )
             for row, length in enumerate(batch.lengths)
         ]

@@ -71,7 +71,7 @@ def _for_tags(scores: Any, right: Any) -> float:
 
 def _for_trees(pairs: Sequence[tuple[Sentence, Logits]], chains: Sequence[Chain]) -> dict[str, Any]:
     parses, right, exact = [], [], []
-    for one, (length, _, scorer) in pairs:
+    for one, (length, _, scorer, _) in pairs:
         if one.tree and scorer:
             spans = best_tree(scorer, length)
             tree = Tree.of_chains(spans, chains)

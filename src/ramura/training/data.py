@@ -14,6 +14,7 @@ from ramura.corpus.split import hold_out
 from ramura.corpus.surface import own_tokens
 from ramura.errors import InputError
 from ramura.folder.metadata import Inventory
+from ramura.training.functions import endings, known_functions, with_endings
 from ramura.training.recipe import Recipe
 from ramura.training.segmentation import learn_rules
 
@@ -44,6 +45,8 @@ class Treebank:
                 record: list[object] = [one.words, one.tags, one.tree and one.tree.brackets]
                 if self.inventory.segmentation:
                     record.append(own_tokens(one, self.scheme))
+                if self.inventory.functions:
+                    record.append(endings(one))
                 digest.update(json.dumps(record).encode())
         return digest.hexdigest()
 
@@ -73,7 +76,8 @@ def prepare(
         scheme = scheme.model_copy(update={"spelling": spelling})
     inventory = inventory or _inventory(sentences, recipe)
     rules = learn_rules(sentences, scheme) if recipe.segment_words else None
-    inventory = inventory.model_copy(update={"segmentation": rules})
+    functions = known_functions(sentences) if inventory.chains else ()
+    inventory = inventory.model_copy(update={"segmentation": rules, "functions": functions})
     for column in recipe.tag_columns:
         if column not in inventory.tags:
             cause = f"there are no {column} tags; --set 'tag_columns=[]' learns whichever there are"
@@ -92,7 +96,12 @@ def prepare(
 
 
 def _read(reader: Reader, scheme: Scheme, recipe: Recipe) -> list[Sentence]:
-    sentences = [scheme.at_level(one, recipe.tags) for one in reader.cleaned(scheme) if one.words]
+    sentences = []
+    for raw, one in reader.raw_and_cleaned(scheme):
+        if one.tree and recipe.function_loss_weight:
+            one = with_endings(one, raw, scheme)
+        if one.words:
+            sentences.append(scheme.at_level(one, recipe.tags))
     if not sentences:
         raise InputError(reader.name, None, "there are no sentences")
     # Wordless trees are refused whichever scheme was chosen.

@@ -12,6 +12,7 @@ from ramura.model.annotation import Annotation
 from ramura.model.tag_head import UNTAGGED
 from ramura.pieces.splitter import Splitter, WordPieces
 from ramura.training.data import MAX_TRAINING_WORDS
+from ramura.training.functions import gold_functions
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ def make_examples(
         for name, tags in inventory.tags.items()
     }
     chains = {chain: index for index, chain in enumerate(inventory.chains or ())}
+    functions = {pair: index for index, pair in enumerate(inventory.functions)}
     examples, unknown = [], 0
     for sentence in sentences:
         pieces = splitter.split(sentence.words)
@@ -47,16 +49,17 @@ def make_examples(
             else [UNTAGGED] * len(pieces)
             for name, known in columns.items()
         ]
-        spans = None
+        spans, marks = None, []
         if chains and sentence.tree and len(pieces) <= MAX_TRAINING_WORDS:
             found = sentence.tree.chains()
             if all(chain in chains for chain in found.values()):
                 spans = [(*span, chains[chain]) for span, chain in found.items()]
+                marks = gold_functions(sentence, functions)
             else:
                 unknown += 1
         for start in range(0, len(pieces), MAX_TRAINING_WORDS):
             part = slice(start, start + MAX_TRAINING_WORDS)
-            gold = Annotation([column[part] for column in tags], spans)
+            gold = Annotation([column[part] for column in tags], spans, functions=marks)
             examples.append(Example(sentence.words[part], pieces[part], gold))
     if unknown:
         log.warning("left out %d gold trees with a label that the teacher lacks", unknown)

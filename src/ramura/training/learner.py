@@ -25,6 +25,7 @@ from ramura.training.data import Treebank
 from ramura.training.embeddings import train_used_rows
 from ramura.training.examples import epoch_batches, make_examples
 from ramura.training.loop import Assessment
+from ramura.training.noise import Noise
 from ramura.training.optimizer import Optimizer
 from ramura.training.recipe import Recipe, load_recipe
 from ramura.training.segmentation import Excerpt, Lessons
@@ -59,6 +60,11 @@ class Learner:
         self.epoch_pieces = sum(self.sizes)
         self.temperatures = Temperatures()
         used = {piece for example in self.examples for word in example.pieces for piece in word}
+        mask = getattr(self.tokenizer, "mask_token_id", None)
+        rows = encoder.get_input_embeddings().weight.shape[0]
+        blank = settings.unknown if mask is None or mask >= rows else mask
+        self._noise = Noise(self.examples, recipe, blank=blank)
+        used |= {blank} if recipe.word_dropout else set()
         self._lessons = None
         if rules := treebank.inventory.segmentation:
             self._lessons = Lessons(
@@ -70,7 +76,7 @@ class Learner:
                 steps=self.epoch_steps,
             )
             used |= self._lessons.pieces()
-        if max(used) >= encoder.get_input_embeddings().weight.shape[0]:
+        if max(used) >= rows:
             raise RamuraError(f"the tokenizer of '{recipe.encoder}' does not belong to its model")
         train_used_rows(encoder, used | {*settings.opening, *settings.closing})
         if not recipe.encoder_rate:
@@ -86,7 +92,9 @@ class Learner:
             self.slow_advice += ", or --recipe fast, whose encoder is several times quicker"
 
     def batches(self, epoch: int) -> Iterator[tuple[list[int], int]]:
-        recipe = self.recipe
+        """From here on, ``examples`` are this epoch's."""
+        recipe, self.examples = self.recipe, self._noise.epoch(epoch)
+        self.sizes = [piece_count(one.pieces, self.splitter.settings) for one in self.examples]
         order = epoch_batches(
             self.sizes,
             batch_size=recipe.batch_size,
@@ -141,7 +149,8 @@ class Learner:
         self, group: Sequence[int], vectors: tuple[Tensor, Tensor], lengths: list[int]
     ) -> tuple[Tensor, Tensor]:
         gold = [self.examples[index].gold for index in group]
-        return self.network.loss(vectors, lengths, gold, self.recipe.span_loss)
+        kind, weight = self.recipe.span_loss, self.recipe.function_loss_weight
+        return self.network.loss(vectors, lengths, gold, kind, weight)
 
     def pipeline(self) -> Pipeline:
         backend, scheme = TorchBackend(self.network), self.treebank.scheme

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import tomli_w
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from ramura.corpus.scheme import TagLevel
 from ramura.errors import UsageError
@@ -58,6 +58,9 @@ class Recipe(Optimization, Architecture):
 
     span_loss: Literal["margin", "cross_entropy", "treecrf"] = "cross_entropy"
     tag_loss_weight: Rate = 5.0
+    function_loss_weight: Amount = 0.0
+    word_dropout: Share = 0.0
+    phrase_swaps: Annotated[float, Field(ge=0, le=1)] = 0.0
 
     batch_size: Positive = 16
     even_batches: bool = False
@@ -76,6 +79,12 @@ class StudentRecipe(Recipe):
 
     temperature: Rate = 2.0
     teacher_share: Annotated[float, Field(gt=0, le=1)] = 0.7
+
+    @model_validator(mode="after")
+    def _sentences_are_the_teachers(self) -> Self:
+        if self.phrase_swaps:
+            raise ValueError("phrase_swaps must be 0: a teacher reads each sentence only once")
+        return self
 
 
 Kind = TypeVar("Kind", bound=Recipe)

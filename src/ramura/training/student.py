@@ -30,7 +30,8 @@ class Student(Learner):
         for name, head in self.network.heads.named_children():
             twin = getattr(teachers[0].heads, name)
             if twin is not None and _shapes(head) == _shapes(twin):
-                head.load_state_dict(twin.state_dict())
+                weights = twin.state_dict()
+                head.load_state_dict({key: weights[key] for key in _shapes(head)}, strict=False)
 
     def _losses(
         self, group: Sequence[int], vectors: tuple[Tensor, Tensor], lengths: list[int]
@@ -56,4 +57,6 @@ class Student(Learner):
 
 
 def _shapes(module: nn.Module) -> dict[str, Size]:
-    return {name: value.shape for name, value in module.state_dict().items()}
+    """Without the layer for function tags, which are each model's own."""
+    weights = module.state_dict().items()
+    return {name: value.shape for name, value in weights if not name.startswith("functions.")}

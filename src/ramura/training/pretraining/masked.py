@@ -16,7 +16,7 @@ from ramura.corpus.scheme import Spelling
 from ramura.errors import RamuraError
 from ramura.model.encoder import load_pretrained, usable_window
 from ramura.pieces.batch import make_batch, piece_count, under_budget
-from ramura.pieces.splitter import Splitter, WordPieces
+from ramura.pieces.splitter import Splitter, Word, WordPieces
 from ramura.training import team
 from ramura.training.loop import Assessment
 from ramura.training.optimizer import Optimizer
@@ -88,7 +88,7 @@ class MaskedLearner:
                 for at in range(0, len(word), _WORD_LENGTH)
             )
             pieces = tuple(piece for word in self._splitter.split(words) for piece in word)
-            yield from ([pieces[at : at + room]] for at in range(0, len(pieces), room))
+            yield from ([Word(pieces[at : at + room])] for at in range(0, len(pieces), room))
 
     def _groups(self, rows: Sequence[WordPieces], budget: int) -> list[list[WordPieces]]:
         sizes = [piece_count(row, self._splitter.settings) for row in rows]

@@ -1,0 +1,65 @@
+import pytest
+from support import SAMPLE, tree
+
+from ramura.corpus.reader import Reader
+from ramura.corpus.scheme import load_scheme
+from ramura.corpus.tree import Tree
+from ramura.training.data import prepare
+from ramura.training.learner import Learner
+from ramura.training.noise import Noise, graft
+from ramura.training.recipe import load_recipe
+
+HOST = "(S (NP-SUB (P-H a)) (VP (V-H b) (NP-DOB (N-H c) (A d)) (R e)) (. .))"
+DONOR = "(S (C f) (NP-DOB (N-H g) (PP (E-H h) (NP (N-H i)))) (VP (V-H j)))"
+GRAFTED = "(S (NP-SUB (P-H a)) (VP (V-H b) (NP-DOB (N-H g) (PP (E-H h) (NP (N-H i)))) (R e)) (. .))"
+
+
+def learner_of(path, encoder, **settings):
+    recipe = load_recipe("fast", {"encoder": str(encoder), "segment_words": 0, **settings})
+    return Learner(recipe, prepare(Reader(path), Reader(path), load_scheme("viettreebank"), recipe))
+
+
+def productions(example, chains):
+    """Each phrase's label with those of its children."""
+    brackets = Tree.of_chains(example.gold.spans, chains).brackets
+    opened, found = [[None]], set()
+    for event, at in Tree(brackets).walk(len(example.words)):
+        if event == "close":
+            found.add(tuple(opened.pop()))
+            continue
+        opened[-1].append(brackets[at].label if event == "open" else example.gold.tags[0][at])
+        if event == "open":
+            opened.append([brackets[at].label])
+    return found
+
+
+def test_a_graft_equals_the_tree_written_out(tmp_path, encoder):
+    (tmp_path / "trees").write_text("\n".join([HOST, DONOR, GRAFTED]))
+    host, donor, expected = learner_of(tmp_path / "trees", encoder).examples
+    found = graft(host, (2, 4), donor, (1, 4))
+    assert tuple(found.words) == tree(GRAFTED).words
+    assert (found.pieces, found.gold.tags) == (expected.pieces, expected.gold.tags)
+    assert sorted(found.gold.spans) == sorted(expected.gold.spans)
+    assert sorted(found.gold.functions) == sorted(expected.gold.functions) != []
+
+
+def test_swaps_make_new_sentences_from_the_treebanks_own_rules(encoder):
+    learner = learner_of(SAMPLE / "train.mrg", encoder, phrase_swaps=1.0)
+    chains, examples = learner.treebank.inventory.chains, learner.examples
+    noise = Noise(examples, learner.recipe, blank=0)
+    swapped = noise.epoch(3)
+    assert swapped == noise.epoch(3) != noise.epoch(4)
+    assert len({tuple(one.words) for one in swapped} - {one.words for one in examples}) > 40
+    rules = set().union(*(productions(one, chains) for one in examples))
+    assert all(productions(one, chains) <= rules for one in swapped)
+
+
+def test_word_dropout_hides_pieces_and_keeps_letters(encoder):
+    learner = learner_of(SAMPLE / "train.mrg", encoder, phrase_swaps=0.0, word_dropout=0.3)
+    before = [word for one in learner.examples for word in one.pieces]
+    learner.batches(0)
+    after = [word for one in learner.examples for word in one.pieces]
+    hidden = [new for old, new in zip(before, after, strict=True) if old != new]
+    assert len(hidden) / len(before) == pytest.approx(0.3, abs=0.06)
+    assert {piece for word in hidden for piece in word} == {learner.tokenizer.mask_token_id}
+    assert [(len(word), word.text) for word in after] == [(len(word), word.text) for word in before]
