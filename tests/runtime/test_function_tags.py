@@ -32,9 +32,23 @@ def test_endings_follow_the_cleaned_tree():
         "(S-TPC=2 (NP-SBJ (NONE *-1)) (NP-SBJ-12 (Nn_swsp-H (Nc-H a) (Nn b))) (VP-1-MNR (Vv c)))"
     )
     assert load_scheme("niivtb").function_tags(sentence) == [
-        *((("S", 0, 3), "-TPC"), (("NP", 0, 2), "-SBJ"), (("VP", 2, 3), "-MNR")),
-        *((("Nc", 0, 1), "-H"), (("Nn", 1, 2), ""), (("Vv", 2, 3), "")),
+        (0, 3, ("S", "-TPC", False)),
+        (0, 2, ("NP", "-SBJ", False)),
+        (2, 3, ("VP", "-MNR", False)),
+        (0, 1, ("Nc", "-H", True)),
+        (1, 2, ("Nn", "", True)),
+        (2, 3, ("Vv", "", True)),
     ]
+    short = load_scheme("niivtb").model_copy(update={"category_length": 1})
+    assert short.function_tags(sentence, "category")[3] == (0, 1, ("N", "-H", True))
+
+
+def test_a_tag_does_not_take_the_ending_of_a_label_of_its_name(tmp_path, encoder):
+    text = "(S (NP-SBJ (NP Lan)) (VP (V mua)))\n"
+    (tmp_path / "trees").write_text(text * 20)
+    model = train_tiny(tmp_path / "m", encoder, data=tmp_path / "trees", scheme="penn", epochs=8)
+    (found,) = model.predict([["Lan", "mua"]], function_tags=True)
+    assert (found.tags, found.tree) == (tree(text).tags, tree(text).tree)
 
 
 def test_function_tags_come_back_on_request_and_change_nothing_else(marker, trees):
@@ -43,10 +57,10 @@ def test_function_tags_come_back_on_request_and_change_nothing_else(marker, tree
     plain, marked = (list(model.predict(words, function_tags=asked)) for asked in (False, True))
     assert list(map(SCHEME.clean, marked)) == plain != marked
     ours, theirs = (
-        {(n, *pair) for n, one in enumerate(side) for pair in SCHEME.function_tags(one) if pair[1]}
+        {(n, *f) for n, one in enumerate(side) for f in SCHEME.function_tags(one) if f[2].ending}
         for side in (marked, gold)
     )
-    assert {ending for *_, ending in ours} == {"-SUB", "-DOB", "-H"}
+    assert {function.ending for *_, function in ours} == {"-SUB", "-DOB", "-H"}
     assert 2 * len(ours & theirs) / (len(ours) + len(theirs)) > 0.8
 
 
@@ -62,9 +76,12 @@ def test_exports_ensembles_and_the_command_give_the_same(cli, marker, tmp_path):
 
 
 def test_a_student_learns_them_too(cli, marker, trees, tmp_path):
-    arguments = ["--dev", trees, "--out", tmp_path / "m", "--epochs", 1]
+    arguments = ["--dev", trees, "--out", tmp_path / "m", "--epochs", 6]
+    arguments += ["--set", "teacher_share=1", "--set", "head_rate=1e-2", "--set", "batch_size=8"]
     assert cli("distil", marker, trees, *arguments).code == 0
-    assert ramura.load(tmp_path / "m")("Tôi thích cà phê.", function_tags=True)
+    found = ramura.load(tmp_path / "m").predict(ramura.read(trees), function_tags=True)
+    firsts = [one.tree.brackets[1].label for one in found if one.tree.brackets[1:]]
+    assert firsts.count("NP-SUB") > 0.8 * len(firsts) > 30
 
 
 def test_a_model_without_them_says_so(cli, parser, model):

@@ -1,11 +1,15 @@
 """A run that is stopped, in whatever way, ends with the weights of one that was not."""
 
 import errno
+import json
+import shutil
 import signal
 import subprocess
 import time
 
 import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
 from support import COMMAND, tiny_arguments, train_tiny, weights
 
 import ramura
@@ -94,6 +98,20 @@ def test_resuming_another_run_is_refused(tmp_path, encoder):
     (tmp_path / "m.checkpoint/latest.safetensors").write_bytes(b"cut")
     with pytest.raises(ramura.InputError, match="checkpoint is damaged"):
         train_tiny(tmp_path / "m", encoder, resume=True)
+
+
+def test_a_setting_that_a_checkpoint_lacks_had_its_default(tmp_path, encoder):
+    train_tiny(tmp_path / "m", encoder, settings={"word_dropout": 0.0})
+    path = tmp_path / "m.checkpoint/latest.safetensors"
+    with safe_open(path, "numpy") as file:
+        header = json.loads(file.metadata()["ramura"])
+    del header["identity"]["word_dropout"]
+    save_file(load_file(path), path, {"ramura": json.dumps(header)})
+    shutil.rmtree(tmp_path / "m")
+    with pytest.raises(ramura.InputError, match=r"word_dropout \(it was 0.0\)"):
+        train_tiny(tmp_path / "m", encoder, epochs=2, resume=True)
+    train_tiny(tmp_path / "m", encoder, epochs=2, resume=True, settings={"word_dropout": 0.0})
+    assert len((tmp_path / "m/metrics.jsonl").read_text().splitlines()) == 2
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path, encoder):

@@ -7,12 +7,12 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field, ValidationError
 
 from ramura.corpus.sentence import NO_TAG, Sentence
-from ramura.corpus.tree import Bracket, Tree
+from ramura.corpus.tree import Tree
 from ramura.settings import Settings, built_in_names, file_error, locate, read_toml
 
 log = logging.getLogger(__name__)
@@ -37,6 +37,14 @@ def cut(label: str, marks: str) -> str:
         if label[position] in marks:
             return label[:position]
     return label
+
+
+class Function(NamedTuple):
+    """A phrase's label or a word's tag, and the ending that a scheme cut from it, if any."""
+
+    label: str
+    ending: str
+    on_word: bool
 
 
 def _split_ending(label: str, marks: str) -> tuple[str, str]:
@@ -109,8 +117,10 @@ class Scheme(Settings):
                 brackets.append(bracket._replace(label=self.rename_labels.get(label, label)))
         return Tree(tuple(brackets), tree.wrapper)
 
-    def function_tags(self, sentence: Sentence) -> list[tuple[Bracket, str]]:
-        """The cleaned tree's brackets and tagged words, each with the ending that was cut from it.
+    def function_tags(
+        self, sentence: Sentence, level: TagLevel = "whole"
+    ) -> list[tuple[int, int, Function]]:
+        """The start and end of the cleaned tree's brackets and words, with what was cut from each.
 
         Indices are left out: ``NP-SBJ-2`` gives ``-SBJ``.
         """
@@ -119,13 +129,15 @@ class Scheme(Settings):
         if sentence.tree is None:
             return []
         found = []
-        for bracket in sentence.tree.brackets:
-            label, ending = _split_ending(bracket.label, self.cut_labels_at)
+        for whole, start, end in sentence.tree.brackets:
+            label, ending = _split_ending(whole, self.cut_labels_at)
             if not matches(self.splice_labels, label):
-                found.append((bracket._replace(label=self.rename_labels.get(label, label)), ending))
-        for at, whole in enumerate(sentence.tags.get("xpos", ())):
-            tag, ending = _split_ending(whole, self.cut_tags_at)
-            found.append((Bracket(tag, at, at + 1), ending))
+                label = self.rename_labels.get(label, label)
+                found.append((start, end, Function(label, ending, on_word=False)))
+        cleaned = self.at_level(self.clean(sentence), level).tags.get("xpos", ())
+        for at, tag in enumerate(cleaned):
+            ending = _split_ending(sentence.tags["xpos"][at], self.cut_tags_at)[1]
+            found.append((at, at + 1, Function(tag, ending, on_word=True)))
         return found
 
     def category(self, tag: str) -> str:

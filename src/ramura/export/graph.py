@@ -77,6 +77,13 @@ class Graph:
         product = self.op("MatMul", value, weight.T)
         return product if bias is None else self.op("Add", product, bias)
 
+    def lookup(self, table: Tensor, rows: str) -> str:
+        if not self.int8:
+            return self.op("Gather", table, rows)
+        bytes_, scales = quantize(array(table), axis=1, limit=127)
+        found = self.op("Cast", self.op("Gather", bytes_, rows), to=TensorProto.FLOAT)
+        return self.op("Mul", found, self.op("Gather", scales, rows))
+
     def smoothed_linear(
         self, value: str, weight: Tensor, bias: Tensor, divisors: Tensor | None
     ) -> str:

@@ -72,7 +72,7 @@ def _in_context(graph: Graph, network: Network) -> str:
     words = graph.input("words", "slots", network.encoder.config.hidden_size)
     if letters := network.heads.letters:
         buckets = graph.input("letters", "slots", FEATURES, integers=True)
-        rows = graph.op("Reshape", graph.op("Gather", letters.table.weight, buckets), [0, -1])
+        rows = graph.op("Reshape", graph.lookup(letters.table.weight, buckets), [0, -1])
         words = graph.op("Add", words, graph.linear(rows, GAIN * letters.project.weight))
     if isinstance(context, ResidualLstm):
         return _lstm(graph, context, words)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ramura.corpus.scheme import Scheme, TagLevel
+from ramura.corpus.scheme import Function, Scheme, TagLevel
 from ramura.settings import Settings
 
 FORMAT_VERSION = 1
@@ -59,7 +59,7 @@ class Inventory(Settings):
     chains: tuple[tuple[str, ...], ...] | None
     """The unary chains of labels, outermost first; ``None`` for a model that only tags."""
     segmentation: Segmentation | None = None
-    functions: tuple[tuple[str, str], ...] = ()
+    functions: tuple[Function, ...] = ()
     """Labels and tags that take function tags, with each ending that they were seen with."""
 
 

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from ramura.chart.layout import LabelledSpan
+from ramura.corpus.scheme import Function
 from ramura.model.span_head import SpanHead
 
 
@@ -14,7 +15,7 @@ def function_loss(
     head: SpanHead,
     posts: Sequence[Tensor],
     gold: Sequence[Sequence[LabelledSpan]],
-    functions: Sequence[tuple[str, str]],
+    functions: Sequence[Function],
 ) -> Tensor:
     """Cross-entropy among the endings that each gold label or tag can take, summed."""
     width, device = posts[0].shape[1], posts[0].device
@@ -26,7 +27,7 @@ def function_loss(
     if head.functions is None or not items:
         return posts[0].new_zeros((), dtype=torch.float32)
     left, right, target = torch.tensor(items, device=device).T
-    labels = [label for label, _ in functions]
+    labels = [(one.label, one.on_word) for one in functions]
     groups = torch.tensor(list(map(labels.index, labels)), device=device)
     scores = head.score(head.functions, left, right, *posts)
     scores = scores.masked_fill(groups[target][:, None] != groups, -torch.inf)

@@ -1,7 +1,7 @@
 """The one model: an encoder, optional layers over its words, and a head for each task."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -24,6 +24,14 @@ from ramura.pieces.batch import Batch
 
 # Not cuDNN's, which builds a plan for each new shape: nearly every batch has one.
 ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
+
+class Losses(NamedTuple):
+    """Each is a sum over the batch."""
+
+    tags: Tensor
+    spans: Tensor
+    functions: Tensor
 
 
 class Heads(nn.Module):
@@ -83,11 +91,10 @@ class Network(nn.Module):
         lengths: Sequence[int],
         gold: Sequence[Annotation],
         span_loss: SpanLoss,
-        function_weight: float = 0.0,
-    ) -> tuple[Tensor, Tensor]:
-        """From ``forward``'s vectors: the tag loss and the span loss, each summed."""
+    ) -> Losses:
+        """From ``forward``'s vectors."""
         grid, words = vectors
-        tags = spans = grid.new_zeros((), dtype=torch.float32)
+        tags = spans = functions = grid.new_zeros((), dtype=torch.float32)
         for column, tagger in enumerate(self.tag_heads()):
             tags = tags + tagger.loss(words, [tag for one in gold for tag in one.tags[column]])
         trees = {row: one.spans for row, one in enumerate(gold) if one.spans is not None}
@@ -99,8 +106,8 @@ class Network(nn.Module):
             columns = gold_columns(list(trees.values()), layout).to(grid.device)
             spans = SPAN_LOSSES[span_loss](head.chart(posts, layout), columns, layout)
             marks, known = [gold[row].functions for row in trees], self.inventory.functions
-            spans = spans + function_weight * function_loss(head, posts, marks, known)
-        return tags, spans
+            functions = function_loss(head, posts, marks, known)
+        return Losses(tags, spans, functions)
 
     @torch.inference_mode()
     def decode(self, batch: Batch, *, parse: bool = True) -> list[Annotation]:

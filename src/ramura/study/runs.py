@@ -57,11 +57,8 @@ def saved_result(run: Run) -> dict[str, Any] | None:
             raise InputError(
                 str(path), None, "a newer Ramura wrote this. Upgrade Ramura to read it"
             )
-        changed = [
-            key
-            for key, value in _identity(run).items()
-            if result["identity"].get(key, value) != value
-        ]
+        was = run.recipe.defaults() | result["identity"]
+        changed = [key for key, value in _identity(run).items() if was.get(key, value) != value]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(
             str(path), None, "the result is damaged; delete it to make it again"

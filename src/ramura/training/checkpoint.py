@@ -96,7 +96,7 @@ class Checkpoints:
         with _saving(path) as draft:
             save_file(dict(tensors), draft, {"ramura": json.dumps(header)})
 
-    def read_state(self) -> State:
+    def read_state(self, defaults: Mapping[str, Any]) -> State:
         """The saved state, if it belongs to this recipe and data."""
         with self._reading(self._latest), safe_open(self._latest, "numpy") as file:
             header = json.loads(file.metadata()["ramura"])
@@ -104,10 +104,11 @@ class Checkpoints:
                 cause = "a newer Ramura wrote this checkpoint. Upgrade Ramura to resume from it"
                 raise InputError(str(self._latest), None, cause)
             saved, state = header["identity"], State(**header["state"])
+        was = {**defaults, **saved}
         changes = [
-            "the data or its scheme" if key == "data" else f"{key} (it was {saved.get(key)!r})"
+            "the data or its scheme" if key == "data" else f"{key} (it was {was[key]!r})"
             for key, value in self._identity.items()
-            if saved.get(key, value) != value
+            if was.get(key, value) != value
         ]
         if changes:
             cause = (

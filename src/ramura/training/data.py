@@ -99,7 +99,7 @@ def _read(reader: Reader, scheme: Scheme, recipe: Recipe) -> list[Sentence]:
     sentences = []
     for raw, one in reader.raw_and_cleaned(scheme):
         if one.tree and recipe.function_loss_weight:
-            one = with_endings(one, raw, scheme)
+            one = with_endings(one, raw, scheme, recipe.tags)
         if one.words:
             sentences.append(scheme.at_level(one, recipe.tags))
     if not sentences:

@@ -39,7 +39,7 @@ def make_examples(
         for name, tags in inventory.tags.items()
     }
     chains = {chain: index for index, chain in enumerate(inventory.chains or ())}
-    functions = {pair: index for index, pair in enumerate(inventory.functions)}
+    functions = {one: index for index, one in enumerate(inventory.functions)}
     examples, unknown = [], 0
     for sentence in sentences:
         pieces = splitter.split(sentence.words)

@@ -14,7 +14,7 @@ from ramura.errors import RamuraError
 from ramura.folder.metadata import Temperatures
 from ramura.model.encoder import load_pretrained, usable_window
 from ramura.model.memory import is_out_of_memory
-from ramura.model.network import Network
+from ramura.model.network import Losses, Network
 from ramura.pieces.batch import make_batch, piece_count, under_budget
 from ramura.pieces.splitter import Splitter
 from ramura.runtime.pipeline import Pipeline
@@ -129,7 +129,8 @@ class Learner:
     def _loss(self, group: Sequence[int]) -> Tensor:
         recipe, pieces = self.recipe, [self.examples[index].pieces for index in group]
         batch = make_batch(pieces, self.splitter.settings, recipe.pooling)
-        tags, spans = self._losses(group, self.network(batch), batch.lengths)
+        tags, spans, functions = self._losses(group, self.network(batch), batch.lengths)
+        spans = spans + recipe.function_loss_weight * functions
         # The divisors are constants, so a word weighs the same in a batch of any length.
         return (spans + recipe.tag_loss_weight * tags / self._mean_words) / recipe.batch_size
 
@@ -147,10 +148,9 @@ class Learner:
 
     def _losses(
         self, group: Sequence[int], vectors: tuple[Tensor, Tensor], lengths: list[int]
-    ) -> tuple[Tensor, Tensor]:
+    ) -> Losses:
         gold = [self.examples[index].gold for index in group]
-        kind, weight = self.recipe.span_loss, self.recipe.function_loss_weight
-        return self.network.loss(vectors, lengths, gold, kind, weight)
+        return self.network.loss(vectors, lengths, gold, self.recipe.span_loss)
 
     def pipeline(self) -> Pipeline:
         backend, scheme = TorchBackend(self.network), self.treebank.scheme

@@ -56,7 +56,7 @@ class Output:
     ) -> Iterator[State | None]:
         with self.checkpoints.locked():
             begun = self.checkpoints.exists()
-            state = self.checkpoints.read_state() if resume and begun else State()
+            state = self.checkpoints.read_state(recipe.defaults()) if resume and begun else State()
             continuing = resume and self._holds_this_run()
             metrics = self.folder / store.METRICS
             done = continuing and not begun

@@ -40,6 +40,14 @@ class Optimization(Settings):
 
     checkpoint_seconds: Amount = 120.0
 
+    def defaults(self) -> dict[str, Any]:
+        """What a saved run had for the settings that it does not name.
+
+        So a new setting's default must be the behaviour from before it.
+        """
+        fields = type(self).model_fields.items()
+        return {key: field.default for key, field in fields if not field.is_required()}
+
 
 # Settings that a resumed run may change.
 ADJUSTABLE = {"epochs", "patience", "checkpoint_seconds", "sub_batch_pieces"}

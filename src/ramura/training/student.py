@@ -7,6 +7,7 @@ from torch import Size, Tensor, nn
 from torch.nn.functional import kl_div
 
 from ramura.chart.layout import SpanLayout
+from ramura.model.network import Losses
 from ramura.model.span_losses import tree_divergence
 from ramura.training.data import Treebank
 from ramura.training.learner import Learner
@@ -35,9 +36,11 @@ class Student(Learner):
 
     def _losses(
         self, group: Sequence[int], vectors: tuple[Tensor, Tensor], lengths: list[int]
-    ) -> tuple[Tensor, Tensor]:
+    ) -> Losses:
+        """Function tags are learnt from the gold trees alone, so they take no share."""
         heat, share = self.recipe.temperature, self.recipe.teacher_share
-        tags, spans = ((1 - share) * loss for loss in super()._losses(group, vectors, lengths))
+        gold = super()._losses(group, vectors, lengths)
+        tags, spans = (1 - share) * gold.tags, (1 - share) * gold.spans
         (grid, words), layout = vectors, SpanLayout.of(lengths)
         each = [teacher.scores(group, layout) for teacher in self._teachers]
         their_tags = [
@@ -53,7 +56,7 @@ class Student(Learner):
             taught = torch.stack(their_spans).mean(0)
             our_spans = self.network.heads.spans(grid, layout)
             spans = spans + weight * tree_divergence(our_spans / heat, taught / heat, layout)
-        return tags, spans
+        return Losses(tags, spans, gold.functions)
 
 
 def _shapes(module: nn.Module) -> dict[str, Size]:
