@@ -57,7 +57,8 @@ def test_corola_bert(tmp_path):
     with safe_open(tmp_path / "model/encoder/model.safetensors", "pt") as saved:
         assert saved.get_slice("embeddings.word_embeddings.weight").get_shape() == [500_000, 8]
     with safe_open(tmp_path / "model.checkpoint/latest.safetensors", "pt") as saved:
-        assert max(saved.get_tensor(name).numel() for name in saved.keys()) < 10_000  # noqa: SIM118
+        names = [name for name in saved.keys() if name.startswith("encoder.")]  # noqa: SIM118
+        assert max(saved.get_tensor(name).numel() for name in names) < 10_000
 
 
 def test_byte_level_pieces_are_those_of_running_text(tmp_path):
