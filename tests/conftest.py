@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from support import SHARED, train_tiny
 
 from ramura.cli.main import main
+from ramura.settings import read_toml
 
 settings.register_profile(
     "seeded",
@@ -41,6 +42,17 @@ def cli(capsys, monkeypatch):
         return Outcome(code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def small_recipes(monkeypatch):
+    """For commands that take their recipe as it is."""
+    small = {"encoder_layers": 0, "letter_width": 2, "head_width": 32, "epochs": 2}
+
+    def read(path):
+        return {key: small.get(key, value) for key, value in read_toml(path).items()}
+
+    monkeypatch.setattr("ramura.training.recipe.read_toml", read)
 
 
 @pytest.fixture

@@ -57,6 +57,7 @@ def workspace(tmp_path_factory, parser):
     [page for page in PAGES if {"sh", "python"} & dict(blocks(page)).keys()],
     ids=lambda page: page.stem,
 )
+@pytest.mark.usefixtures("small_recipes")
 def test_the_examples_run(page, workspace, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "here"))
     if re.search(r'--out my-model|out="my-model"', page.read_text("utf-8")):

@@ -77,6 +77,7 @@ def evaluate(
 
     With ``raw``, the model gets their running text, and must find the sentences and words too.
     """
+    from ramura.runtime.evaluation import evaluate_raw, evaluate_words
     from ramura.runtime.loading import load
 
     if raw and prm:
@@ -85,7 +86,7 @@ def evaluate(
     truths = _open(gold)
     pipeline = load(model) if isinstance(model, os.PathLike | Sequence) else model
     cleaned = _clean(truths, pipeline._scheme)
-    return pipeline._evaluate_raw(cleaned) if raw else pipeline._evaluate(cleaned, convention)
+    return evaluate_raw(pipeline, cleaned) if raw else evaluate_words(pipeline, cleaned, convention)
 
 
 def _open(data: Data) -> Iterable[Sentence]:

@@ -1,9 +1,10 @@
-"""Files and folders that appear whole or not at all."""
+"""Files and folders that appear whole or not at all, and their digests."""
 
+import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -68,3 +69,12 @@ def write_whole(path: Path, data: bytes) -> None:
         return
     with whole_file(path) as draft:
         draft.write_bytes(data)
+
+
+def digests(paths: Iterable[Path]) -> list[str]:
+    """One for each path that is a file."""
+    found = []
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            found.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return found

@@ -63,13 +63,17 @@ def describe(error: ValidationError, kind: type[BaseModel]) -> tuple[str, str]:
     return keys[-1], f"{name} = {fault['input']!r}: {message}"
 
 
+def line_of(path: Path, key: str) -> int | None:
+    """The line of a TOML file that sets a key."""
+    setter = re.compile(rf"\s*\[?{re.escape(key)}\s*[=\]]")
+    lines = enumerate(path.read_text(encoding="utf-8-sig").split("\n"), 1)
+    return next((number for number, text in lines if key and setter.match(text)), None)
+
+
 def file_error(path: Path, error: ValidationError, kind: type[BaseModel]) -> InputError:
     """A failed validation, placed on the line that sets the key at fault."""
     key, cause = describe(error, kind)
-    setter = re.compile(rf"\s*\[?{re.escape(key)}\s*[=\]]")
-    lines = enumerate(path.read_text(encoding="utf-8-sig").split("\n"), 1)
-    line = next((number for number, text in lines if key and setter.match(text)), None)
-    return InputError(str(path), line, cause)
+    return InputError(str(path), line_of(path, key), cause)
 
 
 def parse_assignments(assignments: list[str]) -> Mapping[str, Any]:

@@ -22,7 +22,7 @@ for call in {[[str(part) for part in call] for call in calls]}:
     except SystemExit as stop:
         assert not stop.code
 assert not {{"torch", "transformers", "numba", "numpy"}} & set(sys.modules)
-import ramura.study.findings, ramura.chart.cpu, ramura.runtime.loading
+import ramura.explain.findings, ramura.chart.cpu, ramura.runtime.loading
 assert not {{"torch", "transformers"}} & set(sys.modules)
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
@@ -99,3 +99,15 @@ def test_utf8_predictions_score_against_gold_in_another_encoding(cli, tmp_path):
         "score", tmp_path / "cp1250", tmp_path / "utf-8", "--encoding", "cp1250", "--json"
     )
     assert json.loads(outcome.out)["brackets"]["f1"] == 100
+
+
+def test_split_names_the_parts_that_an_earlier_split_left(cli, tmp_path):
+    cli("split", TRAIN, "--out", tmp_path)
+    (warning,) = cli("split", TRAIN, "--out", tmp_path, "--tail", 5, "--overwrite").err.splitlines()
+    assert "test.mrg is no part of this split" in warning
+
+
+def test_compressed_output_holds_its_own_name(cli, tmp_path):
+    cli("convert", TRAIN, "--to", "jsonl", "--out", tmp_path / "a.jsonl.gz")
+    assert (tmp_path / "a.jsonl.gz").read_bytes()[10:18] == b"a.jsonl\0"
+    assert list(ramura.read(tmp_path / "a.jsonl.gz")) == list(ramura.read(TRAIN))

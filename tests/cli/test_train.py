@@ -44,11 +44,12 @@ def test_words_alone_are_nothing_to_learn_from(cli, tmp_path):
     assert "no tags or trees to learn from" in outcome.err
 
 
-def test_a_fault_in_a_recipe_names_its_line(cli, tmp_path):
-    (tmp_path / "r.toml").write_text('encoder = "x"\npooling = "max"\n')
+@pytest.mark.parametrize("line", ["pooling = 'max'", "base = 'fats'"])
+def test_a_fault_in_a_recipe_names_its_line(cli, tmp_path, line):
+    (tmp_path / "r.toml").write_text(f'encoder = "x"\n{line}\n')
     outcome = cli("train", SAMPLE, "--out", tmp_path / "m", "--recipe", tmp_path / "r.toml")
     assert outcome.code == 1
-    assert outcome.err.startswith(f"{tmp_path / 'r.toml'}:2: pooling = 'max'")
+    assert outcome.err.startswith(f"{tmp_path / 'r.toml'}:2: {line}")
 
 
 def test_running_out_of_memory(cli, tmp_path, encoder, monkeypatch):
@@ -67,6 +68,7 @@ def test_a_model_is_replaced_only_when_asked(cli, tmp_path, encoder):
     assert weights(tmp_path / "m") != first
 
 
+@pytest.mark.usefixtures("small_recipes")
 def test_the_demo_can_run_twice(cli, tmp_path, encoder):
     for _ in range(2):
         outcome = cli("demo", "--out", tmp_path / "demo", "--encoder", encoder)

@@ -257,3 +257,9 @@ def test_a_tree_orders_its_brackets_and_refuses_crossing_ones():
     assert Tree([("NP", 0, 1), ("S", 0, 2)]).brackets == (("S", 0, 2), ("NP", 0, 1))
     with pytest.raises(ramura.RamuraError, match="crosses"):
         Tree([("A", 0, 2), ("B", 1, 3)])
+
+
+def test_a_sentence_is_a_value_made_of_words():
+    assert len(set(read_data(TREES))) == 2
+    with pytest.raises(InputError, match="a list of words"):
+        Sentence("Ana vine")

@@ -70,3 +70,9 @@ def test_a_fault_in_a_scheme_names_its_line(tmp_path, text, cause):
     (tmp_path / "mine.toml").write_text(f"# Mine\n{text}\n")
     with pytest.raises(ramura.InputError, match=rf"mine.toml:2: .*{cause}"):
         load_scheme(tmp_path / "mine.toml")
+
+
+def test_cutting_tags_keeps_offsets():
+    sentence = ramura.Sentence(["Ana"], {"xpos": ["N-H"]}, offsets=((4, 7),))
+    cleaned = load_scheme("niivtb").clean(sentence)
+    assert (cleaned.tags["xpos"], cleaned.offsets) == (("N",), ((4, 7),))

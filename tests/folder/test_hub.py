@@ -76,4 +76,5 @@ def test_a_mistyped_local_path_is_not_sent_anywhere(hub, tmp_path):
     run, asked = hub
     (tmp_path / "runs").mkdir()
     assert "runs/modle: no such model folder;" in run("runs/modle").stderr
+    assert "other/model: no such model folder;" in run("./other/model").stderr
     assert asked == []

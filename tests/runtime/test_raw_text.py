@@ -11,7 +11,7 @@ import ramura
 from ramura.corpus.formats import FORMATS
 from ramura.corpus.scheme import load_scheme
 from ramura.pieces.atoms import GAP_FEATURES
-from ramura.training.segmentation import learn_rules
+from ramura.training.text_rules import learn_rules
 
 TEXT = "Tôi thích cà phê. Trời mưa!"
 

@@ -12,7 +12,7 @@ from ramura.study.plan import load_plan
 STUDY = """
 recipe = "fast"
 seeds = {seeds}
-settings = {{ epochs = 2, head_width = 16, head_rate = 1e-2 }}
+settings = {{ epochs = 2, head_width = 16, letter_width = 2, head_rate = 1e-2 }}
 encoders = {encoders}
 
 [[treebanks]]
@@ -54,8 +54,11 @@ def test_a_study_survives_a_failure_and_skips_what_is_done(study, tmp_path, monk
         ramura.evaluate(tmp_path / f"out/sample/tiny/seed-{seed}/model", gold).tags["xpos"].accuracy
         for seed in (1, 2)
     ]
-    summary = results["comparison"][1]["measures"]["xpos accuracy"]
+    summary = results["comparison"][1]["measures"]["xpos_accuracy"]
     assert (summary["mean"], summary["sd"]) == (mean(scores), stdev(scores))
+    low, high = summary["interval"]
+    assert summary["mean"] - 15 < low < summary["mean"] < high < summary["mean"] + 15
+    assert f"| {low:.2f} to {high:.2f} |" in (tmp_path / "out/comparison.md").read_text()
     assert "| sample | broken | 0 of 2 |" in (tmp_path / "out/comparison.md").read_text()
     assert "sample: Unseen words" in (tmp_path / "out/report.html").read_text("utf-8")
 

@@ -74,3 +74,11 @@ def test_labels_that_the_teacher_lacks_are_no_crash(distil, tmp_path):
 
 def test_the_teacher_is_never_replaced(distil, parser):
     assert "it holds the teacher" in distil(parser, "--overwrite").err
+
+
+def test_a_recipe_file_changes_only_what_it_names(distil, tmp_path):
+    (tmp_path / "r.toml").write_text("epochs = 1")
+    other = make_bert(tmp_path / "encoder", layers=3)
+    assert distil(tmp_path / "s", "--recipe", tmp_path / "r.toml", "--encoder", other).code == 0
+    assert ramura.load(tmp_path / "s").segments
+    assert json.loads((tmp_path / "s/encoder/config.json").read_text())["num_hidden_layers"] == 3

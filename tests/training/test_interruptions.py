@@ -100,6 +100,15 @@ def test_resuming_another_run_is_refused(tmp_path, encoder):
         train_tiny(tmp_path / "m", encoder, resume=True)
 
 
+def test_resuming_over_a_changed_encoder_is_refused(tmp_path, encoder):
+    own = shutil.copytree(encoder, tmp_path / "encoder")
+    train_tiny(tmp_path / "m", own)
+    changed = {name: 2 * value for name, value in load_file(own / "model.safetensors").items()}
+    save_file(changed, own / "model.safetensors")
+    with pytest.raises(ramura.InputError, match="the encoder's files"):
+        train_tiny(tmp_path / "m", own, resume=True)
+
+
 def test_a_setting_that_a_checkpoint_lacks_had_its_default(tmp_path, encoder):
     train_tiny(tmp_path / "m", encoder, settings={"word_dropout": 0.0})
     path = tmp_path / "m.checkpoint/latest.safetensors"

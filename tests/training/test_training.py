@@ -32,7 +32,6 @@ def history(folder):
     ("recipe", "settings"),
     [
         ("fast", {"span_loss": "cross_entropy", "pooling": "first"}),
-        ("fast", {"span_loss": "treecrf"}),
         ("tran2020", {**NARROW, "warmup_steps": 10, "head_rate": 3e-3}),
     ],
 )
@@ -45,6 +44,34 @@ def test_each_loss_learns_the_training_trees(tmp_path, encoder, recipe, settings
     assert scores.brackets.f1 > 80
     assert scores.tags["xpos"].accuracy > 80
     assert ramura.evaluate(tmp_path / "m", data) == scores
+
+
+def test_the_recipes_own_loss_does_too(model):
+    assert ramura.evaluate(model, SAMPLE / "train.mrg").brackets.f1 > 80
+
+
+def test_keeping_the_last_epoch_still_stops_early(tmp_path, encoder):
+    still = {"keep": "last", "patience": 2, "encoder_rate": 0, "head_rate": 1e-30}
+    train_tiny(tmp_path / "m", encoder, epochs=9, settings=still)
+    assert len(history(tmp_path / "m")) == 3
+    assert json.loads((tmp_path / "m/ramura.json").read_bytes())["best_epoch"] == 3
+
+
+def test_a_recipe_can_start_from_a_built_in_one(tmp_path):
+    (tmp_path / "r.toml").write_text('base = "default"\nepochs = 3')
+    assert load_recipe(tmp_path / "r.toml") == load_recipe("default", {"epochs": 3})
+
+
+def test_only_a_users_own_number_of_layers_cuts_another_encoder(tmp_path):
+    def layers(recipe, **changes):
+        return load_recipe(recipe, changes).encoder_layers
+
+    (tmp_path / "other.toml").write_text('base = "fast"\nencoder = "x"')
+    (tmp_path / "own.toml").write_text('base = "fast"\nencoder_layers = 4')
+    assert layers("fast") == layers("fast", encoder=load_recipe("fast").encoder) == 6
+    assert layers("default") == layers("fast", encoder="x") == layers(tmp_path / "other.toml") == 0
+    assert layers("fast", encoder="x", encoder_layers=4) == 4
+    assert layers(tmp_path / "own.toml", encoder="x") == 4
 
 
 def test_the_best_epoch_is_kept_and_training_stops_early(tmp_path, encoder):
@@ -134,10 +161,12 @@ def test_trees_with_no_single_phrase_are_learnt(tmp_path, encoder):
     assert [one.tree.brackets for one in results] == [(), (("NP", 0, 1),)]
 
 
-def test_trees_and_tag_columns_can_come_from_different_files(tmp_path, encoder):
+def test_trees_and_tag_columns_can_come_from_different_files(tmp_path, cli, encoder):
     files = [SAMPLE / "dev.mrg", INPUTS / "multiword.conllu"]
     model = train_tiny(tmp_path / "m", encoder, data=files)
     assert (model.columns, model.parses) == (("xpos", "upos"), True)
+    record = json.loads(cli("predict", tmp_path / "m", stdin=b"Ana").out)
+    assert (list(record["tags"]), "tree" in record) == (["xpos", "upos"], True)
 
 
 def test_the_schedules():

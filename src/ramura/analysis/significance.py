@@ -1,7 +1,7 @@
 """Systems compared on one gold file, by the paired bootstrap over sentences."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from statistics import NormalDist
 from typing import Any
@@ -14,7 +14,7 @@ from ramura.corpus.sentence import Sentence, is_tagged
 from ramura.scoring.compare import SentenceCounts
 
 Record = dict[str, Any]
-Tally = tuple[Iterable[str], Iterable[str], Iterable[str]]
+Tally = tuple[Sequence[str], Sequence[str], Sequence[str]]
 """One sentence's matched, gold and predicted labels."""
 
 # Below this many gold instances, a bootstrap interval for a label is not to be trusted.
@@ -46,6 +46,15 @@ def holm(p_values: Sequence[float]) -> list[float]:
 def _f1(totals: Floats) -> Floats:
     """From (..., 2), twice the matches and gold plus predicted, to percentages."""
     return 100 * totals[..., 0] / np.maximum(totals[..., 1], 1)
+
+
+def mean_interval(
+    systems: Sequence[Sequence[Tally]], *, samples: int, seed: int
+) -> tuple[float, float]:
+    """For the mean of some systems' scores, all on the same resampled sentences."""
+    sizes = np.array([[[len(side) for side in tally] for tally in one] for one in systems])
+    counts = np.stack([2 * sizes[..., 0], sizes[..., 1] + sizes[..., 2]], -1).swapaxes(0, 1)
+    return percentile_interval(_f1(resampled_totals(counts, samples=samples, seed=seed)).mean(1))
 
 
 def compare_systems(systems: Mapping[str, Sequence[Tally]], *, samples: int, seed: int) -> Record:

@@ -1,6 +1,5 @@
 """Commands that explain models. Each imports what it needs only once it is called."""
 
-from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,7 +15,7 @@ from ramura.report.blocks import Section
 from ramura.settings import from_arguments
 
 if TYPE_CHECKING:
-    from ramura.study.inquiry import Options
+    from ramura.explain.inquiry import Options
 
 _EXPORTS = ("svg", "pdf", "png", "csv", "md", "tex")
 
@@ -46,7 +45,7 @@ Examples = Annotated[int, Option(metavar="N", help="How many confusions and wors
 
 
 def _options(**values: Any) -> "Options":
-    from ramura.study.inquiry import Options
+    from ramura.explain.inquiry import Options
 
     return from_arguments(Options, {k: v for k, v in values.items() if v is not None})
 
@@ -60,7 +59,7 @@ def analyze(
     ],
     train: Train = None,
     model: Annotated[
-        Path | None, Option(metavar="DIR", help="Gives the scheme, tag level and tokenizer.")
+        str | None, Option(metavar="DIR", help="Gives the scheme, tag level and tokenizer.")
     ] = None,
     scheme: options.SchemeName = None,
     tags: options.Tags = None,
@@ -78,8 +77,8 @@ def analyze(
     encoding: options.Encoding = None,
 ) -> None:
     """Show where predictions fail: unseen words, labels, lengths."""
-    from ramura.study import findings
-    from ramura.study.inquiry import Inquiry, SavedModel
+    from ramura.explain import findings
+    from ramura.explain.inquiry import Inquiry, SavedModel
 
     if len(files) < 2:
         raise UsageError("give a gold file, and then a file of predictions")
@@ -130,9 +129,9 @@ def compare(
     encoding: options.Encoding = None,
 ) -> None:
     """Test whether systems really differ, by paired bootstrap."""
+    from ramura.explain import findings
+    from ramura.explain.inquiry import Inquiry, short_names
     from ramura.report.comparison import comparison_sections
-    from ramura.study import findings
-    from ramura.study.inquiry import Inquiry, short_names
 
     if len(predictions) < 2:
         raise UsageError("give a gold file, and then two or more files of predictions")
@@ -152,7 +151,7 @@ def compare(
 
 def dimensions(
     folders: Annotated[
-        list[Path], Argument(metavar="MODEL [MODEL]", help="Models with linear tag heads.")
+        list[str], Argument(metavar="MODEL [MODEL]", help="Models with linear tag heads.")
     ],
     gold: Annotated[
         list[str], Option("--gold", metavar="GOLD", help="Tagged data; can be repeated.")
@@ -166,9 +165,9 @@ def dimensions(
     encoding: options.Encoding = None,
 ) -> None:
     """Find the hidden dimensions that decide each category."""
+    from ramura.explain import findings
+    from ramura.explain.inquiry import Inquiry, SavedModel, short_names
     from ramura.report.comparison import dimension_sections
-    from ramura.study import findings
-    from ramura.study.inquiry import Inquiry, SavedModel, short_names
 
     if len(folders) > 2:
         raise UsageError("give one model or two")
@@ -196,7 +195,7 @@ def report(
         ),
     ] = None,
     folders: Annotated[
-        list[Path] | None,
+        list[str] | None,
         Option("--model", metavar="DIR", help="A system's model: one for each PRED, in order."),
     ] = None,
     out: Annotated[Path, Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
@@ -224,13 +223,13 @@ def report(
     encoding: options.Encoding = None,
 ) -> None:
     """Write every analysis as one HTML page."""
+    from ramura.explain.findings import report_sections
+    from ramura.explain.inquiry import Inquiry, SavedModel, short_names
     from ramura.report.page import export, write_page
-    from ramura.study.findings import report_sections
-    from ramura.study.inquiry import Inquiry, SavedModel, short_names
 
     predictions, folders, golds = predictions or [], folders or [], [gold, *(more_gold or ())]
-    if not predictions and not folders:
-        raise UsageError("give a file of predictions, or --model")
+    if not folders and not (predictions and train):
+        raise UsageError("give --model, or else a file of predictions and --train")
     if predictions and folders and len(predictions) != len(folders):
         raise UsageError("give one --model for each file of predictions, or none")
     if unknown := set(formats.split(",")) - set(_EXPORTS):
@@ -257,8 +256,7 @@ def report(
         format=source_format,
         encoding=encoding,
     )
-    paths: Sequence[str | Path] = predictions or folders
-    for name, path, model in zip_longest(short_names(paths), predictions, models):
+    for name, path, model in zip_longest(short_names(predictions or folders), predictions, models):
         inquiry.add(name, path, model)
     sections = report_sections(inquiry, chosen)
     write_page(title or f"{', '.join(inquiry.systems)} on {Path(gold).name}", sections, out)

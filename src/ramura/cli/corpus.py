@@ -1,6 +1,7 @@
 """Commands on treebanks."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -21,6 +22,8 @@ from ramura.corpus.svg import draw_svg
 from ramura.corpus.writer import destination, protect_inputs, write_sentences
 from ramura.errors import InputError, UsageError
 from ramura.files import whole_file
+
+log = logging.getLogger(__name__)
 
 
 def stats(
@@ -85,6 +88,9 @@ def split(
             write_sentences(parts[name], reader.format, drafts.enter_context(whole_file(path)))
     for name, path in paths.items():
         print(f"{path}: {len(parts[name])} sentences")
+    for pattern in ("dev.*", "test.*", "train.*", "fold-*/*") if overwrite else ():
+        for path in sorted(set(out.glob(pattern)) - set(paths.values())):
+            log.warning("%s is no part of this split, and may share sentences with any part", path)
 
 
 def draw(
@@ -113,8 +119,8 @@ def draw(
         raise UsageError("--against draws SVG, not text")
     number = sentence or (1 if as_svg else None)
 
-    def chosen(path: str) -> Iterable[Sentence]:
-        reader = Reader(path, format=source_format, encoding=encoding)
+    def chosen(path: str, read: Callable[..., Reader] = Reader) -> Iterable[Sentence]:
+        reader = read(path, format=source_format, encoding=encoding)
         protect_inputs(out, reader.files)
         sentences = map(reader.scheme(scheme).clean, reader) if scheme or against else iter(reader)
         if number is None:
@@ -124,7 +130,7 @@ def draw(
         return found
 
     if as_svg:
-        trees = [*chosen(source), *(chosen(against) if against else ())]
+        trees = [*chosen(source), *(chosen(against, Reader.of_predictions) if against else ())]
         if against:  # Scoring refuses a pair whose words differ.
             api.score(trees[:1], trees[1:], scheme=scheme)
         drawings: Iterable[str] = [draw_svg(*trees) + "\n"]

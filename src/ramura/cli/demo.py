@@ -22,9 +22,9 @@ def demo(
     ] = None,
 ) -> None:
     """Train a parser on a small sample, and report on it."""
+    from ramura.explain.findings import report_sections
+    from ramura.explain.inquiry import Inquiry, Options, SavedModel
     from ramura.report.page import write_page
-    from ramura.study.findings import report_sections
-    from ramura.study.inquiry import Inquiry, Options, SavedModel
     from ramura.training.run import train
 
     print(

@@ -1,6 +1,7 @@
 """The command that makes a model quick on a CPU."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated
 
 from typer import Option
@@ -30,6 +31,7 @@ def export(
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier export.")] = False,
     json: options.Json = False,
+    source_format: options.From = None,
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
@@ -38,15 +40,16 @@ def export(
     from ramura.folder.hub import model_folder
     from ramura.folder.store import read_metadata
 
-    model = model_folder(model)
-    gold = Reader(dev, encoding=encoding, skip_invalid=skip_invalid) if dev else None
-    sample = Reader(text, encoding=encoding, skip_invalid=skip_invalid) if text else None
+    folder = model_folder(model)
+    read = partial(Reader, encoding=encoding, skip_invalid=skip_invalid)
+    gold = read(dev, format=source_format) if dev else None
+    sample = read(text) if text else None
     record = run.export(
-        model,
+        folder,
         out=out,
         int8=int8,
         words=_words(sample) if sample else None,
-        dev=gold.cleaned(read_metadata(model).scheme) if gold else None,
+        dev=gold.cleaned(read_metadata(folder).scheme) if gold else None,
         inputs=[file for reader in (gold, sample) if reader for file in reader.files],
         overwrite=overwrite,
     )

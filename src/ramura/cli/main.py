@@ -83,6 +83,8 @@ def main(arguments: list[str] | None = None) -> None:
     except OSError as error:
         if error.filename:
             _fail(f"{error.filename}: {error.strerror}", 1)
+        if error.errno is None:  # Such as a library that does not load.
+            _fail(f"error: {error}", 1)
         # Python would flush the broken stream again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):

@@ -7,11 +7,12 @@ from typer import Argument, Option
 
 FormatName = Literal["brackets", "conllu", "columns", "tokens", "jsonl", "text"]
 
+# Not Path, which drops the ./ that tells a folder from a Hub id.
 Model = Annotated[
-    Path, Argument(metavar="MODEL", help="A model folder, or its Hugging Face Hub id.")
+    str, Argument(metavar="MODEL", help="A model folder, or its Hugging Face Hub id.")
 ]
 Partners = Annotated[
-    list[Path] | None,
+    list[str] | None,
     Option("--with", metavar="MODEL", help="Another model, for an ensemble; can be repeated."),
 ]
 Train = Annotated[list[str], Argument(metavar="TRAIN...", help="Treebank files or folders.")]

@@ -60,7 +60,7 @@ def train(
 
 
 def distil(
-    teacher: Annotated[Path, Argument(metavar="TEACHER", help="A folder that `train` made.")],
+    teacher: Annotated[str, Argument(metavar="TEACHER", help="A folder that `train` made.")],
     files: options.Train,
     out: options.ModelOut,
     dev: options.Dev = None,
@@ -74,10 +74,10 @@ def distil(
     ] = None,
     layers: Annotated[
         int | None,
-        Option(metavar="N", min=1, help="Encoder layers to keep. By default, half the teacher's."),
+        Option(metavar="N", min=1, help="Layers to keep: by default, half of a teacher's."),
     ] = None,
     recipe: Annotated[
-        Path | None, Option(metavar="FILE", help="A TOML file, such as a student's recipe.toml.")
+        Path | None, Option(metavar="FILE", help="A TOML file of the settings to change.")
     ] = None,
     assignments: options.Set = None,
     epochs: options.Epochs = None,

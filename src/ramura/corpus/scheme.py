@@ -46,6 +46,11 @@ class Function(NamedTuple):
     ending: str
     on_word: bool
 
+    @property
+    def bearer(self) -> tuple[str, bool]:
+        """What the ending is on. Endings compete only with others on the same."""
+        return self.label, self.on_word
+
 
 def _split_ending(label: str, marks: str) -> tuple[str, str]:
     base = cut(label, marks)
@@ -107,7 +112,11 @@ class Scheme(Settings):
             tags["xpos"] = tuple(cut(tag, self.cut_tags_at) for tag in tags["xpos"])
         if (words, tags, tree) == (sentence.words, sentence.tags, sentence.tree):
             return sentence
-        return Sentence(words, tags, tree, sentence.source, sentence.extras, text=sentence.text)
+        offsets = sentence.offsets if words == sentence.words else None
+        # The probability of a label is not that of what is left of it.
+        return replace(
+            sentence, words=words, tags=tags, tree=tree, offsets=offsets, confidence=None
+        )
 
     def _clean_labels(self, tree: Tree) -> Tree:
         brackets = []

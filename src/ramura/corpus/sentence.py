@@ -61,7 +61,13 @@ class Sentence:
     offsets: tuple[Span, ...] | None = field(default=None, compare=False, repr=False)
     confidence: Confidence | None = field(default=None, compare=False, repr=False)
 
+    def __hash__(self) -> int:
+        return hash(self.words)
+
     def __post_init__(self) -> None:
+        given: object = self.words
+        if isinstance(given, str):
+            raise self.source.error(f"a sentence takes a list of words, not the text {given!r:.60}")
         object.__setattr__(self, "words", tuple(self.words))
         object.__setattr__(self, "tags", {name: tuple(tags) for name, tags in self.tags.items()})
         for name, tags in self.tags.items():

@@ -48,9 +48,13 @@ def destination(out: PathLike | None) -> Iterator[Any]:
             with path.open("wb") as stream:
                 yield stream
         else:
-            opener: Any = gzip.open if path.suffix == ".gz" else open
-            with whole_file(path) as draft, opener(draft, "wb") as stream:
-                yield stream
+            with whole_file(path) as draft, draft.open("wb") as stream:
+                if path.suffix != ".gz":
+                    yield stream
+                    return
+                # Named, since gzip would otherwise store the draft's name.
+                with gzip.GzipFile(path.name, "wb", fileobj=stream, mtime=0) as packed:
+                    yield packed
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -16,6 +16,7 @@ from ramura.folder import store
 from ramura.folder.metadata import Export, Metadata
 from ramura.model.memory import memory_advice
 from ramura.pieces.atoms import Atomizer
+from ramura.runtime.evaluation import evaluate_words
 from ramura.runtime.loading import load, load_splitter
 
 log = logging.getLogger(__name__)
@@ -156,7 +157,7 @@ def _compare(model: Path, draft: Path, gold: list[Sentence] | None) -> dict[str,
     if gold is None:
         return {}
     original = load(model, device="cpu")  # A GPU would round it to bf16.
-    before, after = (one._evaluate(gold)._headlines() for one in (original, exported))
+    before, after = (evaluate_words(one, gold)._headlines() for one in (original, exported))
     return {
         name: {"original": value, "exported": after[name], "change": after[name] - value}
         for name, value in before.items()

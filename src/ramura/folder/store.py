@@ -27,7 +27,8 @@ HEADS_GRAPH = f"{GRAPHS}/heads.onnx"
 SPANS_GRAPH = f"{GRAPHS}/spans.onnx"
 FUNCTIONS_GRAPH = f"{GRAPHS}/functions.onnx"
 GAPS_GRAPH = f"{GRAPHS}/gaps.onnx"
-# The heads' graph ends with these, and the graphs for spans take them. Most have only two.
+# The heads' graph ends with these, and the graphs for spans take them.
+# Only a `contents` head has the last three.
 FENCEPOST_TABLES = ("starts", "ends", "opening", "closing", "sums")
 
 
@@ -94,6 +95,8 @@ def require_weights(folder: Path, metadata: Metadata, purpose: str) -> None:
 
 
 def verify(folder: Path, metadata: Metadata) -> None:
+    if not metadata.files:
+        raise damaged(folder, f"{METADATA} has no checksums")
     for name, fingerprint in metadata.files.items():
         path = folder / name
         if Path(name).is_absolute() or ".." in Path(name).parts or not path.is_file():

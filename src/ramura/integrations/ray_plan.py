@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -50,8 +50,7 @@ class Plan:
             "format_version": FORMAT_VERSION,
             "input": root,
             "models": [{name: file.crc32 for name, file in one.files.items()} for one in models],
-            # A rerun may add the flags that get a failed file read.
-            "options": asdict(job) | {"skip_invalid": None, "encoding": None},
+            "options": _options(job),
         }
         earlier, *self._finished = self._read() or [self._run]
         self._afresh = overwrite
@@ -103,6 +102,13 @@ class Plan:
                 json.dumps({"name": name, "suffix": suffix, "stamp": self._stamps[name]}),
                 file=record,
             )
+
+
+def _options(job: Job) -> dict[str, Any]:
+    """Without defaults, so that a record outlives the coming of a new option."""
+    # A rerun may add the flags that get a failed file read.
+    given, usual = asdict(replace(job, skip_invalid=False, encoding=None)), asdict(Job())
+    return {name: value for name, value in given.items() if value != usual[name]}
 
 
 def _stamp(file: str) -> list[int]:

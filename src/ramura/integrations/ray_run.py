@@ -91,7 +91,7 @@ class _Worker:
 
 
 def predict_on_ray(
-    models: Sequence[Path],
+    models: Sequence[str],
     sources: Sequence[str],
     out: Path,
     job: Job,
@@ -134,7 +134,7 @@ def predict_on_ray(
 
 
 def _results(
-    ray: Any, models: Sequence[Path], plan: Plan, job: Job, workers: Workers
+    ray: Any, models: Sequence[str], plan: Plan, job: Job, workers: Workers
 ) -> Iterator[dict[str, str]]:
     rows = [
         {"name": name, "source": plan.files[name], "target": str(plan.result(name))}
@@ -151,7 +151,7 @@ def _results(
     device = "cuda" if on_gpu else workers.device or "cpu"
     results = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
         _Worker,
-        fn_constructor_args=(list(map(str, models)), device, job, os.getcwd()),
+        fn_constructor_args=(list(models), device, job, os.getcwd()),
         compute=ray.data.ActorPoolStrategy(size=count, max_tasks_in_flight_per_actor=1),
         num_cpus=1,
         num_gpus=int(on_gpu),

@@ -27,8 +27,8 @@ def function_loss(
     if head.functions is None or not items:
         return posts[0].new_zeros((), dtype=torch.float32)
     left, right, target = torch.tensor(items, device=device).T
-    labels = [(one.label, one.on_word) for one in functions]
-    groups = torch.tensor(list(map(labels.index, labels)), device=device)
+    numbers = {one.bearer: number for number, one in enumerate(functions)}
+    groups = torch.tensor([numbers[one.bearer] for one in functions], device=device)
     scores = head.score(head.functions, left, right, *posts)
     scores = scores.masked_fill(groups[target][:, None] != groups, -torch.inf)
     return cross_entropy(scores, target, reduction="sum")

@@ -24,7 +24,7 @@ class FunctionTagger:
         self._inventory = inventory
         self._choices: dict[tuple[str, bool], list[int]] = {}
         for index, one in enumerate(inventory.functions):
-            self._choices.setdefault((one.label, one.on_word), []).append(index)
+            self._choices.setdefault(one.bearer, []).append(index)
 
     def choose(
         self, scorer: SpanScorer, tree: Sequence[LabelledSpan], tags: Sequence[Sequence[int]]

@@ -54,7 +54,7 @@ class Job:
         if reader.format == "jsonl" or self.confidence or self.least_certain_first:
             return "jsonl"
         if inventory.chains is not None:
-            return "brackets"
+            return "brackets" if len(inventory.tags) < 2 else "jsonl"
         return (
             "columns" if reader.format != "conllu" and [*inventory.tags] == ["xpos"] else "conllu"
         )

@@ -1,35 +1,25 @@
 """A model as its users see it: text or words in, annotated sentences out."""
 
-import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import groupby, tee
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from ramura.corpus.fit import hides_spaces
 from ramura.corpus.passages import LineRule, Passage, check_rule, lines_of, passages
 from ramura.corpus.scheme import Scheme, TagLevel
 from ramura.corpus.sentence import Sentence, Source
-from ramura.corpus.surface import own_tokens, write_out
-from ramura.corpus.tree import Tree
 from ramura.errors import UsageError
 from ramura.folder.metadata import Temperatures
 from ramura.pieces.splitter import Splitter
 from ramura.runtime.annotator import Annotator
 from ramura.runtime.backend import Backend
 from ramura.runtime.batches import buffers
-from ramura.scoring.convention import Convention
-from ramura.scoring.raw import score_raw
-from ramura.scoring.scorer import score_sentences
-from ramura.scoring.totals import Scores
 
 if TYPE_CHECKING:
     from ramura.runtime.segmenter import Segmenter
-
-log = logging.getLogger(__name__)
 
 NEEDS_WORDS = (
     "this model has not learnt to split raw text. Give it words, as with --from tokens, or train "
@@ -140,33 +130,6 @@ class Pipeline:
 
         with self._pool() as pool:
             yield from self._annotator(confidence, function_tags).run(sentences(pool), pool)
-
-    def _evaluate(self, gold: Iterable[Sentence], convention: Convention | None = None) -> Scores:
-        """Score against cleaned sentences. The model sees their words and nothing else."""
-        truths, inputs = tee(gold)
-        bare = (
-            Sentence(s.words, tree=s.tree and Tree((), s.tree.wrapper), source=s.source)
-            if self.parses
-            else Sentence(s.words, source=s.source)
-            for s in inputs
-        )
-        return score_sentences(
-            truths,
-            self.predict(bare),
-            scheme=self._scheme,
-            convention=convention,
-            level=self._tag_level,
-        )
-
-    def _evaluate_raw(self, gold: Iterable[Sentence], *, annotate: bool = True) -> Scores:
-        """Score against cleaned sentences. The model sees their running text and nothing else."""
-        text, truths = write_out((one, own_tokens(one, self._scheme)) for one in gold if one.words)
-        if hides_spaces(truths, self._scheme):
-            log.warning("underscores in the gold words give them away, so the scores will flatter")
-        with self._pool() as pool:
-            (found,) = self._split_texts([text], "auto", pool)
-        answers = list(self.predict(found)) if annotate else found
-        return score_raw(truths, answers, scheme=self._scheme, level=self._tag_level)
 
     def _annotator(self, confidence: bool, function_tags: bool) -> Annotator:
         temperatures = self._temperatures if confidence else None

@@ -1,14 +1,11 @@
 """What counts in a score: Ramura's default, or an EVALB parameter file."""
 
-import logging
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ramura.corpus.lines import read_lines
 from ramura.errors import InputError
-
-log = logging.getLogger(__name__)
 
 _ARITY = {
     "LABELED": 1,

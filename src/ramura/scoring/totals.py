@@ -1,6 +1,6 @@
 """Scores over many sentences. Every rate is a percentage."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,7 +36,7 @@ class LabelScore:
 
 @dataclass
 class BracketScore(LabelScore):
-    by_label: dict[str, LabelScore] = field(default_factory=lambda: defaultdict(LabelScore))
+    by_label: dict[str, LabelScore] = field(default_factory=dict)
     _exact: int = 0
     _crossings: Counter[int] = field(default_factory=Counter)
 
@@ -45,7 +45,7 @@ class BracketScore(LabelScore):
             brackets = getattr(counts, name)
             setattr(self, name, getattr(self, name) + brackets.total())
             for bracket, count in brackets.items():
-                score = self.by_label[bracket.label]
+                score = self.by_label.setdefault(bracket.label, LabelScore())
                 setattr(score, name, getattr(score, name) + count)
         self._exact += counts.gold == counts.predicted
         self._crossings[counts.crossing] += 1

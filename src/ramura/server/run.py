@@ -3,7 +3,6 @@
 import logging
 import socket
 from ipaddress import ip_address
-from pathlib import Path
 
 import uvicorn
 
@@ -15,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def serve(
-    model: Path, *, host: str, port: int, device: str | None, max_bytes: int, max_queue: int
+    model: str, *, host: str, port: int, device: str | None, max_bytes: int, max_queue: int
 ) -> None:
     """The port is taken first, so that a busy one is reported before the model is loaded."""
     try:

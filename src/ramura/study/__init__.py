@@ -1,1 +1,1 @@
-"""Analyses of files and models, and studies of many runs."""
+"""Many training runs from one file, and their comparison."""

@@ -11,8 +11,8 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from ramura.corpus.reader import PathLike, expand
 from ramura.corpus.scheme import load_scheme
 from ramura.errors import InputError, UsageError
+from ramura.explain.inquiry import Options
 from ramura.settings import Settings, file_error, locate, read_toml
-from ramura.study.inquiry import Options
 from ramura.training.recipe import Recipe, load_recipe
 
 BUILT_IN = Path(__file__).parent / "studies"

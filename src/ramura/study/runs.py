@@ -1,10 +1,8 @@
 """One run of a study: its model, its predictions and its saved result."""
 
-import hashlib
 import json
 import multiprocessing
 import shutil
-from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
@@ -14,11 +12,10 @@ from ramura.corpus.reader import Reader
 from ramura.corpus.sentence import Sentence
 from ramura.corpus.writer import write_sentences
 from ramura.errors import InputError, RamuraError
-from ramura.files import write_whole
+from ramura.files import digests, write_whole
 from ramura.messages import shown
 from ramura.scoring.scorer import score_sentences
 from ramura.study.plan import Run
-from ramura.training.recipe import ADJUSTABLE
 from ramura.training.run import train
 
 FORMAT_VERSION = 1
@@ -30,20 +27,14 @@ RESULT = "result.json"
 def _identity(run: Run) -> dict[str, Any]:
     """What the result depends on. Data counts by its content, so a study can be moved."""
     entry = run.treebank
-    identity = run.recipe.model_dump(exclude=ADJUSTABLE - {"epochs", "patience"})
-    if Path(run.recipe.encoder).is_dir():
-        identity["encoder"] = _digest(sorted(Path(run.recipe.encoder).iterdir()))
-    scheme = Reader(entry.train).scheme(entry.scheme).model_dump(mode="json", exclude={"name"})
-    data = {part: _digest(map(Path, getattr(entry, part))) for part in ("train", "dev", "test")}
+    identity = run.recipe.identity() | run.recipe.model_dump(include={"epochs", "patience"})
+    if identity["encoder_files"]:
+        del identity["encoder"]
+    # Without defaults, so that a result outlives the coming of a new key.
+    known = Reader(entry.train).scheme(entry.scheme)
+    scheme = known.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
+    data = {part: digests(map(Path, getattr(entry, part))) for part in ("train", "dev", "test")}
     return identity | data | {"scheme": scheme}
-
-
-def _digest(paths: Iterable[Path]) -> list[str]:
-    digests = []
-    for path in filter(Path.is_file, paths):
-        with path.open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return digests
 
 
 def saved_result(run: Run) -> dict[str, Any] | None:
@@ -84,7 +75,8 @@ def perform(run: Run) -> None:
         scheme=entry.scheme,
         resume=True,
     )
-    predicted = list(pipeline.predict(Sentence(one.words, source=one.source) for one in gold))
+    bare = (Sentence(one.words, source=one.source) for one in gold)
+    predicted = list(pipeline.predict(bare, confidence=True))
     write_sentences(predicted, "jsonl", run.folder / PREDICTIONS)
     scores = score_sentences(gold, predicted, scheme=pipeline._scheme, level=run.recipe.tags)
     result = {"format_version": FORMAT_VERSION, "identity": identity, "scores": scores.to_dict()}

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 
+_DIGESTED = {"data": "the data or its scheme", "encoder_files": "the encoder's files"}
+
 
 def _digest(identity: Mapping[str, Any]) -> str:
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
@@ -106,7 +108,7 @@ class Checkpoints:
             saved, state = header["identity"], State(**header["state"])
         was = {**defaults, **saved}
         changes = [
-            "the data or its scheme" if key == "data" else f"{key} (it was {was[key]!r})"
+            _DIGESTED.get(key) or f"{key} (it was {was[key]!r})"
             for key, value in self._identity.items()
             if was.get(key, value) != value
         ]

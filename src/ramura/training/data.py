@@ -16,7 +16,7 @@ from ramura.errors import InputError
 from ramura.folder.metadata import Inventory
 from ramura.training.functions import endings, known_functions, with_endings
 from ramura.training.recipe import Recipe
-from ramura.training.segmentation import learn_rules
+from ramura.training.text_rules import learn_rules
 
 log = logging.getLogger(__name__)
 

@@ -16,14 +16,14 @@ from ramura.folder.metadata import Metadata
 from ramura.training import team
 from ramura.training.data import Treebank, prepare
 from ramura.training.output import Output
-from ramura.training.recipe import ADJUSTABLE, StudentRecipe, load_student_recipe
+from ramura.training.recipe import StudentRecipe, load_student_recipe
 from ramura.training.run import training_memory_advice
 
 log = logging.getLogger(__name__)
 
 
 def distil(
-    teachers: Sequence[Path],
+    teachers: Sequence[PathLike],
     train: Reader,
     *,
     out: PathLike,
@@ -53,7 +53,7 @@ def distil(
         "data": treebank.digest(),
         "teacher": sum(one.metadata.files[store.HEADS].crc32 for one in members),
     }
-    output = Output(out, chosen.model_dump(exclude=ADJUSTABLE) | origins, record=store.METADATA)
+    output = Output(out, chosen.identity() | origins, record=store.METADATA)
     inputs = [file for reader in (train, dev, text) if reader for file in reader.files]
     with output.claimed(inputs, chosen, resume=resume, overwrite=overwrite) as state:
         if state is None:

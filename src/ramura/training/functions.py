@@ -20,8 +20,8 @@ def endings(sentence: Sentence) -> Sequence[tuple[int, int, Function]]:
 
 def known_functions(sentences: Iterable[Sentence]) -> tuple[Function, ...]:
     seen = {function for one in sentences for _, _, function in endings(one)}
-    marked = {(one.label, one.on_word) for one in seen if one.ending}
-    return tuple(sorted(one for one in seen if (one.label, one.on_word) in marked))
+    marked = {one.bearer for one in seen if one.ending}
+    return tuple(sorted(one for one in seen if one.bearer in marked))
 
 
 def gold_functions(sentence: Sentence, known: Mapping[Function, int]) -> list[LabelledSpan]:

@@ -17,6 +17,7 @@ from ramura.model.memory import is_out_of_memory
 from ramura.model.network import Losses, Network
 from ramura.pieces.batch import make_batch, piece_count, under_budget
 from ramura.pieces.splitter import Splitter
+from ramura.runtime.evaluation import evaluate_raw, evaluate_words
 from ramura.runtime.pipeline import Pipeline
 from ramura.runtime.torch_backend import TorchBackend
 from ramura.training import team
@@ -165,12 +166,11 @@ class Learner:
     def assess(self) -> Assessment:
         """Dev F1 decides for a parser. For a tagger, its accuracies and word F1 do, equally."""
         pipeline = self.pipeline()
-        scores = pipeline._evaluate(self.treebank.dev)
+        scores = evaluate_words(pipeline, self.treebank.dev)
         figures = scores._headlines()
         if pipeline.segments:
-            scores.segmentation = pipeline._evaluate_raw(
-                self.treebank.dev, annotate=False
-            ).segmentation
+            raw = evaluate_raw(pipeline, self.treebank.dev, annotate=False)
+            scores.segmentation = raw.segmentation
             assert scores.segmentation
             figures["word_f1"] = scores.segmentation["words"].f1
         score = figures["f1"] if "f1" in figures else mean(figures.values())

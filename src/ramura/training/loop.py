@@ -137,12 +137,13 @@ def _close_epoch(
     state.epoch, state.batch, state.loss = state.epoch + 1, 0, 0.0
     # A model that has scored nothing yet has not stalled: it has not begun.
     improved = score > state.best_score or state.best_score == 0
-    kept = improved or trainee.recipe.keep == "last"
-    if kept:
-        state.best_epoch, state.best_score, state.best_scores = state.epoch, score, details
+    state.best_score = max(score, state.best_score)
+    state.stalled = 0 if improved else state.stalled + 1
+    if improved or trainee.recipe.keep == "last":
+        state.best_epoch, state.best_scores = state.epoch, details
         if team.leads():
             checkpoints.save_best(state.epoch, trainee.optimizer.weights())
-    elif (state.epoch - state.best_epoch) % trainee.recipe.decay_patience == 0:
+    if state.stalled and state.stalled % trainee.recipe.decay_patience == 0:
         state.decays += 1
     row = {"epoch": state.epoch, "step": state.step, "seconds": round(state.seconds, 1)}
     state.history.append({**row, "loss": loss, "dev": figures})

@@ -9,9 +9,18 @@ import tomli_w
 from pydantic import Field, ValidationError, model_validator
 
 from ramura.corpus.scheme import TagLevel
-from ramura.errors import UsageError
+from ramura.errors import InputError, UsageError
+from ramura.files import digests
 from ramura.folder.metadata import Architecture, Positive, Share
-from ramura.settings import Settings, describe, file_error, locate, read_toml
+from ramura.settings import (
+    Settings,
+    built_in_names,
+    describe,
+    file_error,
+    line_of,
+    locate,
+    read_toml,
+)
 
 BUILT_IN = Path(__file__).parent / "recipes"
 
@@ -75,6 +84,12 @@ class Recipe(Optimization, Architecture):
     encoder_rate: Amount = 1e-4
     head_rate: Rate = 2e-3
 
+    def identity(self) -> dict[str, Any]:
+        """What a resumed run must not change. An encoder's folder can be filled anew."""
+        folder = Path(self.encoder)
+        files = digests(sorted(folder.iterdir())) if folder.is_dir() else []
+        return self.model_dump(exclude=ADJUSTABLE) | {"encoder_files": files}
+
     def architecture(self) -> Architecture:
         return Architecture(**{key: getattr(self, key) for key in Architecture.model_fields})
 
@@ -106,15 +121,37 @@ def load_recipe(name: str | os.PathLike[str], overrides: Mapping[str, Any] | Non
 def load_student_recipe(
     file: Path | None, inherited: Mapping[str, Any], overrides: Mapping[str, Any]
 ) -> StudentRecipe:
-    """``inherited`` fills in what the file leaves open."""
-    return _read(StudentRecipe, file or BUILT_IN.with_name("student.toml"), inherited, overrides)
+    """``student.toml``, and then ``inherited``, fill in what the file leaves open."""
+    usual = BUILT_IN.with_name("student.toml")
+    return _read(StudentRecipe, file or usual, {**inherited, **read_toml(usual)}, overrides)
+
+
+def _over(given: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A number of layers that Ramura chose for one encoder does not cut another."""
+    merged = {**given, **changes}
+    if merged.get("encoder") != given.get("encoder") and "encoder_layers" not in changes:
+        merged.pop("encoder_layers", None)
+    return merged
+
+
+def _with_base(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """A file's settings, over those of the built-in recipe that its ``base`` names."""
+    settings, names = read_toml(path), built_in_names(BUILT_IN)
+    base = settings.pop("base", None)
+    settings = _over(settings, overrides) if path.parent == BUILT_IN else {**settings, **overrides}
+    if base is None:
+        return settings
+    if base not in names:
+        cause = f"base = {base!r}: it must be one of {', '.join(names)}"
+        raise InputError(str(path), line_of(path, "base"), cause)
+    return _with_base(BUILT_IN / f"{base}.toml", settings)
 
 
 def _read(
     kind: type[Kind], path: Path, defaults: Mapping[str, Any], overrides: Mapping[str, Any]
 ) -> Kind:
     try:
-        return kind.model_validate({**defaults, **read_toml(path), **overrides})
+        return kind.model_validate(_over(defaults, _with_base(path, overrides)))
     except ValidationError as error:
         key, cause = describe(error, kind)
         if key in overrides or (overrides and not key):

@@ -15,7 +15,7 @@ from ramura.runtime.pipeline import Pipeline
 from ramura.training import team
 from ramura.training.data import prepare
 from ramura.training.output import Output
-from ramura.training.recipe import ADJUSTABLE, load_recipe
+from ramura.training.recipe import load_recipe
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def train(
     reader = Reader(train, **reading)
     dev_reader = None if dev is None else Reader(dev, **reading)
     treebank = prepare(reader, dev_reader, reader.scheme(scheme), chosen)
-    identity = chosen.model_dump(exclude=ADJUSTABLE) | {"data": treebank.digest()}
+    identity = chosen.identity() | {"data": treebank.digest()}
     output = Output(out, identity, record=store.METADATA)
     inputs = [*reader.files, *(dev_reader.files if dev_reader else ())]
     with output.claimed(inputs, chosen, resume=resume, overwrite=overwrite) as state:

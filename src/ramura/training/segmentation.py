@@ -1,8 +1,6 @@
-"""What a treebank teaches about where words and sentences end."""
+"""Excerpts of running text, which teach the gap head where words and sentences end."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,43 +19,6 @@ _SHORTEST_WINDOW = 12
 _ATOMS_A_STEP = 300
 # The share of windows with a space between all words, as in text that is already tokenized.
 _SPACED_SHARE = 0.2
-
-
-def learn_rules(sentences: Sequence[Sentence], scheme: Scheme) -> Segmentation:
-    """What the gap head cannot learn by joining atoms, or would learn from too few cases."""
-    atomizer, spaced_words = Atomizer(scheme.spelling.joiner), False
-    proclitics: Counter[str] = Counter()
-    enclitics: Counter[str] = Counter()
-    readings: dict[str, Counter[tuple[str, ...]]] = {}
-    for sentence in sentences:
-        tokens, at = own_tokens(sentence, scheme), 0
-        for token in tokens:
-            words = tuple(word.lower() for word in sentence.words[at : at + token.words])
-            readings.setdefault(token.text.lower(), Counter())[words if words[1:] else ()] += 1
-            spaced_words |= " " in token.text
-            at += token.words
-        for left, right in pairwise(tokens):
-            if left.space or not (left.text[-1] + right.text[0]).isalnum():
-                continue
-            if len(atomizer.split(left.text[-1] + right.text[0])) == 1:
-                # The shorter of the two is taken for the clitic.
-                if len(left.text) < len(right.text):
-                    proclitics[left.text.lower()] += 1
-                else:
-                    enclitics[right.text.lower()] += 1
-    usual = {text: found.most_common(1)[0][0] for text, found in sorted(readings.items())}
-    last = {one.words[-1].lower() for one in sentences}
-    return Segmentation(
-        abbreviations=tuple(t for t in usual if t[:1].isalpha() and t[-1] == "." and t not in last),
-        spaced_words=spaced_words,
-        proclitics=_repeated(proclitics),
-        enclitics=_repeated(enclitics),
-        contractions={text: words for text, words in usual.items() if words},
-    )
-
-
-def _repeated(counts: Counter[str]) -> tuple[str, ...]:
-    return tuple(sorted(word for word, count in counts.items() if count > 1 and not word.isdigit()))
 
 
 class Excerpt(NamedTuple):

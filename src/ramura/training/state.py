@@ -21,8 +21,11 @@ class State:
     step: int = 0
     loss: float = 0.0
     seconds: float = 0.0
-    best_epoch: int = 0
     best_score: float = -1.0
+    stalled: int = 0
+    """Epochs since that score."""
+    best_epoch: int = 0
+    """The epoch that is kept: under ``keep = "last"``, the latest."""
     best_scores: dict[str, Any] = field(default_factory=dict)
     decays: int = 0
     history: list[dict[str, Any]] = field(default_factory=list)
@@ -31,8 +34,7 @@ class State:
         return "".join(json.dumps(row) + "\n" for row in self.history)
 
     def finished(self, recipe: Optimization) -> bool:
-        stalled = 0 < recipe.patience <= self.epoch - self.best_epoch
-        return stalled or self.epoch >= recipe.epochs
+        return 0 < recipe.patience <= self.stalled or self.epoch >= recipe.epochs
 
 
 def rate_factor(recipe: Optimization, state: State, steps_per_epoch: int) -> float:

@@ -30,6 +30,7 @@ def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
         row = [field.strip(" ") for field in text.rstrip().split("\t")]
         if len(row) != _WIDTH:
             cause = f"{len(row)} columns came where {_WIDTH} were expected, with tabs between them"
+            cause += "; if the last is the tag, use --from columns" * (2 < len(row) < _WIDTH - 2)
             raise InputError(file, number, cause)
         if _NOT_A_WORD.fullmatch(row[0]):
             continue

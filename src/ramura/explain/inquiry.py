@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
+from ramura.analysis.significance import Tally, bracket_tally, tag_tally
 from ramura.corpus.reader import PathLike, Paths, Reader
-from ramura.corpus.scheme import Scheme, TagLevel
+from ramura.corpus.scheme import Scheme, SchemeLike, TagLevel
 from ramura.corpus.sentence import Sentence
 from ramura.errors import UsageError
 from ramura.folder import store
@@ -76,7 +77,7 @@ class Inquiry:
         *,
         models: Sequence[SavedModel] = (),
         train: Paths | None = None,
-        scheme: PathLike | None = None,
+        scheme: SchemeLike | None = None,
         tags: TagLevel | None = None,
         format: str | None = None,
         encoding: str | None = None,
@@ -108,6 +109,13 @@ class Inquiry:
             self.gold, sentences, scheme=self.scheme, level=self.level, on_sentence=counts.append
         )
         self.systems[name] = System(sentences, scores, counts, model)
+
+    def bracket_tallies(self, system: System) -> list[Tally]:
+        pairs = zip(self.gold, system.counts, strict=True)
+        return [bracket_tally(counts) for one, counts in pairs if one.tree]
+
+    def tag_tallies(self, system: System, column: str) -> list[Tally]:
+        return [tag_tally(*pair, column) for pair in zip(self.gold, system.sentences, strict=True)]
 
     def training_words(self, system: System) -> Mapping[str, int]:
         if self.train is not None:

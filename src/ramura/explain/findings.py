@@ -9,7 +9,7 @@ import numpy as np
 from ramura.analysis.calibration import calibration
 from ramura.analysis.dimensions import Evidence, dimension_analysis
 from ramura.analysis.parsing import label_counts, parser_analysis
-from ramura.analysis.significance import bracket_tally, compare_systems, tag_tally
+from ramura.analysis.significance import compare_systems
 from ramura.analysis.unseen import odds_ratio_curve
 from ramura.analysis.verdict import verdict
 from ramura.analysis.words import (
@@ -22,12 +22,12 @@ from ramura.analysis.words import (
 )
 from ramura.corpus.sentence import is_tagged
 from ramura.errors import InputError, RamuraError, UsageError
+from ramura.explain.inquiry import Inquiry, Options, SavedModel, System
 from ramura.report.blocks import Section
 from ramura.report.calibration import calibration_sections
 from ramura.report.comparison import comparison_sections, dimension_sections
 from ramura.report.parsing import parsing_sections
 from ramura.report.tagging import tagging_sections
-from ramura.study.inquiry import Inquiry, Options, SavedModel, System
 
 Record = dict[str, Any]
 
@@ -65,7 +65,7 @@ def analyze(inquiry: Inquiry, system: System, options: Options) -> Record:
             else None,
             "gold": class_counts(gold, scheme),
         },
-        "bands": None,
+        **dict.fromkeys(("words", "words_kept", "bands", "verdict", "tag_confusions")),
         "odds_ratios": [],
         "parsing": None,
         "calibration": calibration(gold, system.sentences),
@@ -109,14 +109,14 @@ def compare(inquiry: Inquiry, options: Options) -> Record:
         columns = [options.column]
     resampling = {"samples": options.samples, "seed": options.seed}
     parsers = {
-        name: [bracket_tally(c) for one, c in zip(gold, system.counts, strict=True) if one.tree]
+        name: inquiry.bracket_tallies(system)
         for name, system in systems.items()
         if system.scores.brackets
     }
     tags = {}
     for column in columns:
         taggers = {
-            name: [tag_tally(*pair, column) for pair in zip(gold, system.sentences, strict=True)]
+            name: inquiry.tag_tallies(system, column)
             for name, system in systems.items()
             if column in system.scores.tags
         }

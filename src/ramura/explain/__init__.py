@@ -1,0 +1,1 @@
+"""Running the analyses on files and models."""
