@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import ramura
+from ramura.training.recipe import load_recipe
 
 # The models here are too small to gain from threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -27,12 +28,14 @@ TINY |= {"batch_size": 10, "patience": 0}
 
 def train_tiny(out, encoder, *, data=None, dev=None, settings=None, **options):
     options = {"recipe": "fast", "scheme": "viettreebank", "epochs": 1} | options
+    # A recipe with no letter features gets none.
+    letters = min(TINY["letter_width"], load_recipe(options["recipe"]).letter_width)
     return ramura.train(
         data or SAMPLE / "train.mrg",
         dev=dev or data or SAMPLE / "dev.mrg",
         out=out,
         encoder=encoder,
-        settings=TINY | (settings or {}),
+        settings=TINY | {"letter_width": letters} | (settings or {}),
         **options,
     )
 

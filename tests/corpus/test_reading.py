@@ -232,7 +232,7 @@ def test_a_folder_has_one_format(tmp_path):
 @pytest.mark.parametrize("row", ["{n}\t{word}\tN", '"{word}"\t"N"', "{word} N"])
 def test_columns_may_be_numbered_quoted_or_spaced(row):
     block = "".join(row.format(n=n, word=word) + "\n" for n, word in enumerate("abc", 1))
-    assert read_data(f"{block}\n{block}") == [Sentence("abc", {"xpos": "NNN"})] * 2
+    assert read_data(f"{block}\n{block}") == [Sentence([*"abc"], {"xpos": [*"NNN"]})] * 2
 
 
 @pytest.mark.parametrize(
@@ -250,7 +250,7 @@ def test_near_misses_are_refused_and_not_misread(data, cause):
 
 
 def test_sentence_markers_among_tokens():
-    assert read_data('<s id="1">\na b\n</s>\n') == [Sentence("ab")]
+    assert read_data('<s id="1">\na b\n</s>\n') == [Sentence(["a", "b"])]
 
 
 def test_a_tree_orders_its_brackets_and_refuses_crossing_ones():
