@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Trains the models behind the docs' figures into runs/. A finished model is not trained again, and
-# an interrupted one goes on.
+# an interrupted one goes on. The built-in recipes' figures come from the studies in accuracy/.
 #
 #   benchmarks/rebuild.sh DATA [NAME...]
 #
@@ -19,10 +19,6 @@ build() {
   local name=$1
   train() { ramura train "$@" --out "runs/$name" --resume; }
   case $name in
-    vi-fast)
-      # Seed 1 of benchmarks/accuracy/vi-minilm.toml.
-      train "${vi[@]}" --recipe fast --epochs 18 --set patience=0 --set segment_words=10000
-      ;;
     vi-plain) train "${vi[@]}" "${plain[@]}" ;;
     vi-tran2020) train "${vi[@]}" --recipe tran2020 --encoder $minilm --set batch_size=32 --epochs 10 ;;
     vi-student)
@@ -33,8 +29,6 @@ build() {
     vi-ud) train "$data"/vi-ud/*-train.conllu --dev "$data"/vi-ud/*-dev.conllu "${plain[@]}" ;;
     ro-ud) train "$data/ro-rrt/ro_rrt-ud-dev.conllu" "${plain[@]}" --epochs 6 ;;
     vi-words) train "${vi[@]}" "${plain[@]}" --set segment_words=0 ;;
-    id-fast) train "$data/id-icon/train.txt" --dev "$data/id-icon/dev.txt" "${plain[@]}" --epochs 1 \
-      --set segment_words=0 ;;
     ro-ion2024) train "${ro[@]}" --recipe ion2024 --encoder $minilm ;;
     ro-small-bert)
       ramura pretrain "$data/ro-rrt/train.tsv" --from columns --scheme multext --vocabulary 8000 \
@@ -50,7 +44,7 @@ build() {
       ramura study benchmarks/romanian.toml --data "$data" --out runs/ro-study
       ;;
     letters-*)
-      train "${ro[@]}" --recipe fast --epochs 1 --set encoder_layers=4 --set encoder_rate=3e-4 \
+      train "${ro[@]}" --recipe fast --epochs 1 --set encoder_layers=4 \
         --set segment_words=0 --set "letter_width=${name#letters-}"
       ;;
     choice-*-*)
@@ -63,7 +57,7 @@ build() {
 }
 
 if [ $# -eq 0 ]; then
-  set -- vi-fast vi-plain vi-ud ro-ud vi-student vi-tran2020 id-fast ro-study letters-{0,32} \
+  set -- vi-plain vi-ud ro-ud vi-student vi-tran2020 ro-study letters-{0,32} \
     choice-lstm-{cross_entropy,treecrf,margin} choice-none-cross_entropy
 fi
 for name; do build "$name"; done
