@@ -8,14 +8,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 import ramura
-from ramura.corpus.scheme import Scheme, load_scheme
+from ramura.schemes.scheme import Scheme, load_scheme
+from ramura.tasks.constituency.function_tags import function_tags
 
 
 def marks(sentences: Sequence[ramura.Sentence], scheme: Scheme, *, on_word: bool) -> Counter:
     return Counter(
         (number, start, end, function)
         for number, sentence in enumerate(sentences)
-        for start, end, function in scheme.function_tags(sentence)
+        for start, end, function in function_tags(sentence, scheme)
         if function.ending and function.on_word == on_word
     )
 

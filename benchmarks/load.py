@@ -21,8 +21,8 @@ from typing import Any
 from processes import RAMURA
 
 import ramura
-from ramura.corpus.formats.jsonl import write
-from ramura.corpus.surface import typed_tokens, write_out
+from ramura.formats.jsonl import write
+from ramura.tasks.segmentation.running_text import typed_tokens, write_out
 
 Case = tuple[bytes, Any]
 

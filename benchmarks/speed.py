@@ -18,7 +18,7 @@ from typing import Any
 from processes import Worker, command, first_tree_seconds, hardware, take_turns
 
 import ramura
-from ramura.corpus.formats.notation import format_tree
+from ramura.formats.notation import format_tree
 
 Rows = dict[str, dict[str, Any]]
 

@@ -10,10 +10,10 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["ramura"]):
-    from ramura.corpus.formats import brackets
-    from ramura.corpus.formats.detect import detect_format
-    from ramura.corpus.lines import Line
     from ramura.errors import InputError
+    from ramura.formats import brackets
+    from ramura.formats.detect import detect_format
+    from ramura.text.lines import Line
 
 # Single bytes stand for whole tokens, so that mutations often make trees.
 TOKENS = ["(", ")", " ", "\n", "\n  ", "(S ", "(N a)", "(TOP ", "-LRB-", "\\u{20}", "<s>", "</s>"]

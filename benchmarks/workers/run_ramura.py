@@ -10,12 +10,12 @@ import numpy as np
 from protocol import Job, Task, serve
 
 import ramura
-from ramura.chart.layout import SpanLayout
-from ramura.corpus.reader import Reader
-from ramura.corpus.scheme import load_scheme
+from ramura.formats.reader import Reader
 from ramura.model.annotation import Annotation
-from ramura.pieces.batch import Batch
 from ramura.runtime.batches import Batcher
+from ramura.schemes.scheme import load_scheme
+from ramura.structs.layout import SpanLayout
+from ramura.subwords.batch import Batch
 
 
 def _learner(job: Job, dev_sentences: int | None = None) -> Any:
@@ -30,9 +30,9 @@ def _learner(job: Job, dev_sentences: int | None = None) -> Any:
 
 def make(job: Job) -> Task:
     """A model folder with untrained heads for all of the treebank's labels."""
-    from ramura.training.output import Output
+    from ramura.training.engine.output import Output
+    from ramura.training.engine.state import State
     from ramura.training.saving import save_model
-    from ramura.training.state import State
 
     learner = _learner(job, dev_sentences=2)
     output = Output(Path(job["model"]), {}, record="ramura.json")

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, cast
 
-from ramura.corpus.reader import PathLike, Paths, Reader
-from ramura.corpus.scheme import Scheme, SchemeLike, TagLevel, load_scheme
-from ramura.corpus.sentence import Sentence
-from ramura.corpus.writer import write_sentences
+from ramura.document.sentence import Sentence
 from ramura.errors import UsageError
+from ramura.formats.reader import PathLike, Paths, Reader
+from ramura.formats.writer import write_sentences
+from ramura.schemes.scheme import Scheme, SchemeLike, TagLevel, load_scheme
 from ramura.scoring.convention import read_parameters
 from ramura.scoring.scorer import score_sentences
 from ramura.scoring.totals import Scores

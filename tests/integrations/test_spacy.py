@@ -4,7 +4,7 @@ from spacy.tokens import Doc, DocBin
 from support import tree
 
 import ramura
-from ramura.corpus.formats.notation import format_tree
+from ramura.formats.notation import format_tree
 from ramura.integrations.spacy_trees import install_extensions, store_trees
 
 TEXT = " Tôi  thích\ncà_phê.\n\nTrời mưa. "

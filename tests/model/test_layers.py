@@ -3,13 +3,13 @@ import torch
 from brute_force import all_trees, spans_of
 from torch import nn
 
-from ramura.chart.layout import SpanLayout
-from ramura.folder.metadata import Architecture
 from ramura.model import span_head
 from ramura.model.attention import POSITIONS, PartitionedAttention
 from ramura.model.dropout import QuickDropout
 from ramura.model.lstm import ResidualLstm
 from ramura.model.span_head import SpanHead
+from ramura.storage.metadata import Architecture
+from ramura.structs.layout import SpanLayout
 
 SMALL = Architecture(
     attention_width=16, attention_heads=2, attention_head_width=4, attention_feed_forward=8

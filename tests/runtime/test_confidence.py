@@ -11,7 +11,7 @@ from support import SAMPLE, read_data, train_tiny
 
 import ramura
 from ramura.analysis.calibration import reliability
-from ramura.corpus.tree import Tree
+from ramura.document.tree import Tree
 from ramura.runtime.logits import best_tree, softmax, tree_probabilities
 from ramura.training.calibration import _for_tags, fit_odds
 

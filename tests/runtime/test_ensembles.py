@@ -7,10 +7,10 @@ from support import SAMPLE, TINY, train_tiny
 from tiny_encoders import make_unigram
 
 import ramura
-from ramura.chart.layout import SpanLayout
-from ramura.chart.reference import best_binary_tree
-from ramura.export.run import export
-from ramura.pieces.batch import make_batch
+from ramura.exporting.run import export
+from ramura.structs.layout import SpanLayout
+from ramura.structs.reference import best_binary_tree
+from ramura.subwords.batch import make_batch
 
 GOLD = SAMPLE / "test.mrg"
 WORDS = [one.words for one in ramura.read(GOLD)]

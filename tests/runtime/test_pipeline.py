@@ -7,7 +7,7 @@ import torch
 from support import INPUTS, SAMPLE, read_data
 
 import ramura
-from ramura.corpus.formats import FORMATS
+from ramura.formats import FORMATS
 from ramura.model.network import Network
 
 WORDS = [one.words for one in ramura.read(SAMPLE / "test.mrg")]

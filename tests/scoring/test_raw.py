@@ -3,9 +3,9 @@ from dataclasses import replace
 from support import SAMPLE, tree
 
 import ramura
-from ramura.corpus.scheme import load_scheme
-from ramura.corpus.surface import own_tokens, write_out
+from ramura.schemes.scheme import load_scheme
 from ramura.scoring.raw import score_raw
+from ramura.tasks.segmentation.running_text import own_tokens, write_out
 
 PENN = load_scheme("penn")
 

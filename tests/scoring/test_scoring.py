@@ -6,7 +6,7 @@ from support import read_data, tree
 
 import ramura
 from ramura import InputError, RamuraError, Sentence
-from ramura.corpus.scheme import Spelling
+from ramura.schemes.scheme import Spelling
 from ramura.scoring.compare import count_sentence
 from ramura.scoring.convention import read_parameters
 

@@ -7,7 +7,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 import ramura
-from ramura.corpus.formats import FORMATS
+from ramura.formats import FORMATS
 from ramura.server.app import make_app
 from ramura.server.schema import Answer
 

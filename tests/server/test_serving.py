@@ -19,7 +19,7 @@ from playwright.sync_api import expect, sync_playwright
 from support import COMMAND, SAMPLE
 
 import ramura
-from ramura.corpus.formats import FORMATS
+from ramura.formats import FORMATS
 from ramura.server.app import make_app
 
 

@@ -7,7 +7,7 @@ from support import SAMPLE, TINY, train_tiny, weights
 from tiny_encoders import make_bert, make_unigram
 
 import ramura
-from ramura.training.optimizer import Optimizer
+from ramura.training.engine.optimizer import Optimizer
 
 TRAIN, DEV = SAMPLE / "train.mrg", SAMPLE / "dev.mrg"
 SETTINGS = [f"--set={key}={value}" for key, value in TINY.items()]

@@ -14,7 +14,7 @@ from support import COMMAND, tiny_arguments, train_tiny, weights
 
 import ramura
 from ramura import files
-from ramura.training.checkpoint import Checkpoints
+from ramura.training.engine.checkpoint import Checkpoints
 from ramura.training.learner import Learner
 
 EVERY_STEP = {"checkpoint_seconds": 0}

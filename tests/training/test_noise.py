@@ -1,9 +1,9 @@
 import pytest
 from support import SAMPLE, tree
 
-from ramura.corpus.reader import Reader
-from ramura.corpus.scheme import load_scheme
-from ramura.corpus.tree import Tree
+from ramura.document.tree import Tree
+from ramura.formats.reader import Reader
+from ramura.schemes.scheme import load_scheme
 from ramura.training.data import prepare
 from ramura.training.learner import Learner
 from ramura.training.noise import Noise, graft

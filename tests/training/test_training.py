@@ -11,15 +11,15 @@ from tiny_encoders import make_bert
 from torch import nn
 
 import ramura
-from ramura.corpus.reader import Reader
-from ramura.corpus.scheme import load_scheme
+from ramura.formats.reader import Reader
 from ramura.model.network import Network
-from ramura.training import progress
+from ramura.schemes.scheme import load_scheme
+from ramura.training.engine import progress
 from ramura.training.data import prepare
+from ramura.training.engine.state import State, rate_factor
 from ramura.training.examples import epoch_batches
 from ramura.training.learner import Learner
 from ramura.training.recipe import load_recipe
-from ramura.training.state import State, rate_factor
 
 NARROW = {"attention_width": 64, "attention_heads": 2, "attention_feed_forward": 64}
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ramura.corpus.sentence import Sentence, is_tagged
+from ramura.document.sentence import Sentence, is_tagged
 
 BINS = 10
 

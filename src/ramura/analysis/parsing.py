@@ -6,9 +6,9 @@ from itertools import accumulate
 from typing import Any
 
 from ramura.analysis.words import Lexicon
-from ramura.corpus.formats.notation import format_tree
-from ramura.corpus.sentence import Sentence
-from ramura.corpus.tree import Tree
+from ramura.document.sentence import Sentence
+from ramura.document.tree import Tree
+from ramura.formats.notation import format_tree
 from ramura.scoring.compare import SentenceCounts
 from ramura.scoring.totals import LabelScore
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ramura.analysis.bootstrap import percentile_interval, resampled_totals
 from ramura.analysis.odds import Floats
-from ramura.corpus.sentence import Sentence, is_tagged
+from ramura.document.sentence import Sentence, is_tagged
 from ramura.scoring.compare import SentenceCounts
 
 Record = dict[str, Any]

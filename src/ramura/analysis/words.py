@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ramura.corpus.scheme import Scheme, WordClass
-from ramura.corpus.sentence import Sentence, is_tagged
+from ramura.document.sentence import Sentence, is_tagged
 from ramura.errors import RamuraError
+from ramura.schemes.scheme import Scheme, WordClass
 
 CLASSES: dict[str, tuple[WordClass, ...]] = {
     "content": ("content",),

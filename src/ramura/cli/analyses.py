@@ -8,10 +8,9 @@ from typer import Argument, Option
 
 from ramura.cli import options
 from ramura.cli.display import print_json, print_sections
-from ramura.corpus.reader import expand
-from ramura.corpus.writer import protect_inputs
-from ramura.errors import RamuraError, UsageError
-from ramura.report.blocks import Section
+from ramura.errors import UsageError
+from ramura.formats.reader import expand
+from ramura.formats.writer import protect_inputs
 from ramura.settings import from_arguments
 
 if TYPE_CHECKING:
@@ -131,7 +130,7 @@ def compare(
     """Test whether systems really differ, by paired bootstrap."""
     from ramura.explain import findings
     from ramura.explain.inquiry import Inquiry, short_names
-    from ramura.report.comparison import comparison_sections
+    from ramura.reports.comparison import comparison_sections
 
     if len(predictions) < 2:
         raise UsageError("give a gold file, and then two or more files of predictions")
@@ -167,7 +166,7 @@ def dimensions(
     """Find the hidden dimensions that decide each category."""
     from ramura.explain import findings
     from ramura.explain.inquiry import Inquiry, SavedModel, short_names
-    from ramura.report.comparison import dimension_sections
+    from ramura.reports.comparison import dimension_sections
 
     if len(folders) > 2:
         raise UsageError("give one model or two")
@@ -225,7 +224,7 @@ def report(
     """Write every analysis as one HTML page."""
     from ramura.explain.findings import report_sections
     from ramura.explain.inquiry import Inquiry, SavedModel, short_names
-    from ramura.report.page import export, write_page
+    from ramura.reports.page import export, write_page
 
     predictions, folders, golds = predictions or [], folders or [], [gold, *(more_gold or ())]
     if not folders and not (predictions and train):
@@ -265,24 +264,4 @@ def report(
     print(out)
 
 
-def study(
-    file: Annotated[str, Argument(metavar="STUDY", help="A TOML file, or tran2020 or ion2024.")],
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="For runs and results: runs/STUDY by default.")
-    ] = None,
-    data: Annotated[
-        Path | None, Option(metavar="DIR", help="Where the treebanks are, if not beside the file.")
-    ] = None,
-    json: options.Json = False,
-) -> None:
-    """Train and compare encoders x treebanks x seeds."""
-    from ramura.study.runner import run_study
-
-    out = out or Path("runs") / Path(file).stem
-    table, results = run_study(file, out=out, data=data)
-    if json:
-        print_json(results)
-    else:
-        print_sections([Section(results["title"], [table, f"The report is {out / 'report.html'}"])])
-    if results["failed"]:
-        raise RamuraError(f"these runs failed; run again to retry: {', '.join(results['failed'])}")
+COMMANDS = [analyze, compare, dimensions, report]

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from ramura.cli.display import print_scores
-from ramura.corpus.drawing import draw_text
+from ramura.cli.score_tables import print_scores
+from ramura.render.outline import draw_text
 
 SAMPLE = Path(__file__).parent.parent / "sample"
 _TREES_DRAWN = 2
@@ -24,7 +24,7 @@ def demo(
     """Train a parser on a small sample, and report on it."""
     from ramura.explain.findings import report_sections
     from ramura.explain.inquiry import Inquiry, Options, SavedModel
-    from ramura.report.page import write_page
+    from ramura.reports.page import write_page
     from ramura.training.run import train
 
     print(
@@ -63,3 +63,6 @@ def demo(
         "Then train on your own trees:\n"
         "  ramura train train.mrg --dev dev.mrg --recipe fast --out my-model"
     )
+
+
+COMMANDS = [demo]

@@ -8,7 +8,7 @@ from typer import Option
 
 from ramura.cli import options
 from ramura.cli.display import print_json
-from ramura.corpus.reader import Reader
+from ramura.formats.reader import Reader
 
 
 def export(
@@ -36,9 +36,9 @@ def export(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Write a model as ONNX graphs, which run quickly on a CPU and need no torch."""
-    from ramura.export import run
-    from ramura.folder.hub import model_folder
-    from ramura.folder.store import read_metadata
+    from ramura.exporting import run
+    from ramura.storage.hub import model_folder
+    from ramura.storage.store import read_metadata
 
     folder = model_folder(model)
     read = partial(Reader, encoding=encoding, skip_invalid=skip_invalid)
@@ -65,3 +65,6 @@ def export(
 
 def _words(reader: Reader) -> Iterator[str]:
     return (word for sentence in reader for word in sentence.words)
+
+
+COMMANDS = [export]

@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from ramura.cli import analyses, corpus, demo, export, running, scores, training, treebanks
+from ramura.cli import (
+    analyses,
+    corpus,
+    demo,
+    export,
+    running,
+    scores,
+    serve,
+    study,
+    training,
+    treebanks,
+    trees,
+)
 from ramura.errors import InputError, RamuraError, UsageError
 from ramura.messages import shown
 
@@ -17,29 +29,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    demo.demo,
-    training.train,
-    running.predict,
-    scores.evaluate,
-    scores.score,
-    corpus.stats,
-    corpus.convert,
-    corpus.split,
-    corpus.draw,
-    analyses.analyze,
-    analyses.compare,
-    analyses.dimensions,
-    analyses.report,
-    export.export,
-    training.distil,
-    training.pretrain,
-    analyses.study,
-    running.serve,
-    treebanks.download,
-    treebanks.join,
+for module in (
+    demo,
+    training,
+    running,
+    scores,
+    export,
+    serve,
+    corpus,
+    trees,
+    analyses,
+    study,
+    treebanks,
 ):
-    app.command()(command)
+    for command in module.COMMANDS:
+        app.command()(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -6,10 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ramura.cli import options
-from ramura.corpus.passages import LineRule
-from ramura.corpus.writer import protect_inputs
 from ramura.errors import UsageError
-from ramura.extras import require
+from ramura.formats.writer import protect_inputs
+from ramura.text.passages import LineRule
 
 
 def predict(
@@ -58,9 +57,9 @@ def predict(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Tag and parse raw text, or sentences of words."""
-    from ramura.folder.ensemble import read_members
     from ramura.runtime.jobs import Job
     from ramura.runtime.loading import load
+    from ramura.storage.ensemble import read_members
 
     models = [model, *(partners or ())]
     wishes = confidence, least_certain_first, function_tags
@@ -82,24 +81,4 @@ def predict(
     job.run(load([member.folder for member in members], device=device), reader, out)
 
 
-def serve(
-    model: options.Model,
-    host: Annotated[
-        str, Option(metavar="ADDRESS", help="Any other address lets other machines in.")
-    ] = "127.0.0.1",
-    port: Annotated[
-        int, Option(min=0, max=65535, metavar="N", help="0 takes any free one.")
-    ] = 8000,
-    max_bytes: Annotated[
-        int, Option(min=1, metavar="N", help="A larger body is refused with 413.")
-    ] = 100_000,
-    max_queue: Annotated[
-        int, Option(min=1, metavar="N", help="Past this many waiting requests, reply 503.")
-    ] = 128,
-    device: options.Device = None,
-) -> None:
-    """Answer over HTTP, with a page to try the model on."""
-    require("serve", "fastapi", "uvicorn")
-    from ramura.server import run
-
-    run.serve(model, host=host, port=port, device=device, max_bytes=max_bytes, max_queue=max_queue)
+COMMANDS = [predict]

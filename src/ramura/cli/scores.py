@@ -6,10 +6,11 @@ from typer import Argument, Option
 
 from ramura import api
 from ramura.cli import options
-from ramura.cli.display import print_json, print_scores
-from ramura.corpus.lines import STANDARD_INPUT
-from ramura.corpus.reader import Reader
+from ramura.cli.display import print_json
+from ramura.cli.score_tables import print_scores
 from ramura.errors import UsageError
+from ramura.formats.reader import Reader
+from ramura.text.lines import STANDARD_INPUT
 
 
 def score(
@@ -51,3 +52,6 @@ def evaluate(
     reader = Reader(gold, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
     scores = api.evaluate(load([model, *(partners or ())], device=device), reader, prm=prm, raw=raw)
     (print_json if json else print_scores)(scores.to_dict() | {"skipped": reader.skipped})
+
+
+COMMANDS = [evaluate, score]

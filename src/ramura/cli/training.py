@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ramura.cli import options
-from ramura.corpus.reader import Reader
+from ramura.formats.reader import Reader
 from ramura.settings import parse_assignments
 
 
@@ -89,10 +89,10 @@ def distil(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Train a smaller, quicker model to answer as a trained one does."""
-    from ramura.training import distil
+    from ramura.training.distillation import run
 
     read = partial(Reader, encoding=encoding, skip_invalid=skip_invalid)
-    distil.distil(
+    run.distil(
         [teacher, *(partners or ())],
         read(files, format=source_format),
         out=out,
@@ -139,3 +139,6 @@ def pretrain(
         assignments, encoder=encoder, vocabulary=vocabulary, epochs=epochs, seed=seed
     )
     run.pretrain(corpus, out=out, settings=settings, resume=resume, overwrite=overwrite)
+
+
+COMMANDS = [train, distil, pretrain]

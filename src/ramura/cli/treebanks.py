@@ -52,3 +52,6 @@ def join(
     print(f"{out}: {len(outcomes) - len(misfits)} of {len(outcomes)} files joined")
     if misfits:
         raise RamuraError(f"{len(misfits)} of the files did not fit, and were left out")
+
+
+COMMANDS = [download, join]

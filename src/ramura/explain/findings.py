@@ -20,14 +20,14 @@ from ramura.analysis.words import (
     tag_confusions,
     tagged_words,
 )
-from ramura.corpus.sentence import is_tagged
+from ramura.document.sentence import is_tagged
 from ramura.errors import InputError, RamuraError, UsageError
 from ramura.explain.inquiry import Inquiry, Options, SavedModel, System
-from ramura.report.blocks import Section
-from ramura.report.calibration import calibration_sections
-from ramura.report.comparison import comparison_sections, dimension_sections
-from ramura.report.parsing import parsing_sections
-from ramura.report.tagging import tagging_sections
+from ramura.reports.blocks import Section
+from ramura.reports.calibration import calibration_sections
+from ramura.reports.comparison import comparison_sections, dimension_sections
+from ramura.reports.parsing import parsing_sections
+from ramura.reports.tagging import tagging_sections
 
 Record = dict[str, Any]
 

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 
 from ramura.analysis.significance import Tally, bracket_tally, tag_tally
-from ramura.corpus.reader import PathLike, Paths, Reader
-from ramura.corpus.scheme import Scheme, SchemeLike, TagLevel
-from ramura.corpus.sentence import Sentence
+from ramura.document.sentence import Sentence
 from ramura.errors import UsageError
-from ramura.folder import store
-from ramura.folder.hub import model_folder
-from ramura.folder.metadata import Metadata
+from ramura.formats.reader import PathLike, Paths, Reader
+from ramura.schemes.scheme import Scheme, SchemeLike, TagLevel
 from ramura.scoring.compare import SentenceCounts
 from ramura.scoring.scorer import score_sentences
 from ramura.scoring.totals import Scores
 from ramura.settings import Settings
+from ramura.storage import store
+from ramura.storage.hub import model_folder
+from ramura.storage.metadata import Metadata
 
 if TYPE_CHECKING:
     from ramura.runtime.pipeline import Pipeline

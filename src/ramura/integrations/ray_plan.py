@@ -8,12 +8,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ramura.corpus.lines import STANDARD_INPUT
-from ramura.corpus.reader import expand
 from ramura.errors import InputError, UsageError
 from ramura.files import write_whole
-from ramura.folder.metadata import Metadata
+from ramura.formats.reader import expand
 from ramura.runtime.jobs import Job
+from ramura.storage.metadata import Metadata
+from ramura.text.lines import STANDARD_INPUT
 
 RECORD = ".ramura-predictions.jsonl"
 FORMAT_VERSION = 1

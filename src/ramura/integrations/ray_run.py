@@ -11,15 +11,15 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
-from ramura.corpus.formats import find_format
 from ramura.errors import InputError, RamuraError, UsageError, first_line
 from ramura.extras import require
-from ramura.folder import store
-from ramura.folder.ensemble import read_members
+from ramura.formats import find_format
 from ramura.integrations.ray_cluster import connected
 from ramura.integrations.ray_plan import Plan
 from ramura.runtime.jobs import Job
 from ramura.runtime.loading import load
+from ramura.storage import store
+from ramura.storage.ensemble import read_members
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from spacy.tokens import Doc, Token
 from spacy.util import minibatch
 
 if TYPE_CHECKING:
-    from ramura.corpus.sentence import Sentence
+    from ramura.document.sentence import Sentence
 
 _ATTRIBUTES = {"xpos": "tag_", "upos": "pos_"}
 

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, Token
 
-from ramura.corpus.formats.notation import format_tree
-from ramura.corpus.sentence import Sentence
-from ramura.corpus.spacing import unwrapped
-from ramura.corpus.tree import Bracket, Tree
+from ramura.document.sentence import Sentence
+from ramura.document.tree import Bracket, Tree
 from ramura.errors import UsageError
+from ramura.formats.notation import format_tree
+from ramura.text.spacing import unwrapped
 
 _KEY = "ramura"
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ramura.chart.layout import LabelledSpan
-from ramura.corpus.sentence import Confidence
+from ramura.document.sentence import Confidence
+from ramura.structs.layout import LabelledSpan
 
 
 @dataclass(frozen=True)

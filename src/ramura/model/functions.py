@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ramura.chart.layout import LabelledSpan
-from ramura.corpus.scheme import Function
 from ramura.model.span_head import SpanHead
+from ramura.structs.layout import LabelledSpan
+from ramura.tasks.constituency.function_tags import Function
 
 
 def function_loss(

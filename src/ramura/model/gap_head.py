@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from ramura.folder.metadata import Architecture
-from ramura.pieces.atoms import GAP_FEATURES, GAP_KINDS
+from ramura.storage.metadata import Architecture
+from ramura.tasks.segmentation.atoms import GAP_FEATURES, GAP_KINDS
 
 
 class GapHead(nn.Module):

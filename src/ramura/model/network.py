@@ -8,11 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from ramura.chart.layout import SpanLayout
-from ramura.folder.metadata import Architecture, Inventory
+from ramura.encoders.pooling import encode_words
 from ramura.model.annotation import Annotation
 from ramura.model.attention import PartitionedAttention
-from ramura.model.encoder import encode_words
 from ramura.model.functions import function_loss
 from ramura.model.gap_head import GapHead
 from ramura.model.letters import LetterVectors
@@ -20,7 +18,9 @@ from ramura.model.lstm import ResidualLstm
 from ramura.model.span_head import SpanHead, gold_columns
 from ramura.model.span_losses import SPAN_LOSSES, SpanLoss
 from ramura.model.tag_head import TagHead
-from ramura.pieces.batch import Batch
+from ramura.storage.metadata import Architecture, Inventory
+from ramura.structs.layout import SpanLayout
+from ramura.subwords.batch import Batch
 
 # Not cuDNN's, which builds a plan for each new shape: nearly every batch has one.
 ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]

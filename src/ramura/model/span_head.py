@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from ramura.chart.layout import Indices, LabelledSpan, SpanLayout
-from ramura.chart.tensors import cky
-from ramura.folder.metadata import Architecture
+from ramura.storage.metadata import Architecture
+from ramura.structs.layout import Indices, LabelledSpan, SpanLayout
+from ramura.structs.tensors import cky
 
 # Spans are scored this many at a time: their hidden vectors then fit the processor's cache.
 _CHUNK = 2048

@@ -10,8 +10,8 @@ from typing import Literal
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ramura.chart.layout import SpanLayout
-from ramura.chart.tensors import cost_augmented_cky, inside_outside
+from ramura.structs.layout import SpanLayout
+from ramura.structs.tensors import cost_augmented_cky, inside_outside
 
 SpanLoss = Literal["margin", "cross_entropy", "treecrf"]
 

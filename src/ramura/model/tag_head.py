@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from ramura.folder.metadata import Architecture
+from ramura.storage.metadata import Architecture
 
 UNTAGGED = -100
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from safetensors.torch import load_file, save_file
 
+from ramura.encoders.loading import load_encoder, quietly
 from ramura.errors import first_line
-from ramura.folder import store
-from ramura.folder.metadata import Metadata
-from ramura.model.encoder import load_encoder, quietly
-from ramura.model.memory import is_out_of_memory
+from ramura.memory import is_out_of_memory
 from ramura.model.network import Network
+from ramura.storage import store
+from ramura.storage.metadata import Metadata
 
 
 def save_network(network: Network, folder: Path) -> None:

@@ -7,18 +7,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ramura.corpus.sentence import Confidence, Sentence
-from ramura.corpus.tree import Bracket, Tree
+from ramura.document.sentence import Confidence, Sentence
+from ramura.document.tree import Bracket, Tree
 from ramura.errors import UsageError
-from ramura.folder.metadata import Temperatures
 from ramura.model.annotation import Annotation
-from ramura.pieces.batch import Batch
-from ramura.pieces.splitter import Splitter
-from ramura.pieces.windows import windows
 from ramura.runtime.backend import Backend
 from ramura.runtime.batches import Batcher, buffers
 from ramura.runtime.functions import NEEDS_FUNCTIONS, FunctionTagger
 from ramura.runtime.logits import Logits, annotate, average
+from ramura.storage.metadata import Temperatures
+from ramura.subwords.batch import Batch
+from ramura.subwords.splitter import Splitter
+from ramura.subwords.windows import windows
 
 log = logging.getLogger(__name__)
 

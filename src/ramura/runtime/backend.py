@@ -2,10 +2,10 @@
 
 from typing import Protocol
 
-from ramura.folder.metadata import Architecture, Inventory
 from ramura.model.annotation import Annotation
-from ramura.pieces.batch import Batch
 from ramura.runtime.logits import Logits, Scores
+from ramura.storage.metadata import Architecture, Inventory
+from ramura.subwords.batch import Batch
 
 
 class Backend(Protocol):

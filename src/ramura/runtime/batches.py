@@ -6,10 +6,10 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import TypeVar
 
-from ramura.model.memory import is_out_of_memory, memory_advice
-from ramura.pieces.batch import Batch, make_batch, piece_count, under_budget
-from ramura.pieces.splitter import PieceSettings, WordPieces
+from ramura.memory import is_out_of_memory, memory_advice
 from ramura.runtime.backend import Backend
+from ramura.subwords.batch import Batch, make_batch, piece_count, under_budget
+from ramura.subwords.splitter import PieceSettings, WordPieces
 
 log = logging.getLogger(__name__)
 

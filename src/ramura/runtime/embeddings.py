@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ramura.folder import store
+from ramura.storage import store
 
 
 class EmbeddingFile:

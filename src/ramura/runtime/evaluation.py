@@ -4,15 +4,15 @@ import logging
 from collections.abc import Iterable
 from itertools import tee
 
-from ramura.corpus.fit import hides_spaces
-from ramura.corpus.sentence import Sentence
-from ramura.corpus.surface import own_tokens, write_out
-from ramura.corpus.tree import Tree
+from ramura.document.sentence import Sentence
+from ramura.document.tree import Tree
 from ramura.runtime.pipeline import Pipeline
+from ramura.schemes.fit import hides_spaces
 from ramura.scoring.convention import Convention
 from ramura.scoring.raw import score_raw
 from ramura.scoring.scorer import score_sentences
 from ramura.scoring.totals import Scores
+from ramura.tasks.segmentation.running_text import own_tokens, write_out
 
 log = logging.getLogger(__name__)
 

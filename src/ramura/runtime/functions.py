@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ramura.chart.layout import LabelledSpan
-from ramura.corpus.sentence import Sentence
-from ramura.corpus.tree import Tree
-from ramura.folder.metadata import Inventory
+from ramura.document.sentence import Sentence
+from ramura.document.tree import Tree
 from ramura.runtime.logits import SpanScorer
+from ramura.storage.metadata import Inventory
+from ramura.structs.layout import LabelledSpan
 
 NEEDS_FUNCTIONS = (
     "this model has not learnt function tags. It needs trees that have them, a scheme that cuts "

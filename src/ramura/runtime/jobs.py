@@ -4,14 +4,14 @@ import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from ramura.corpus.passages import LineRule, Passage
-from ramura.corpus.reader import PathLike, Paths, Reader
-from ramura.corpus.sentence import Sentence
-from ramura.corpus.writer import write_sentences
+from ramura.document.sentence import Sentence
 from ramura.errors import UsageError
-from ramura.folder.metadata import Inventory
+from ramura.formats.reader import PathLike, Paths, Reader
+from ramura.formats.writer import write_sentences
 from ramura.runtime.functions import NEEDS_FUNCTIONS
 from ramura.runtime.pipeline import NEEDS_WORDS, Pipeline
+from ramura.storage.metadata import Inventory
+from ramura.text.passages import LineRule, Passage
 
 log = logging.getLogger(__name__)
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ramura.errors import first_line
-from ramura.folder import store
-from ramura.folder.ensemble import ModelName, mean_temperatures, read_members
-from ramura.folder.metadata import Metadata
-from ramura.model.memory import memory_advice
-from ramura.pieces.splitter import PieceSettings, Splitter
+from ramura.memory import memory_advice
 from ramura.runtime.backend import Backend
 from ramura.runtime.pipeline import Pipeline
+from ramura.storage import store
+from ramura.storage.ensemble import ModelName, mean_temperatures, read_members
+from ramura.storage.metadata import Metadata
+from ramura.subwords.splitter import PieceSettings, Splitter
 
 
 def load_splitter(folder: Path, metadata: Metadata) -> Splitter:

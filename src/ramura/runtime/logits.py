@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ramura.chart.cpu import cky, inside_outside
-from ramura.chart.layout import Indices, LabelledSpan, SpanLayout
-from ramura.corpus.sentence import Confidence
-from ramura.corpus.tree import Chain
-from ramura.folder.metadata import Inventory, Temperatures
+from ramura.document.sentence import Confidence
+from ramura.document.tree import Chain
 from ramura.model.annotation import Annotation
+from ramura.storage.metadata import Inventory, Temperatures
+from ramura.structs.cpu import cky, inside_outside
+from ramura.structs.layout import Indices, LabelledSpan, SpanLayout
 
 Scores = NDArray[np.float32]
 SpanScorer = Callable[[Indices, Indices], Scores]

@@ -12,40 +12,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ramura.chart.layout import Indices
 from ramura.errors import UsageError, first_line
-from ramura.folder import store
-from ramura.folder.metadata import Metadata
+from ramura.graphs.session import open_session
+from ramura.memory import is_out_of_memory
 from ramura.model.annotation import Annotation
-from ramura.model.memory import is_out_of_memory
-from ramura.pieces.batch import Batch
 from ramura.runtime.embeddings import EmbeddingFile
 from ramura.runtime.logits import Logits, Scores, annotate
+from ramura.storage import store
+from ramura.storage.metadata import Metadata
+from ramura.structs.layout import Indices
+from ramura.subwords.batch import Batch
 
 Vectors = NDArray[np.float32]
-
-
-def import_runtime() -> Any:
-    # ONNX Runtime reports its use to Microsoft, unless this is set before it is imported.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    return onnxruntime
-
-
-def open_session(path: Path) -> Any:
-    onnxruntime = import_runtime()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False  # It would keep a plan for every length of sentence.
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(
-        path,
-        options,
-        providers=["CPUExecutionProvider"],
-        # That fused node is not vectorised, and takes four times as long as its two parts.
-        disabled_optimizers=["SkipLayerNormFusion"],
-    )
 
 
 def _cores() -> int:

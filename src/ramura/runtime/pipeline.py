@@ -8,15 +8,15 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from ramura.corpus.passages import LineRule, Passage, check_rule, lines_of, passages
-from ramura.corpus.scheme import Scheme, TagLevel
-from ramura.corpus.sentence import Sentence, Source
+from ramura.document.sentence import Sentence, Source
 from ramura.errors import UsageError
-from ramura.folder.metadata import Temperatures
-from ramura.pieces.splitter import Splitter
 from ramura.runtime.annotator import Annotator
 from ramura.runtime.backend import Backend
 from ramura.runtime.batches import buffers
+from ramura.schemes.scheme import Scheme, TagLevel
+from ramura.storage.metadata import Temperatures
+from ramura.subwords.splitter import Splitter
+from ramura.text.passages import LineRule, Passage, check_rule, lines_of, passages
 
 if TYPE_CHECKING:
     from ramura.runtime.segmenter import Segmenter

@@ -7,15 +7,22 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from ramura.corpus.passages import LINE_BREAK, Passage
-from ramura.corpus.sentence import Sentence
-from ramura.corpus.tree import Span
-from ramura.folder.metadata import Segmentation
-from ramura.pieces.atoms import NEW_SENTENCE, NEW_WORD, SAME_WORD, WINDOW, Atomizer, gap_features
-from ramura.pieces.splitter import Splitter
-from ramura.pieces.windows import windows
+from ramura.document.sentence import Sentence
+from ramura.document.tree import Span
 from ramura.runtime.backend import Backend
 from ramura.runtime.batches import Batcher
+from ramura.storage.metadata import Segmentation
+from ramura.subwords.splitter import Splitter
+from ramura.subwords.windows import windows
+from ramura.tasks.segmentation.atoms import (
+    NEW_SENTENCE,
+    NEW_WORD,
+    SAME_WORD,
+    WINDOW,
+    Atomizer,
+    gap_features,
+)
+from ramura.text.passages import LINE_BREAK, Passage
 
 # A gap is judged with at least half this many atoms in view on each side.
 _OVERLAP = 24

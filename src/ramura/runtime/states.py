@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ramura.corpus.sentence import Sentence
-from ramura.folder import store
+from ramura.document.sentence import Sentence
 from ramura.runtime.batches import Batcher
 from ramura.runtime.loading import load_splitter
+from ramura.storage import store
 
 
 def tag_states(folder: Path, sentences: Sequence[Sentence], column: str) -> tuple[Any, Any, Any]:

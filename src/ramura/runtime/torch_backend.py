@@ -8,12 +8,12 @@ from pathlib import Path
 import torch
 
 from ramura.errors import UsageError, first_line
-from ramura.folder.metadata import Metadata
 from ramura.model.annotation import Annotation
 from ramura.model.network import Network
 from ramura.model.weights import load_network
-from ramura.pieces.batch import Batch
 from ramura.runtime.logits import Logits, Scores
+from ramura.storage.metadata import Metadata
+from ramura.subwords.batch import Batch
 
 
 class TorchBackend:

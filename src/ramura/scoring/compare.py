@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ramura.corpus.scheme import Spelling, cut
-from ramura.corpus.sentence import Sentence, is_tagged
-from ramura.corpus.tree import Bracket, Tree
+from ramura.document.sentence import Sentence, is_tagged
+from ramura.document.tree import Bracket, Tree
+from ramura.schemes.scheme import Spelling, cut
 from ramura.scoring.convention import Convention
 
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ramura.corpus.lines import read_lines
 from ramura.errors import InputError
+from ramura.text.lines import read_lines
 
 _ARITY = {
     "LABELED": 1,

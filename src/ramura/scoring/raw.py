@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from ramura.corpus.scheme import Scheme, TagLevel
-from ramura.corpus.sentence import NO_TAG, Sentence, is_tagged
-from ramura.corpus.tree import Bracket, Span
+from ramura.document.sentence import NO_TAG, Sentence, is_tagged
+from ramura.document.tree import Bracket, Span
 from ramura.errors import RamuraError
+from ramura.schemes.scheme import Scheme, TagLevel
 from ramura.scoring.compare import SentenceCounts, count_crossing
 from ramura.scoring.convention import Convention
 from ramura.scoring.scorer import describe

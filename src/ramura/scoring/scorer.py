@@ -4,9 +4,9 @@ import logging
 from collections.abc import Callable, Iterable
 from itertools import zip_longest
 
-from ramura.corpus.scheme import Scheme, Spelling, TagLevel
-from ramura.corpus.sentence import NO_TAG, Sentence
+from ramura.document.sentence import NO_TAG, Sentence
 from ramura.errors import RamuraError
+from ramura.schemes.scheme import Scheme, Spelling, TagLevel
 from ramura.scoring.compare import SentenceCounts, count_sentence
 from ramura.scoring.convention import Convention
 from ramura.scoring.totals import Scores

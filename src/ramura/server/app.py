@@ -15,10 +15,10 @@ from fastapi.responses import FileResponse, JSONResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ramura.corpus.formats.jsonl import as_record
-from ramura.corpus.sentence import Sentence
-from ramura.corpus.svg import draw_svg
+from ramura.document.sentence import Sentence
 from ramura.errors import RamuraError, UsageError
+from ramura.formats.jsonl import as_record
+from ramura.render.svg import draw_svg
 from ramura.runtime.pipeline import Pipeline
 from ramura.server.queue import Queue, QueueFullError
 from ramura.server.schema import Answer, Health, Question, Refusal

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from itertools import islice
 
-from ramura.corpus.sentence import Sentence
+from ramura.document.sentence import Sentence
 from ramura.runtime.pipeline import Pipeline
 from ramura.server.schema import Question
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ramura.chart.layout import SpanLayout, span_count
-from ramura.corpus.sentence import Sentence, is_tagged
-from ramura.corpus.tree import Chain, Tree
-from ramura.folder.metadata import Temperatures
-from ramura.pieces.batch import Batch
-from ramura.pieces.splitter import Splitter
+from ramura.document.sentence import Sentence, is_tagged
+from ramura.document.tree import Chain, Tree
 from ramura.runtime.backend import Backend
 from ramura.runtime.batches import Batcher
 from ramura.runtime.logits import Logits, best_tree, log_odds, rescaled, softmax, tree_probabilities
+from ramura.storage.metadata import Temperatures
+from ramura.structs.layout import SpanLayout, span_count
+from ramura.subwords.batch import Batch
+from ramura.subwords.splitter import Splitter
 
 # A larger dev set is sampled down to this many scores, which are all held in memory.
 _MOST_SCORES = 40_000_000

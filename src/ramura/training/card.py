@@ -1,6 +1,6 @@
 """The model card: what a model is, and how well it did on dev."""
 
-from ramura.folder.metadata import Metadata
+from ramura.storage.metadata import Metadata
 from ramura.training.data import Treebank
 
 

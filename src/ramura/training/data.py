@@ -6,17 +6,17 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ramura.corpus.fit import hides_spaces
-from ramura.corpus.reader import Reader
-from ramura.corpus.scheme import Scheme, built_in_schemes, matches
-from ramura.corpus.sentence import NO_TAG, Sentence, is_tagged
-from ramura.corpus.split import hold_out
-from ramura.corpus.surface import own_tokens
+from ramura.document.sentence import NO_TAG, Sentence, is_tagged
 from ramura.errors import InputError
-from ramura.folder.metadata import Inventory
+from ramura.formats.reader import Reader
+from ramura.schemes.fit import hides_spaces
+from ramura.schemes.scheme import Scheme, built_in_schemes, matches
+from ramura.storage.metadata import Inventory
+from ramura.tasks.segmentation.running_text import own_tokens
 from ramura.training.functions import endings, known_functions, with_endings
 from ramura.training.recipe import Recipe
 from ramura.training.text_rules import learn_rules
+from ramura.treebanks.split import hold_out
 
 log = logging.getLogger(__name__)
 

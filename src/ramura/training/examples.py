@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ramura.corpus.sentence import Sentence
-from ramura.folder.metadata import Inventory
+from ramura.document.sentence import Sentence
 from ramura.model.annotation import Annotation
 from ramura.model.tag_head import UNTAGGED
-from ramura.pieces.splitter import Splitter, WordPieces
+from ramura.storage.metadata import Inventory
+from ramura.subwords.splitter import Splitter, WordPieces
 from ramura.training.data import MAX_TRAINING_WORDS
 from ramura.training.functions import gold_functions
 

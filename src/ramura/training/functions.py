@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from ramura.chart.layout import LabelledSpan
-from ramura.corpus.scheme import Function, Scheme, TagLevel
-from ramura.corpus.sentence import Sentence
+from ramura.document.sentence import Sentence
+from ramura.schemes.scheme import Scheme, TagLevel
+from ramura.structs.layout import LabelledSpan
+from ramura.tasks.constituency.function_tags import Function, function_tags
 
 _KEY = "function tags"
 
 
 def with_endings(sentence: Sentence, raw: Sentence, scheme: Scheme, level: TagLevel) -> Sentence:
-    return replace(sentence, extras={**sentence.extras, _KEY: scheme.function_tags(raw, level)})
+    return replace(sentence, extras={**sentence.extras, _KEY: function_tags(raw, scheme, level)})
 
 
 def endings(sentence: Sentence) -> Sequence[tuple[int, int, Function]]:

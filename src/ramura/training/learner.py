@@ -10,24 +10,24 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ramura.encoders.loading import load_pretrained, usable_window
 from ramura.errors import RamuraError
-from ramura.folder.metadata import Temperatures
-from ramura.model.encoder import load_pretrained, usable_window
-from ramura.model.memory import is_out_of_memory
+from ramura.memory import is_out_of_memory
 from ramura.model.network import Losses, Network
-from ramura.pieces.batch import make_batch, piece_count, under_budget
-from ramura.pieces.splitter import Splitter
 from ramura.runtime.evaluation import evaluate_raw, evaluate_words
 from ramura.runtime.pipeline import Pipeline
 from ramura.runtime.torch_backend import TorchBackend
-from ramura.training import team
+from ramura.storage.metadata import Temperatures
+from ramura.subwords.batch import make_batch, piece_count, under_budget
+from ramura.subwords.splitter import Splitter
 from ramura.training.calibration import fit_temperatures
 from ramura.training.data import Treebank
-from ramura.training.embeddings import train_used_rows
+from ramura.training.engine import distributed
+from ramura.training.engine.embeddings import train_used_rows
+from ramura.training.engine.loop import Assessment
+from ramura.training.engine.optimizer import Optimizer
 from ramura.training.examples import epoch_batches, make_examples
-from ramura.training.loop import Assessment
 from ramura.training.noise import Noise
-from ramura.training.optimizer import Optimizer
 from ramura.training.recipe import Recipe, load_recipe
 from ramura.training.segmentation import Excerpt, Lessons
 
@@ -110,10 +110,10 @@ class Learner:
         settings = self.splitter.settings
         excerpts = self._lessons.for_step(self.recipe.seed, number) if self._lessons else []
         gaps = sum(len(excerpt.pieces) - 1 for excerpt in excerpts)
-        own = team.share(excerpts)
+        own = distributed.shard(excerpts)
         own_sizes = [piece_count(excerpt.pieces, settings) for excerpt in own]
         while True:
-            groups = list(under_budget(team.share(batch), self.sizes, self._budget))
+            groups = list(under_budget(distributed.shard(batch), self.sizes, self._budget))
             parts = list(under_budget(range(len(own)), own_sizes, self._budget))
             losses = [partial(self._loss, group) for group in groups]
             losses += [partial(self._gap_loss, [own[i] for i in part], gaps) for part in parts]
@@ -159,7 +159,7 @@ class Learner:
 
     def calibrate(self) -> None:
         backend = TorchBackend(self.network)
-        self.temperatures = team.from_leader(
+        self.temperatures = distributed.on_main_process(
             lambda: fit_temperatures(backend, self.splitter, self.treebank.dev)
         )
 

@@ -4,10 +4,10 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from random import Random
 
-from ramura.chart.layout import LabelledSpan
-from ramura.corpus.tree import Span
+from ramura.document.tree import Span
 from ramura.model.annotation import Annotation
-from ramura.pieces.splitter import Word
+from ramura.structs.layout import LabelledSpan
+from ramura.subwords.splitter import Word
 from ramura.training.data import MAX_TRAINING_WORDS
 from ramura.training.examples import Example
 from ramura.training.recipe import Recipe

@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
-from ramura.corpus.reader import PathLike, Paths, Reader
-from ramura.corpus.scheme import SchemeLike
-from ramura.folder import store
-from ramura.model.memory import memory_advice
+from ramura.formats.reader import PathLike, Paths, Reader
+from ramura.memory import memory_advice
 from ramura.runtime.loading import load
 from ramura.runtime.pipeline import Pipeline
-from ramura.training import team
+from ramura.schemes.scheme import SchemeLike
+from ramura.storage import store
 from ramura.training.data import prepare
-from ramura.training.output import Output
+from ramura.training.engine import distributed
+from ramura.training.engine.output import Output
 from ramura.training.recipe import load_recipe
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ def train(
     ``settings`` replaces keys of the recipe. ``resume`` goes on from ``OUT.checkpoint``, and
     ``overwrite`` allows an earlier model or run to be replaced.
     """
-    team.assemble()
+    distributed.initialize()
     named = {"encoder": encoder and os.fspath(encoder), "epochs": epochs, "seed": seed}
     overrides = {**(settings or {}), **{k: v for k, v in named.items() if v is not None}}
     chosen = load_recipe(recipe, overrides)
@@ -68,8 +68,8 @@ def train(
             *(len(treebank.train), len(treebank.dev), chosen.encoder),
         )
         # torch takes seconds to import, so it comes after the checks that do not need it.
+        from ramura.training.engine.loop import fit
         from ramura.training.learner import Learner
-        from ramura.training.loop import fit
         from ramura.training.saving import save_model
 
         with training_memory_advice():

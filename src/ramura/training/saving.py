@@ -5,14 +5,14 @@ from collections import Counter
 from importlib.metadata import version
 from pathlib import Path
 
-from ramura.folder import store
-from ramura.folder.metadata import Metadata
 from ramura.model.weights import save_network
+from ramura.storage import store
+from ramura.storage.metadata import Metadata
 from ramura.training.card import model_card
-from ramura.training.embeddings import restore_table
+from ramura.training.engine.embeddings import restore_table
+from ramura.training.engine.output import Output
+from ramura.training.engine.state import State
 from ramura.training.learner import Learner
-from ramura.training.output import Output
-from ramura.training.state import State
 
 
 def save_model(learner: Learner, state: State, output: Output, *, encoder: str) -> None:

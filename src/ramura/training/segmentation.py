@@ -6,13 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ramura.corpus.scheme import Scheme
-from ramura.corpus.sentence import Sentence
-from ramura.corpus.spacing import Token
-from ramura.corpus.surface import Written, own_tokens, typed_tokens, write_out
-from ramura.folder.metadata import Segmentation
-from ramura.pieces.atoms import NEW_SENTENCE, NEW_WORD, SAME_WORD, WINDOW, Atomizer, gap_features
-from ramura.pieces.splitter import Splitter, WordPieces
+from ramura.document.sentence import Sentence
+from ramura.schemes.scheme import Scheme
+from ramura.storage.metadata import Segmentation
+from ramura.subwords.splitter import Splitter, WordPieces
+from ramura.tasks.segmentation.atoms import (
+    NEW_SENTENCE,
+    NEW_WORD,
+    SAME_WORD,
+    WINDOW,
+    Atomizer,
+    gap_features,
+)
+from ramura.tasks.segmentation.running_text import Written, own_tokens, typed_tokens, write_out
+from ramura.text.spacing import Token
 
 _SHORTEST_WINDOW = 12
 # Fewer atoms than this do not repay a pass through the encoder, so some steps have none.

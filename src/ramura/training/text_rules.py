@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ramura.corpus.scheme import Scheme
-from ramura.corpus.sentence import Sentence
-from ramura.corpus.surface import own_tokens
-from ramura.folder.metadata import Segmentation
-from ramura.pieces.atoms import Atomizer
+from ramura.document.sentence import Sentence
+from ramura.schemes.scheme import Scheme
+from ramura.storage.metadata import Segmentation
+from ramura.tasks.segmentation.atoms import Atomizer
+from ramura.tasks.segmentation.running_text import own_tokens
 
 
 def learn_rules(sentences: Sequence[Sentence], scheme: Scheme) -> Segmentation:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from ramura.corpus.lines import read_lines
-from ramura.corpus.reader import Reader, expand
-from ramura.corpus.sentence import Sentence
-from ramura.corpus.writer import write_sentences
+from ramura.document.sentence import Sentence
 from ramura.errors import InputError
+from ramura.formats.reader import Reader, expand
+from ramura.formats.writer import write_sentences
+from ramura.text.lines import read_lines
 
 _PLACEHOLDER = re.compile(r"([1-9][0-9]{0,3})_SYLLABLE_WORD")
 _SENTENCE_MARK = re.compile(r"</?s(\s[^<>]*)?>")

@@ -12,14 +12,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ramura.corpus.scheme import Spelling
+from ramura.encoders.loading import load_pretrained, usable_window
 from ramura.errors import RamuraError
-from ramura.model.encoder import load_pretrained, usable_window
-from ramura.pieces.batch import make_batch, piece_count, under_budget
-from ramura.pieces.splitter import Splitter, Word, WordPieces
-from ramura.training import team
-from ramura.training.loop import Assessment
-from ramura.training.optimizer import Optimizer
+from ramura.schemes.scheme import Spelling
+from ramura.subwords.batch import make_batch, piece_count, under_budget
+from ramura.subwords.splitter import Splitter, Word, WordPieces
+from ramura.training.engine import distributed
+from ramura.training.engine.loop import Assessment
+from ramura.training.engine.optimizer import Optimizer
 from ramura.training.pretraining.fresh import learn_vocabulary, new_bert
 from ramura.training.pretraining.recipe import PretrainingRecipe
 from ramura.training.pretraining.text import Corpus
@@ -109,7 +109,7 @@ class MaskedLearner:
         def loss(rows: list[WordPieces]) -> Tensor:
             return cross_entropy(*self._guess(rows)) * _size(rows) / _size(batch)
 
-        groups = self._groups(team.share(batch), self.recipe.sub_batch_pieces)
+        groups = self._groups(distributed.shard(batch), self.recipe.sub_batch_pieces)
         losses = (partial(loss, rows) for rows in groups)
         return self.optimizer.step(losses, number=number, rate_factor=rate_factor)
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from ramura.folder.metadata import Positive, Share
-from ramura.training.recipe import Amount, Count, Optimization, Rate
+from ramura.settings import Amount, Count, Positive, Rate, Share
+from ramura.training.engine.settings import Optimization
 
 _SHAPE = ("vocabulary", "lowercase", "layers", "width", "heads", "positions")
 

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ramura.corpus.reader import PathLike
-from ramura.model.memory import memory_advice
+from ramura.formats.reader import PathLike
+from ramura.memory import memory_advice
 from ramura.settings import from_arguments
-from ramura.training import team
-from ramura.training.output import Output
+from ramura.training.engine import distributed
+from ramura.training.engine.output import Output
+from ramura.training.engine.settings import ADJUSTABLE
 from ramura.training.pretraining.recipe import PretrainingRecipe
 from ramura.training.pretraining.text import Corpus
-from ramura.training.recipe import ADJUSTABLE
 
 FORMAT_VERSION = 1
 RECORD = "pretraining.json"
@@ -22,15 +22,15 @@ def pretrain(
     corpus: Corpus, *, out: PathLike, settings: Mapping[str, Any], resume: bool, overwrite: bool
 ) -> None:
     """Save in ``out`` a Hugging Face folder that ``train`` takes as its encoder."""
-    team.assemble()
+    distributed.initialize()
     recipe = from_arguments(PretrainingRecipe, settings)
     lines, digest = corpus.survey()
     output = Output(out, recipe.model_dump(exclude=ADJUSTABLE) | {"data": digest}, record=RECORD)
     with output.claimed(corpus.files, recipe, resume=resume, overwrite=overwrite) as state:
         if state is None:
             return
-        from ramura.model.encoder import quietly
-        from ramura.training.loop import fit
+        from ramura.encoders.loading import quietly
+        from ramura.training.engine.loop import fit
         from ramura.training.pretraining.masked import MaskedLearner
 
         smaller = max(1, recipe.sub_batch_pieces // 4)

@@ -1,0 +1,14 @@
+from .api import evaluate as evaluate
+from .api import read as read
+from .api import score as score
+from .api import write as write
+from .document.sentence import Confidence as Confidence
+from .document.sentence import Sentence as Sentence
+from .document.tree import Bracket as Bracket
+from .document.tree import Tree as Tree
+from .errors import InputError as InputError
+from .errors import RamuraError as RamuraError
+from .runtime.loading import load as load
+from .runtime.pipeline import Pipeline as Pipeline
+from .scoring.totals import Scores as Scores
+from .training.run import train as train

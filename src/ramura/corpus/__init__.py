@@ -1,1 +1,0 @@
-"""Sentences, trees, their file formats, and the schemes that clean them."""

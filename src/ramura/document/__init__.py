@@ -1,0 +1,1 @@
+"""Sentences and trees: data only."""

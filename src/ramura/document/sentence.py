@@ -1,0 +1,118 @@
+"""The one value that travels through Ramura."""
+
+import math
+from collections.abc import Container, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from ramura.document.tree import Span, Tree
+from ramura.errors import InputError
+
+NO_TAG = "_"
+FEATURES = "feats"
+
+# Conversions that users call as methods. Their modules import this one, so it only names them.
+_TO_NLTK = "ramura.formats.nltk_trees:to_nltk"
+_FROM_NLTK = "ramura.formats.nltk_trees:from_nltk"
+_DRAW_SVG = "ramura.render.svg:draw_svg"
+
+
+class Source(NamedTuple):
+    """Where a sentence starts."""
+
+    file: str = "<memory>"
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return self.file if self.line is None else f"{self.file}:{self.line}"
+
+    def error(self, cause: str) -> InputError:
+        return InputError(self.file, self.line, cause)
+
+
+@dataclass(frozen=True, slots=True)
+class Confidence:
+    """Probabilities, from 0 to 1, that a model's answers are right."""
+
+    sentence: float
+    """Of the whole tree; from a tagger, of all the tags together."""
+    tags: Mapping[str, tuple[float, ...]]
+    brackets: tuple[float, ...] = ()
+    """In the order of the tree's brackets."""
+
+    @classmethod
+    def of_tags(cls, tags: Mapping[str, tuple[float, ...]]) -> "Confidence":
+        return cls(math.prod(map(math.prod, tags.values()), start=1.0), tags)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Words as their author wrote them, with any tags and tree.
+
+    ``tags`` maps a column (``upos``, ``xpos``, ``feats``) to a tag for each word. ``extras`` holds,
+    under a format's name, what that format's writer needs to give back the rest of the record.
+
+    ``text`` is the sentence as it was written. A sentence cut from raw text also has ``offsets``:
+    the start and end of each word in that whole input.
+    """
+
+    words: tuple[str, ...]
+    tags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    tree: Tree | None = None
+    source: Source = field(default=Source(), compare=False)
+    extras: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    _: KW_ONLY
+    text: str | None = field(default=None, compare=False, repr=False)
+    offsets: tuple[Span, ...] | None = field(default=None, compare=False, repr=False)
+    confidence: Confidence | None = field(default=None, compare=False, repr=False)
+
+    def __hash__(self) -> int:
+        return hash(self.words)
+
+    def __post_init__(self) -> None:
+        given: object = self.words
+        if isinstance(given, str):
+            raise self.source.error(f"a sentence takes a list of words, not the text {given!r:.60}")
+        object.__setattr__(self, "words", tuple(self.words))
+        object.__setattr__(self, "tags", {name: tuple(tags) for name, tags in self.tags.items()})
+        for name, tags in self.tags.items():
+            if len(tags) != len(self.words):
+                raise self.source.error(f"{len(tags)} {name} tags for {len(self.words)} words")
+        if self.offsets is not None and len(self.offsets) != len(self.words):
+            raise self.source.error(f"{len(self.offsets)} offsets for {len(self.words)} words")
+        if self.tree and any(bracket.end > len(self.words) for bracket in self.tree.brackets):
+            raise self.source.error(f"the tree reaches past the sentence's {len(self.words)} words")
+
+    def with_columns(self, names: Container[str]) -> "Sentence":
+        """The sentence without its other tag columns."""
+        return replace(self, tags={name: tags for name, tags in self.tags.items() if name in names})
+
+    def column(self, name: str) -> tuple[str, ...]:
+        """A column's tags, all ``_`` if the sentence lacks it."""
+        return self.tags.get(name) or (NO_TAG,) * len(self.words)
+
+    def main_column(self) -> str:
+        """The column for a format with room for one: ``xpos``, or else the first there is."""
+        return "xpos" if "xpos" in self.tags else next(iter(self.tags), "xpos")
+
+    def main_tags(self) -> tuple[str, ...]:
+        return self.column(self.main_column())
+
+    def to_nltk(self) -> Any:
+        """The sentence as an ``nltk.Tree``, with each word as one leaf under its tag."""
+        return resolve_name(_TO_NLTK)(self)
+
+    @staticmethod
+    def from_nltk(tree: Any) -> "Sentence":
+        """The words, ``xpos`` tags and tree of an ``nltk.Tree``."""
+        return resolve_name(_FROM_NLTK)(tree)
+
+    def _repr_svg_(self) -> str:
+        """Jupyter shows a sentence as its tree."""
+        return resolve_name(_DRAW_SVG)(self)
+
+
+def is_tagged(column: str, tag: str) -> bool:
+    """``_`` means no tag, except among features, where having none is an answer."""
+    return tag != NO_TAG or column == FEATURES

@@ -1,0 +1,1 @@
+"""Loading, cutting and exporting a pre-trained encoder."""

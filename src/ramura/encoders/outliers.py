@@ -1,0 +1,43 @@
+"""Finding the channels of an encoder whose large values would use up the range of a byte."""
+
+import random
+from collections.abc import Iterable, Mapping
+
+import torch
+from torch import Tensor, nn
+
+from ramura.subwords.batch import make_batch
+from ramura.subwords.splitter import Splitter
+
+_SENTENCE_LENGTHS = range(4, 40, 2)
+
+
+def sample_pieces(word_counts: Mapping[str, int], splitter: Splitter) -> list[Tensor]:
+    """Rows of piece ids, from training words drawn at random. Outliers need no grammar."""
+    generator, words, counts = random.Random(1), list(word_counts), list(word_counts.values())
+    sentences = (splitter.split(generator.choices(words, counts, k=n)) for n in _SENTENCE_LENGTHS)
+    batches = (make_batch([one], splitter.settings, "first") for one in sentences)
+    return [torch.from_numpy(batch.ids[:1]) for batch in batches]
+
+
+def channel_divisors(encoder: nn.Module, sample: Iterable[Tensor]) -> dict[nn.Module, Tensor]:
+    """For each linear layer, what to divide its inputs and multiply its weights by.
+
+    The square root shares an outlier's size evenly between the two, as in SmoothQuant.
+    """
+    peaks: dict[nn.Module, Tensor] = {}
+
+    def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        found = inputs[0].abs().flatten(0, -2).amax(0)
+        peaks[layer] = torch.maximum(found, peaks.get(layer, found))
+
+    layers = [module for module in encoder.modules() if isinstance(module, nn.Linear)]
+    hooks = [layer.register_forward_pre_hook(note) for layer in layers]
+    for ids in sample:
+        encoder(input_ids=ids)
+    for hook in hooks:
+        hook.remove()
+    return {
+        layer: (peak / peak.median().clamp(min=1e-3)).clamp(min=1).sqrt()
+        for layer, peak in peaks.items()
+    }

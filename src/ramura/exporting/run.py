@@ -1,0 +1,184 @@
+"""A whole export: check everything, write the folder, score it beside its source."""
+
+import logging
+import shutil
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ramura.document.sentence import Sentence
+from ramura.errors import InputError, UsageError
+from ramura.files import whole_folder
+from ramura.memory import memory_advice
+from ramura.runtime.evaluation import evaluate_words
+from ramura.runtime.loading import load, load_splitter
+from ramura.storage import store
+from ramura.storage.metadata import Export, Metadata
+from ramura.tasks.segmentation.atoms import Atomizer
+
+log = logging.getLogger(__name__)
+
+_TOKENIZER = f"{store.ENCODER}/tokenizer.json"
+
+
+def export(
+    model: Path,
+    *,
+    out: Path,
+    int8: bool = False,
+    words: Iterable[str] | None = None,
+    dev: Iterable[Sentence] | None = None,
+    inputs: Iterable[str] = (),
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """With ``words``, the vocabulary is trimmed to them and to the training words.
+
+    ``dev`` is cleaned gold data. Gives the record that ``ramura export --json`` prints.
+    """
+    source = store.read_metadata(model)
+    store.require_weights(model, source, "exporting")
+    _check_destination(out, model, inputs, overwrite=overwrite)
+    store.verify(model, source)
+    gold = None if dev is None else list(dev)
+    _check_dev(gold, source, int8=int8)
+    if not source.pieces["fast"]:
+        log.warning("this tokenizer is a slow one, so loading it will import torch")
+    made = Export(int8=int8, trimmed=words is not None)
+    metadata = source.model_copy(update={"export": made, "run": f"exported from {source.run}"})
+    with memory_advice("Free some: exporting needs about three times the model's size"):
+        try:
+            with whole_folder(out) as draft:
+                _copy_all_but_weights(model, draft)
+                kept = None
+                if words is not None:
+                    metadata, kept = _trim(draft, metadata, chain(store.word_counts(model), words))
+                _write_graphs(model, draft, source, int8=int8, kept=kept)
+                store.seal(draft, metadata)
+                changes = _compare(model, draft, gold)
+                _extend_card(draft, made, changes)
+        except OSError as error:
+            cause = f"cannot be written: {error.strerror or error}"
+            raise InputError(str(out), None, cause) from None
+    sizes = {"original": _megabytes(model), "exported": _megabytes(out)}
+    return {"megabytes": sizes, "scores": changes}
+
+
+def _check_dev(gold: list[Sentence] | None, source: Metadata, *, int8: bool) -> None:
+    known = source.inventory
+    if gold is None:
+        if int8:
+            log.warning("int8 changes some answers; add --dev to see by how much")
+    elif not any((one.tree and known.chains) or one.tags.keys() & known.tags for one in gold):
+        raise UsageError("--dev has no trees or tags of the kind that the model predicts")
+
+
+def _check_destination(out: Path, model: Path, inputs: Iterable[str], *, overwrite: bool) -> None:
+    needed = (model, *map(Path, inputs), Path.cwd())
+    if any(path.resolve().is_relative_to(out.resolve()) for path in needed):
+        cause = "it holds the model, the data or the working folder; choose another --out"
+    elif out.resolve().is_relative_to(model.resolve() / store.ENCODER):
+        cause = "it is inside the model's encoder; choose another --out"
+    elif not out.exists() or (out.is_dir() and not any(out.iterdir())):
+        return
+    elif not (out / store.ENCODER_GRAPH).is_file():
+        cause = "it exists and is not an exported model; choose another --out"
+    elif not overwrite:
+        cause = "a model is already here; choose another --out, or add --overwrite"
+    else:
+        return
+    raise InputError(str(out), None, cause)
+
+
+def _copy_all_but_weights(model: Path, draft: Path) -> None:
+    weights = shutil.ignore_patterns("*.safetensors", "*.safetensors.index.json")
+    shutil.copytree(model / store.ENCODER, draft / store.ENCODER, ignore=weights)
+    for name in (store.RECIPE, store.WORD_COUNTS, store.METRICS, store.CARD):
+        if (model / name).is_file():
+            shutil.copyfile(model / name, draft / name)
+
+
+def _trim(draft: Path, metadata: Metadata, words: Iterable[str]) -> tuple[Metadata, list[int]]:
+    from ramura.encoders.vocabulary import trim
+
+    splitter = load_splitter(draft, metadata)
+    if not splitter.settings.fast:
+        raise UsageError("--trim-vocabulary needs an encoder with a fast tokenizer")
+    forms = set(words)
+    if rules := metadata.inventory.segmentation:
+        atomizer = Atomizer(metadata.scheme.spelling.joiner, rules.proclitics, rules.enclitics)
+        texts = {*forms, *map(metadata.scheme.spelling.plain, forms), *rules.contractions}
+        forms |= {text[start:end] for text in texts for start, end in atomizer.split(text)}
+    used = {piece for word in splitter.split(forms) for piece in word}
+    trimmed = trim((draft / _TOKENIZER).read_text("utf-8"), splitter.settings, used)
+    shutil.rmtree(draft / store.ENCODER)
+    (draft / store.ENCODER).mkdir()
+    (draft / _TOKENIZER).write_text(trimmed.tokenizer, "utf-8")
+    log.info("the vocabulary keeps %d pieces", len(trimmed.kept))
+    pieces = trimmed.settings.model_dump(mode="json")
+    return metadata.model_copy(update={"pieces": pieces}), trimmed.kept
+
+
+def _write_graphs(
+    model: Path, draft: Path, source: Metadata, *, int8: bool, kept: list[int] | None
+) -> None:
+    import torch
+
+    from ramura.encoders.graph import write_encoder
+    from ramura.encoders.outliers import sample_pieces
+    from ramura.exporting.heads import write_gaps, write_heads, write_spans
+    from ramura.graphs.builder import array, quantize
+    from ramura.model.weights import load_network
+
+    network = load_network(model, source).requires_grad_(False)
+    (draft / store.GRAPHS).mkdir()
+    sample = sample_pieces(store.word_counts(model), load_splitter(model, source)) if int8 else []
+    write_encoder(network.encoder, draft / store.ENCODER_GRAPH, int8=int8, sample=sample)
+    write_heads(network, draft / store.HEADS_GRAPH, int8=int8)
+    if spans := network.heads.spans:
+        write_spans(spans, spans.output, draft / store.SPANS_GRAPH)
+        if spans.functions:
+            write_spans(spans, spans.functions, draft / store.FUNCTIONS_GRAPH)
+    if network.heads.gaps:
+        write_gaps(network, network.heads.gaps, draft / store.GAPS_GRAPH, int8=int8)
+    table = network.encoder.get_input_embeddings()
+    rows = array(table(torch.arange(len(table.weight)) if kept is None else torch.tensor(kept)))
+    stored = quantize(rows, axis=1, limit=127) if int8 else (rows, np.ones_like(rows[:, :1]))
+    np.save(draft / store.EMBEDDINGS, stored[0])
+    np.save(draft / store.EMBEDDING_SCALES, stored[1])
+
+
+def _compare(model: Path, draft: Path, gold: list[Sentence] | None) -> dict[str, dict[str, float]]:
+    """Run the exported model, which also compiles the chart for its first real use."""
+    exported = load(draft)
+    list(exported.predict([["a", "b"]]))
+    if gold is None:
+        return {}
+    original = load(model, device="cpu")  # A GPU would round it to bf16.
+    before, after = (evaluate_words(one, gold)._headlines() for one in (original, exported))
+    return {
+        name: {"original": value, "exported": after[name], "change": after[name] - value}
+        for name, value in before.items()
+    }
+
+
+def _extend_card(draft: Path, made: Export, changes: dict[str, dict[str, float]]) -> None:
+    text = (
+        f"\n## This export\n\nONNX graphs in {'int8' if made.int8 else 'float32'}, with "
+        f"{'a trimmed' if made.trimmed else 'the whole'} vocabulary. The scores above are the "
+        "original model's.\n"
+    )
+    if changes:
+        row = next(iter(changes.values()))
+        text += (
+            f"On the dev data given to `ramura export`, {'F1' if 'f1' in changes else 'accuracy'} "
+            f"went from {row['original']:.2f} to {row['exported']:.2f}.\n"
+        )
+    with (draft / store.CARD).open("a", encoding="utf-8") as card:
+        card.write(text)
+
+
+def _megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6

@@ -1,0 +1,1 @@
+"""Trees as terminal text, SVG and LaTeX."""

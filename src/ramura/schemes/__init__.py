@@ -1,0 +1,1 @@
+"""Schemes: what a treebank's labels mean, and how to clean them."""

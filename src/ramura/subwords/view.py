@@ -1,0 +1,29 @@
+"""Deciding, once for each model, how words are spelt for its encoder."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from ramura.schemes.scheme import Spelling
+from ramura.settings import read_toml
+
+_HABITS = Path(__file__).parent / "spelling.toml"
+
+
+def choose_view(
+    spelling: Spelling, tokenizer_class: str, words: Iterable[str]
+) -> tuple[Spelling, str]:
+    """The scheme's spelling with the encoder's habits added, and its space inside a word."""
+    known = read_toml(_HABITS)
+    replace = dict(spelling.replace)
+    letters = Counter(letter for word in words for letter in spelling.plain(word))
+    for group in known["variants"]:
+        if not set("".join(group)) & set(spelling.replace):
+            usual = max(group, key=lambda row: sum(letters[letter] for letter in row))
+            for row in group:
+                if row != usual:
+                    replace.update(zip(row, usual, strict=True))
+    habits = known["tokenizers"].get(tokenizer_class, {})
+    for old, new in habits.get("replace", {}).items():
+        replace |= {old: new, old.capitalize(): new.capitalize(), old.upper(): new.upper()}
+    return spelling.model_copy(update={"replace": replace}), habits.get("inner_space", " ")

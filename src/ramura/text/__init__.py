@@ -1,0 +1,1 @@
+"""Running text: lines, passages, and the spaces between words."""

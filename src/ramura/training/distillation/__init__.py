@@ -1,0 +1,1 @@
+"""Training a small student model on a teacher's predictions."""

@@ -1,0 +1,1 @@
+"""The training loop with its optimizer and checkpoints, whatever it trains."""

@@ -1,0 +1,118 @@
+"""AdamW over a network's trained parameters, on the best device, with state that can be saved."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+
+from ramura.errors import RamuraError
+from ramura.memory import memory_advice
+from ramura.model.dropout import use_quick_dropout
+from ramura.training.engine import distributed
+from ramura.training.engine.settings import Optimization
+
+
+def _accelerator() -> Any:
+    if not torch.cuda.is_available():
+        return Accelerator(cpu=True, mixed_precision="no")
+    native_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+    return Accelerator(mixed_precision="bf16" if native_bf16 else "fp16")
+
+
+class Optimizer:
+    """``rate_key`` names, for a parameter, the setting that holds its learning rate."""
+
+    def __init__(
+        self, network: nn.Module, settings: Optimization, rate_key: Callable[[str], str]
+    ) -> None:
+        self._network, self._settings = network, settings
+        self._accelerator = _accelerator()
+        self.device: torch.device = self._accelerator.device
+        use_quick_dropout(network)
+        network.to(self.device)
+        self.parameters = {n: p for n, p in network.named_parameters() if p.requires_grad}
+        self._rates = {key: getattr(settings, key) for key in map(rate_key, self.parameters)}
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for name, parameter in self.parameters.items():
+            decay = settings.weight_decay if parameter.ndim > 1 else 0.0
+            groups.setdefault((self._rates[rate_key(name)], decay), []).append(parameter)
+        adam = torch.optim.AdamW(
+            [
+                {"params": parameters, "peak_rate": rate, "weight_decay": decay}
+                for (rate, decay), parameters in groups.items()
+            ],
+            betas=(0.9, settings.beta2),
+            fused=True,
+        )
+        self._adam = self._accelerator.prepare(adam)
+
+    def step(
+        self, losses: Iterable[Callable[[], Tensor]], *, number: int, rate_factor: float
+    ) -> float:
+        """One update from the summed losses of the whole team's sub-batches. Gives that sum."""
+        seed = np.random.default_rng([self._settings.seed, number, 1]).integers(2**63)
+        torch.manual_seed(int(seed) + distributed.rank())
+        self._network.train()
+        self._adam.zero_grad()
+        total = 0.0
+        for compute in losses:
+            with self._accelerator.autocast():
+                loss = compute()
+            if loss.requires_grad:
+                self._accelerator.backward(loss)
+            total += loss.item()
+        # Not an error to try again in smaller parts: the team's sum or the update may be half done.
+        with memory_advice("Free some, or use a smaller encoder, then go on with --resume"):
+            parameters = list(self.parameters.values())
+            total = distributed.all_reduce_gradients(parameters, total)
+            if not math.isfinite(total):
+                raise self._diverged(f"the loss became {total} at step {number + 1}")
+            if self._settings.clip_norm:
+                self._accelerator.clip_grad_norm_(parameters, self._settings.clip_norm)
+            for group in self._adam.param_groups:
+                group["lr"] = group["peak_rate"] * rate_factor
+            self._adam.step()
+        return total
+
+    def _diverged(self, what: str) -> RamuraError:
+        lower = " ".join(
+            f"--set {key}={min(rate / 10, 1e-4):g}" for key, rate in self._rates.items()
+        )
+        return RamuraError(
+            f"{what}, so training stopped. Start again with --overwrite and lower rates, such as "
+            + lower
+        )
+
+    def weights(self) -> dict[str, Tensor]:
+        """The trained parameters. The rest are as the pretrained encoder has them."""
+        if not all(parameter.isfinite().all() for parameter in self.parameters.values()):
+            raise self._diverged("some weights are no longer finite")
+        return {name: value.detach().cpu().clone() for name, value in self.parameters.items()}
+
+    def moments(self) -> dict[str, Tensor]:
+        """The optimizer's state, as ``PARAMETER/KEY``."""
+        return {
+            f"{name}/{key}": value.cpu()
+            for name, parameter in self.parameters.items()
+            for key, value in self._adam.state.get(parameter, {}).items()
+        }
+
+    def restore(self, tensors: Mapping[str, Tensor]) -> None:
+        """Take back what ``weights`` and ``moments`` gave."""
+        for name, parameter in self.parameters.items():
+            if name not in tensors or tensors[name].shape != parameter.shape:
+                raise RamuraError(
+                    "the checkpoint does not fit the encoder, which must have changed. Start "
+                    "again with --overwrite"
+                )
+            with torch.no_grad():
+                parameter.copy_(tensors[name])
+        for full_name, value in tensors.items():
+            name, _, key = full_name.partition("/")
+            if key:
+                parameter = self.parameters[name]
+                self._adam.state[parameter][key] = value.to(parameter.device, copy=True)

@@ -1,0 +1,110 @@
+import csv
+import io
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+from markdown_it import MarkdownIt
+from support import SAMPLE, tree
+
+from ramura import Sentence
+from ramura.render.svg import draw_svg
+from ramura.reports.blocks import Table, interval
+from ramura.reports.charts import bars, render
+from ramura.reports.tables import as_csv, as_latex, as_markdown
+
+ODD = ["<script>", "=1+1", "a|b", "*x*", "[a](b)", "$\\x$", "&amp;", "_ș_ệ"]
+TABLE = Table("Odd", ("word", "n"), [(word, -1.5) for word in ODD])
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.links, self.texts = set(), [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def texts(svg):
+    return [node.text for node in ElementTree.fromstring(svg).iter(SVG + "text")]
+
+
+def test_csv_holds_no_formula_and_keeps_numbers():
+    rows = list(csv.reader(io.StringIO(as_csv(TABLE))))[1:]
+    assert rows == [["'=1+1" if word == "=1+1" else word, "-1.5"] for word in ODD]
+    assert as_csv(Table("", ["x"], [[interval(-1, 1)]])) == "x\n-1.00 to 1.00\n"
+
+
+def test_markdown_renders_each_word_as_itself():
+    page = Page(MarkdownIt().enable("table").render(as_markdown(TABLE)))
+    assert set(ODD) <= set(page.texts)
+    assert page.tags == {"table", "thead", "tbody", "tr", "th", "td"}
+
+
+def test_latex_escapes_its_special_characters():
+    table = Table("", ["50%"], [["\\input{a_b}&#$"], ["[x]"]])
+    assert as_latex(table).splitlines()[2:6] == [
+        r"50\% \\",
+        r"\midrule",
+        r"\textbackslash{}input\{a\_b\}\&\#\$ \\",
+        r"{[}x{]} \\",
+    ]
+
+
+def test_a_figure_shows_labels_as_they_are():
+    chart = bars("", ODD, {"_a": [1] * len(ODD), "b": [None] * len(ODD)}, across="", up="")
+    assert {*ODD, " _a"} <= set(texts(render(chart, "svg")))
+
+
+def test_any_words_draw_as_valid_svg_and_show_in_jupyter():
+    assert set(ODD) <= set(texts(Sentence([*ODD, "\x00", "\uffff", ""])._repr_svg_()))
+    assert texts(Sentence([])._repr_svg_()) == []
+
+
+def test_only_differences_are_boxed():
+    gold, predicted = tree("(S (NP (NP (N a))) (V b))"), tree("(S (NP (N a)) (VP (X b)))")
+    nodes = list(ElementTree.fromstring(draw_svg(gold, predicted)).find(SVG + "g"))
+    boxed = [
+        (nodes[at + 1].text, "missed" if node.get("stroke-dasharray") else "wrong")
+        for at, node in enumerate(nodes)
+        if node.tag == SVG + "rect"
+    ]
+    assert boxed == [("V", "missed"), ("NP", "missed"), ("X", "wrong"), ("VP", "wrong")]
+
+
+def test_draw(cli, tmp_path):
+    given = b"(S (N x))\n(S (NP (D a) (N b)) (V c))"
+    outline = "S\n├─ NP\n│  ├─ D  a\n│  └─ N  b\n└─ V  c\n\n"
+    assert cli("draw", "--sentence", 2, stdin=given).out == outline
+    assert cli("draw", "--out", tmp_path / "a.svg", stdin=given).code == 0
+    assert texts((tmp_path / "a.svg").read_text()) == ["N", "S", "x"]
+    assert "no sentence 3" in cli("draw", "--sentence", 3, stdin=given).err
+    assert cli("draw", "--against", SAMPLE / "dev.mrg", stdin=given).code == 1
+
+
+def test_the_page_stands_alone_and_words_stay_text(cli, tmp_path):
+    gold, pred, page = tmp_path / "gold", tmp_path / "<b>", tmp_path / "r.html"
+    gold.write_text("(S (<i> (N <script>) (N =1+1)) (V ștrengar) (V Việt))\n" * 25, "utf-8")
+    pred.write_text("(S (V <script>) (VP (<u> =1+1) (V ștrengar)) (V Việt))\n" * 25, "utf-8")
+    options = ["--train", gold, "--out", page, "--export", tmp_path / "x", "--examples", 2]
+    assert cli("report", gold, pred, gold, *options).code == 0
+    parsed = Page(page.read_text("utf-8"))
+    assert {"<script>", "=1+1", "<i>", "<u>", "<b>", "ștrengar", "Việt"} <= set(parsed.texts)
+    assert not parsed.tags & {"script", "i", "u", "b"}
+    assert all(link.startswith(("data:", "#")) for link in parsed.links)
+    for suffix, start in (("svg", b"<?xml"), ("pdf", b"%PDF"), ("png", b"\x89PNG")):
+        assert (tmp_path / f"x/f1-by-label.{suffix}").read_bytes().startswith(start)
+    assert {path.suffix for path in tmp_path.glob("x/differences.*")} == {".csv", ".md", ".tex"}
+    assert "also the input" in cli("report", gold, pred, "--train", gold, "--out", gold).err
+
+
+def test_a_model_alone_is_enough(cli, parser, tmp_path):
+    assert cli("report", SAMPLE / "test.mrg", "--model", parser, "--out", tmp_path / "r").code == 0
+    headings = {"Scores", "Labels", "Lengths", "Tags", "Unseen words", "Dimensions: model"}
+    assert headings <= set(Page((tmp_path / "r").read_text("utf-8")).texts)
