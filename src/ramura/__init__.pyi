@@ -2,6 +2,7 @@ from .api import evaluate as evaluate
 from .api import read as read
 from .api import score as score
 from .api import write as write
+from .document.dependencies import Dependencies as Dependencies
 from .document.sentence import Confidence as Confidence
 from .document.sentence import Sentence as Sentence
 from .document.tree import Bracket as Bracket

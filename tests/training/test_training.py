@@ -14,8 +14,8 @@ import ramura
 from ramura.formats.reader import Reader
 from ramura.model.network import Network
 from ramura.schemes.scheme import load_scheme
-from ramura.training.engine import progress
 from ramura.training.data import prepare
+from ramura.training.engine import progress
 from ramura.training.engine.state import State, rate_factor
 from ramura.training.examples import epoch_batches
 from ramura.training.learner import Learner

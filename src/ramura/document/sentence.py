@@ -6,11 +6,14 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from ramura.document.dependencies import Dependencies
 from ramura.document.tree import Span, Tree
 from ramura.errors import InputError
 
 NO_TAG = "_"
 FEATURES = "feats"
+# The layers of annotation that are not tag columns. Each is a field of ``Sentence``.
+LAYERS = ("tree", "lemmas", "dependencies")
 
 # Conversions that users call as methods. Their modules import this one, so it only names them.
 _TO_NLTK = "ramura.formats.nltk_trees:to_nltk"
@@ -31,6 +34,14 @@ class Source(NamedTuple):
         return InputError(self.file, self.line, cause)
 
 
+class Multiword(NamedTuple):
+    """A token that is written for the words ``start`` to ``end - 1``: ``des`` for ``de les``."""
+
+    form: str
+    start: int
+    end: int
+
+
 @dataclass(frozen=True, slots=True)
 class Confidence:
     """Probabilities, from 0 to 1, that a model's answers are right."""
@@ -40,6 +51,10 @@ class Confidence:
     tags: Mapping[str, tuple[float, ...]]
     brackets: tuple[float, ...] = ()
     """In the order of the tree's brackets."""
+    _: KW_ONLY
+    lemmas: tuple[float, ...] = ()
+    arcs: tuple[float, ...] = ()
+    """For each word, of its head and relation together."""
 
     @classmethod
     def of_tags(cls, tags: Mapping[str, tuple[float, ...]]) -> "Confidence":
@@ -55,6 +70,9 @@ class Sentence:
 
     ``text`` is the sentence as it was written. A sentence cut from raw text also has ``offsets``:
     the start and end of each word in that whole input.
+
+    ``lemmas`` has one for each word, with ``_`` where it is not known. Two sentences are equal if
+    their words, tags and tree are.
     """
 
     words: tuple[str, ...]
@@ -66,6 +84,9 @@ class Sentence:
     text: str | None = field(default=None, compare=False, repr=False)
     offsets: tuple[Span, ...] | None = field(default=None, compare=False, repr=False)
     confidence: Confidence | None = field(default=None, compare=False, repr=False)
+    lemmas: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
+    dependencies: Dependencies | None = field(default=None, compare=False, repr=False)
+    multiwords: tuple[Multiword, ...] = field(default=(), compare=False, repr=False)
 
     def __hash__(self) -> int:
         return hash(self.words)
@@ -79,10 +100,21 @@ class Sentence:
         for name, tags in self.tags.items():
             if len(tags) != len(self.words):
                 raise self.source.error(f"{len(tags)} {name} tags for {len(self.words)} words")
-        if self.offsets is not None and len(self.offsets) != len(self.words):
-            raise self.source.error(f"{len(self.offsets)} offsets for {len(self.words)} words")
+        heads = self.dependencies and self.dependencies.heads
+        for name, items in (("offsets", self.offsets), ("lemmas", self.lemmas), ("heads", heads)):
+            if items is not None and len(items) != len(self.words):
+                raise self.source.error(f"{len(items)} {name} for {len(self.words)} words")
         if self.tree and any(bracket.end > len(self.words) for bracket in self.tree.brackets):
             raise self.source.error(f"the tree reaches past the sentence's {len(self.words)} words")
+
+    def layers(self) -> list[str]:
+        """What the sentence is annotated with: its tag columns, then those of ``LAYERS``."""
+        return [*self.tags, *(name for name in LAYERS if getattr(self, name) is not None)]
+
+    def with_layers(self, names: Container[str]) -> "Sentence":
+        """The sentence without its other layers."""
+        dropped: dict[str, Any] = {name: None for name in LAYERS if name not in names}
+        return replace(self.with_columns(names), **dropped)
 
     def with_columns(self, names: Container[str]) -> "Sentence":
         """The sentence without its other tag columns."""

@@ -103,6 +103,9 @@ class Scheme(Settings):
             words=_select(sentence.words, kept),
             tags={name: _select(column, kept) for name, column in sentence.tags.items()},
             tree=sentence.tree.keep_words(kept),
+            lemmas=sentence.lemmas and _select(sentence.lemmas, kept),
+            dependencies=None,
+            multiwords=(),
             offsets=None,
             confidence=None,
         )
