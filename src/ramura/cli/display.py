@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from textwrap import fill
 from typing import Any
 
-from ramura.reports.blocks import Section, Table
-from ramura.reports.tables import as_text
+from ramura.reports.blocks import Section
+from ramura.results import Result, Table
 
 Record = Mapping[str, Any]
 
@@ -18,7 +18,7 @@ def print_json(record: Record) -> None:
 
 
 def print_table(rows: Iterable[Sequence[Any]], header: Sequence[str] = ()) -> None:
-    print(as_text(Table("", header, list(rows))))
+    print(Table("", header, list(rows)))
 
 
 def print_sections(sections: Iterable[Section]) -> None:
@@ -29,5 +29,8 @@ def print_sections(sections: Iterable[Section]) -> None:
             if isinstance(block, str):
                 print(fill(block, _TEXT_WIDTH), end="\n\n")
             elif isinstance(block, Table):
-                note = [fill(block.note, _TEXT_WIDTH)] if block.note else []
-                print(block.title, as_text(block), *note, sep="\n", end="\n\n")
+                print(block, end="\n\n")
+
+
+def print_result(result: Result, as_json: bool) -> None:
+    print_json(result.to_dict()) if as_json else print(result)

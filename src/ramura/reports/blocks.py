@@ -1,22 +1,14 @@
 """What a report is made of. The same blocks go to the terminal, the page and exported files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-Cell = str | int | float | None
-
-
-class Numbers(str):
-    """Figures that Ramura formatted itself, such as an interval: never a user's text."""
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-    note: str = ""
+from ramura.results import Cell as Cell
+from ramura.results import Numbers as Numbers
+from ramura.results import PValue
+from ramura.results import Table as Table
+from ramura.results import interval as interval
 
 
 @dataclass(frozen=True)
@@ -42,10 +34,4 @@ class Section:
     blocks: list[Block] = field(default_factory=list)
 
 
-def interval(low: float, high: float, centre: float | None = None) -> Numbers:
-    text = f"{low:.2f} to {high:.2f}"
-    return Numbers(text if centre is None else f"{centre:.2f} ({text})")
-
-
-def p_value(value: float) -> Numbers:
-    return Numbers("<0.001" if value < 0.001 else f"{value:.3f}")
+p_value = PValue

@@ -7,7 +7,7 @@ from itertools import cycle
 from typing import Any
 
 from ramura.reports.blocks import Chart
-from ramura.reports.tables import show
+from ramura.results import show
 
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")

@@ -8,7 +8,8 @@ from pathlib import Path
 from ramura.files import write_whole
 from ramura.reports.blocks import Chart, Drawing, Section, Table
 from ramura.reports.charts import render
-from ramura.reports.tables import WRITERS, show, text_columns
+from ramura.reports.tables import WRITERS
+from ramura.results import show
 
 FIGURE_FORMATS = ("svg", "pdf", "png")
 
@@ -28,7 +29,6 @@ def write_page(title: str, sections: Sequence[Section], path: Path) -> None:
         sections=sections,
         kind=lambda block: type(block).__name__,
         show=show,
-        text_columns=text_columns,
         encoded=lambda chart: base64.b64encode(render(chart, "svg")).decode(),
     )
     write_whole(path, page.encode(errors="replace"))

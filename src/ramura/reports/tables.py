@@ -1,12 +1,11 @@
-"""A table as terminal text, CSV, Markdown or LaTeX. In each, a user's word stays text."""
+"""A table as CSV, Markdown or LaTeX. In each, a user's word stays text."""
 
 import csv
 import io
 import re
 from collections.abc import Callable, Sequence
 
-from ramura.formats.escapes import escape
-from ramura.reports.blocks import Cell, Numbers, Table
+from ramura.results import Cell, Numbers, Table, show
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~$#!]")
 _LATEX = {
@@ -21,33 +20,6 @@ _LATEX = {
     "`": r"\textasciigrave{}",
     "±": r"$\pm$",
 }
-
-
-def show(cell: Cell) -> str:
-    if cell is None:
-        return "-"
-    if isinstance(cell, float):
-        return f"{cell:.2f}"
-    return f"{cell:,}" if isinstance(cell, int) else escape(cell) if cell else ""
-
-
-def text_columns(rows: Sequence[Sequence[Cell]]) -> list[bool]:
-    """Which columns hold words, and so stand to the left."""
-    return [all(type(cell) is str for cell in column) for column in zip(*rows, strict=True)]
-
-
-def as_text(table: Table) -> str:
-    """Never wrapped or cut."""
-    cells = [[show(cell) for cell in row] for row in (table.header, *table.rows) if row]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    left = text_columns(table.rows) or [True] * len(widths)
-    return "\n".join(
-        "  ".join(
-            text.ljust(width) if is_text else text.rjust(width)
-            for text, width, is_text in zip(row, widths, left, strict=True)
-        ).rstrip()
-        for row in cells
-    )
 
 
 def as_csv(table: Table) -> str:
@@ -74,7 +46,7 @@ def as_markdown(table: Table) -> str:
     def line(row: Sequence[Cell]) -> str:
         return "| " + " | ".join(map(_markdown, row)) + " |\n"
 
-    left = text_columns(table.rows) or [True] * len(table.header)
+    left = table.text_columns()
     rule = "|" + "".join(" --- |" if is_text else " ---: |" for is_text in left) + "\n"
     note = f"\n{_markdown(table.note)}\n" if table.note else ""
     return line(table.header) + rule + "".join(map(line, table.rows)) + note
@@ -87,7 +59,7 @@ def as_latex(table: Table) -> str:
         texts = ("".join(_LATEX.get(letter, letter) for letter in show(cell)) for cell in row)
         return " & ".join(text.replace("--", "-{}-{}") for text in texts) + " \\\\\n"
 
-    left = text_columns(table.rows) or [True] * len(table.header)
+    left = table.text_columns()
     columns = "".join("l" if is_text else "r" for is_text in left)
     return (
         f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{line(table.header)}\\midrule\n"
