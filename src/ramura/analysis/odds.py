@@ -39,26 +39,22 @@ def log_odds_ratios(tables: ArrayLike) -> Floats:
 
 
 def woolf(table: ArrayLike) -> Estimate:
-    """Assumes that the words are independent."""
-    return Estimate(float(log_odds_ratios(table)), math.sqrt((1 / _corrected(table)).sum()))
+    """Woolf's estimate, which assumes that the words are independent."""
+    from statsmodels.stats.contingency_tables import Table2x2
+
+    found = Table2x2(_corrected(table))
+    return Estimate(float(found.log_oddsratio), float(found.log_oddsratio_se))
 
 
 def mantel_haenszel(strata: ArrayLike) -> Estimate | None:
-    """The ratio common to (strata, 2, 2), with Robins, Breslow and Greenland's error."""
+    """The odds ratio common to (strata, 2, 2), or ``None`` if it is 0, infinite or undefined."""
+    from statsmodels.stats.contingency_tables import StratifiedTable
+
     tables = np.asarray(strata, dtype=np.float64)
-    tables = tables[tables.sum(axis=(1, 2)) > 0]
-    a, b, c, d = tables.reshape(-1, 4).T
-    size = a + b + c + d
-    agree, differ = a * d / size, b * c / size
-    if not agree.sum() or not differ.sum():
-        return None
-    diagonal = (a + d) / size
-    variance = (
-        (diagonal * agree).sum() / agree.sum() ** 2
-        + (diagonal * differ + (1 - diagonal) * agree).sum() / (agree.sum() * differ.sum())
-        + ((1 - diagonal) * differ).sum() / differ.sum() ** 2
-    ) / 2
-    return Estimate(math.log(agree.sum() / differ.sum()), math.sqrt(variance))
+    with np.errstate(all="ignore"):
+        found = StratifiedTable(tables[tables.any(axis=(1, 2))].transpose(1, 2, 0))
+        estimate = Estimate(float(found.logodds_pooled), float(found.logodds_pooled_se))
+    return estimate if math.isfinite(estimate.log) else None
 
 
 def equivalence_p(estimate: Estimate, margin: float) -> float:
