@@ -49,7 +49,7 @@ def test_markdown_renders_each_word_as_itself():
 
 def test_latex_escapes_its_special_characters():
     table = Table("", ["50%"], [["\\input{a_b}&#$"], ["[x]"]])
-    assert as_latex(table).splitlines()[2:6] == [
+    assert [" ".join(line.split()) for line in as_latex(table).splitlines()[2:6]] == [
         r"50\% \\",
         r"\midrule",
         r"\textbackslash{}input\{a\_b\}\&\#\$ \\",

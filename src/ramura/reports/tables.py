@@ -3,23 +3,25 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from ramura.results import Cell, Numbers, Table, show
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~$#!]")
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{character: "{" + character + "}" for character in "[]*"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-    "±": r"$\pm$",
-}
+_LATEX = str.maketrans(
+    {
+        **{character: "\\" + character for character in "&%$#_{}"},
+        **{character: "{" + character + "}" for character in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "±": r"$\pm$",
+    }
+)
 
 
 def as_csv(table: Table) -> str:
@@ -42,30 +44,31 @@ def _markdown(cell: Cell) -> str:
     return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", show(cell)).replace("&", "&amp;").replace("<", "&lt;")
 
 
-def as_markdown(table: Table) -> str:
-    def line(row: Sequence[Cell]) -> str:
-        return "| " + " | ".join(map(_markdown, row)) + " |\n"
+def _latex(cell: Cell) -> str:
+    return show(cell).translate(_LATEX).replace("--", "-{}-{}")
 
-    left = table.text_columns()
-    rule = "|" + "".join(" --- |" if is_text else " ---: |" for is_text in left) + "\n"
+
+def _tabulate(table: Table, escape: Callable[[Cell], str], style: str) -> str:
+    from tabulate import tabulate
+
+    rows = [[escape(cell) for cell in row] for row in table.rows]
+    sides = ["left" if is_text else "right" for is_text in table.text_columns()]
+    header = [escape(name) for name in table.header]
+    return tabulate(rows, header, style, colalign=sides if rows else None, disable_numparse=True)
+
+
+def as_markdown(table: Table) -> str:
     note = f"\n{_markdown(table.note)}\n" if table.note else ""
-    return line(table.header) + rule + "".join(map(line, table.rows)) + note
+    return f"{_tabulate(table, _markdown, 'pipe')}\n{note}"
 
 
 def as_latex(table: Table) -> str:
     """A ``tabular`` for the booktabs package."""
-
-    def line(row: Sequence[Cell]) -> str:
-        texts = ("".join(_LATEX.get(letter, letter) for letter in show(cell)) for cell in row)
-        return " & ".join(text.replace("--", "-{}-{}") for text in texts) + " \\\\\n"
-
-    left = table.text_columns()
-    columns = "".join("l" if is_text else "r" for is_text in left)
-    return (
-        f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{line(table.header)}\\midrule\n"
-        f"{''.join(map(line, table.rows))}\\bottomrule\n\\end{{tabular}}\n"
-        + (f"% {show(table.note)}\n" if table.note else "")
-    )
+    # tabulate's own booktabs style would escape the text again, and it misses [, * and |.
+    text = _tabulate(table, _latex, "latex_raw")
+    for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
+        text = text.replace(r"\hline", rule, 1)
+    return text + "\n" + (f"% {show(table.note)}\n" if table.note else "")
 
 
 WRITERS: dict[str, Callable[[Table], str]] = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
