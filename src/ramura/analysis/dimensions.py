@@ -8,7 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ramura.analysis.inputs import AnalysisInputs, Options, SavedModel
 from ramura.analysis.unseen import MIN_WORDS
+from ramura.analysis.words import choose_column
+from ramura.document.sentence import is_tagged
+from ramura.errors import InputError, RamuraError
 
 TOP = 10
 Record = dict[str, Any]
@@ -27,6 +31,43 @@ class Evidence:
     correct: NDArray[np.bool_]
     kept: NDArray[np.bool_]
     """The words that pass the single-piece filter, or all."""
+
+
+def tag_head_evidence(
+    inputs: AnalysisInputs, models: Mapping[str, SavedModel], options: Options
+) -> tuple[list[str], dict[str, Evidence]]:
+    """The gold category of each tagged word, and what each model's tag head made of it."""
+    from ramura.runtime.states import tag_states
+
+    scheme = inputs.scheme
+    shared = dict.fromkeys(column for sentence in inputs.gold for column in sentence.tags)
+    for model in models.values():
+        if model.metadata.architecture.tag_head != "linear":
+            cause = "dimensions need a linear tag head; train with --set tag_head=linear"
+            raise InputError(str(model.folder), None, cause)
+        shared = {column: None for column in shared if column in model.metadata.inventory.tags}
+    column = choose_column(shared, scheme, options.column)
+    if column is None:
+        raise RamuraError("the gold data has none of the tag columns that the models predict")
+    sentences = [one for one in inputs.gold if column in one.tags]
+    pairs = [pair for one in sentences for pair in zip(one.words, one.tags[column], strict=True)]
+    rows = [row for row, (_, tag) in enumerate(pairs) if is_tagged(column, tag)]
+    forms, tags = [pairs[row][0] for row in rows], [pairs[row][1] for row in rows]
+    category = scheme.category if column == scheme.class_column else str
+    evidence = {}
+    for name, model in models.items():
+        hidden, weights, predicted = tag_states(model.folder, sentences, column)
+        known = model.metadata.inventory.tags[column]
+        level = category if inputs.level == "category" else str
+        answers = [level(known[index]) for index in predicted[rows]]
+        evidence[name] = Evidence(
+            hidden[rows],
+            weights,
+            predicted[rows],
+            correct=np.array([a == t for a, t in zip(answers, tags, strict=True)], dtype=bool),
+            kept=np.array(list(map(options.word_filter(model), forms)), dtype=bool),
+        )
+    return list(map(category, tags)), evidence
 
 
 def distribution(hidden: Vectors, weights: Vectors) -> Vectors:
@@ -71,7 +112,7 @@ def _profile(evidence: Evidence, chosen: NDArray[np.bool_]) -> Record:
     return record
 
 
-def _overlap(profiles: Mapping[str, Record], width: int) -> Record | None:
+def overlap(profiles: Mapping[str, Record], width: int) -> Record | None:
     """Chance is what a random renumbering of one model's dimensions gives on average."""
     first, second = (profile["likeliest"] for profile in profiles.values())
     if first is None or second is None:
@@ -98,7 +139,7 @@ def dimension_analysis(categories: Sequence[str], models: Mapping[str, Evidence]
     for category in sorted(set(categories)):
         chosen = names == category
         profiles = {name: _profile(evidence, chosen) for name, evidence in models.items()}
-        common = _overlap(profiles, width) if paired and not other_widths else None
+        common = overlap(profiles, width) if paired and not other_widths else None
         records[category] = {"models": profiles, "common": common}
     return {
         "widths": widths,

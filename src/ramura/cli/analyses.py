@@ -14,7 +14,7 @@ from ramura.formats.writer import protect_inputs
 from ramura.settings import from_arguments
 
 if TYPE_CHECKING:
-    from ramura.explain.inquiry import Options
+    from ramura.analysis.inputs import Options
 
 _EXPORTS = ("svg", "pdf", "png", "csv", "md", "tex")
 
@@ -44,7 +44,7 @@ Examples = Annotated[int, Option(metavar="N", help="How many confusions and wors
 
 
 def _options(**values: Any) -> "Options":
-    from ramura.explain.inquiry import Options
+    from ramura.analysis.inputs import Options
 
     return from_arguments(Options, {k: v for k, v in values.items() if v is not None})
 
@@ -76,8 +76,9 @@ def analyze(
     encoding: options.Encoding = None,
 ) -> None:
     """Show where predictions fail: unseen words, labels, lengths."""
-    from ramura.explain import findings
-    from ramura.explain.inquiry import Inquiry, SavedModel
+    from ramura.analysis import findings
+    from ramura.analysis.inputs import AnalysisInputs, SavedModel
+    from ramura.reports.contents import analysis_sections
 
     if len(files) < 2:
         raise UsageError("give a gold file, and then a file of predictions")
@@ -93,7 +94,7 @@ def analyze(
         examples=examples,
     )
     models = [SavedModel(model)] if model else []
-    inquiry = Inquiry(
+    inputs = AnalysisInputs(
         files[:-1],
         models=models,
         train=train,
@@ -103,13 +104,13 @@ def analyze(
         encoding=encoding,
     )
     name = Path(files[-1]).name
-    inquiry.add(name, files[-1], *models)
-    record = findings.analyze(inquiry, inquiry.systems[name], chosen)
+    inputs.add(name, files[-1], *models)
+    record = findings.analyze(inputs, inputs.systems[name], chosen)
     if json:
         print_json(record)
     else:
         print(f"Convention: {record['scores']['convention']}\n")
-        print_sections(findings.analysis_sections({name: record}))
+        print_sections(analysis_sections({name: record}))
 
 
 def compare(
@@ -128,14 +129,14 @@ def compare(
     encoding: options.Encoding = None,
 ) -> None:
     """Test whether systems really differ, by paired bootstrap."""
-    from ramura.explain import findings
-    from ramura.explain.inquiry import Inquiry, short_names
+    from ramura.analysis import comparison
+    from ramura.analysis.inputs import AnalysisInputs, short_names
     from ramura.reports.comparison import comparison_sections
 
     if len(predictions) < 2:
         raise UsageError("give a gold file, and then two or more files of predictions")
     chosen = _options(column=column, samples=samples, seed=seed)
-    inquiry = Inquiry(
+    inputs = AnalysisInputs(
         [gold, *(more_gold or ())],
         scheme=scheme,
         tags=tags,
@@ -143,8 +144,8 @@ def compare(
         encoding=encoding,
     )
     for name, path in zip(short_names(predictions), predictions, strict=True):
-        inquiry.add(name, path)
-    record = findings.compare(inquiry, chosen)
+        inputs.add(name, path)
+    record = comparison.compare(inputs, chosen)
     print_json(record) if json else print_sections(comparison_sections(record))
 
 
@@ -164,14 +165,13 @@ def dimensions(
     encoding: options.Encoding = None,
 ) -> None:
     """Find the hidden dimensions that decide each category."""
-    from ramura.explain import findings
-    from ramura.explain.inquiry import Inquiry, SavedModel, short_names
+    from ramura.analysis.inputs import AnalysisInputs, SavedModel, short_names
     from ramura.reports.comparison import dimension_sections
 
     if len(folders) > 2:
         raise UsageError("give one model or two")
     models = dict(zip(short_names(folders), map(SavedModel, folders), strict=True))
-    inquiry = Inquiry(
+    inputs = AnalysisInputs(
         gold,
         models=list(models.values()),
         scheme=scheme,
@@ -179,9 +179,7 @@ def dimensions(
         format=source_format,
         encoding=encoding,
     )
-    record = findings.dimensions(
-        inquiry, models, _options(column=column, single_piece=single_piece)
-    )
+    record = findings.dimensions(inputs, models, _options(column=column, single_piece=single_piece))
     print_json(record) if json else print_sections(dimension_sections(record))
 
 
@@ -222,8 +220,8 @@ def report(
     encoding: options.Encoding = None,
 ) -> None:
     """Write every analysis as one HTML page."""
-    from ramura.explain.findings import report_sections
-    from ramura.explain.inquiry import Inquiry, SavedModel, short_names
+    from ramura.analysis.inputs import AnalysisInputs, SavedModel, short_names
+    from ramura.reports.contents import report_sections
     from ramura.reports.page import export, write_page
 
     predictions, folders, golds = predictions or [], folders or [], [gold, *(more_gold or ())]
@@ -246,7 +244,7 @@ def report(
         examples=examples,
     )
     models = [SavedModel(folder) for folder in folders]
-    inquiry = Inquiry(
+    inputs = AnalysisInputs(
         golds,
         models=models,
         train=train,
@@ -256,9 +254,9 @@ def report(
         encoding=encoding,
     )
     for name, path, model in zip_longest(short_names(predictions or folders), predictions, models):
-        inquiry.add(name, path, model)
-    sections = report_sections(inquiry, chosen)
-    write_page(title or f"{', '.join(inquiry.systems)} on {Path(gold).name}", sections, out)
+        inputs.add(name, path, model)
+    sections = report_sections(inputs, chosen)
+    write_page(title or f"{', '.join(inputs.systems)} on {Path(gold).name}", sections, out)
     if export_folder:
         export(sections, export_folder, formats.split(","))
     print(out)

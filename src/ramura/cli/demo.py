@@ -22,8 +22,8 @@ def demo(
     ] = None,
 ) -> None:
     """Train a parser on a small sample, and report on it."""
-    from ramura.explain.findings import report_sections
-    from ramura.explain.inquiry import Inquiry, Options, SavedModel
+    from ramura.analysis.inputs import AnalysisInputs, Options, SavedModel
+    from ramura.reports.contents import report_sections
     from ramura.reports.page import write_page
     from ramura.training.run import train
 
@@ -48,14 +48,14 @@ def demo(
     marker.touch()
     shutil.rmtree(out.resolve().with_name(out.resolve().name + ".checkpoint"), ignore_errors=True)
     model = SavedModel(out)
-    inquiry = Inquiry(SAMPLE / "test.mrg", models=[model], train=SAMPLE / "train.mrg")
-    inquiry.add("demo", None, model)
+    inputs = AnalysisInputs(SAMPLE / "test.mrg", models=[model], train=SAMPLE / "train.mrg")
+    inputs.add("demo", None, model)
     print("Scores on the sample's test sentences\n")
-    print_scores(inquiry.systems["demo"].scores.to_dict())
-    for sentence in inquiry.systems["demo"].sentences[:_TREES_DRAWN]:
+    print_scores(inputs.systems["demo"].scores.to_dict())
+    for sentence in inputs.systems["demo"].sentences[:_TREES_DRAWN]:
         print(f"\n{' '.join(sentence.words)}\n{draw_text(sentence)}")
     title = "Ramura's demo, on a model-labelled sample"
-    write_page(title, report_sections(inquiry, Options()), out / "report.html")
+    write_page(title, report_sections(inputs, Options()), out / "report.html")
     print(f"\nOpen {out / 'report.html'} to see where the model fails.")
     print(
         "\nThat was a model-labelled sample, not a treebank. Parse a sentence with its model:\n"
