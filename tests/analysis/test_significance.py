@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from scipy.stats import bootstrap
-from statsmodels.stats.multitest import multipletests
 
 from ramura.analysis.significance import compare_systems, holm, mean_interval
 
@@ -10,9 +9,10 @@ def tallies(matched, size=10):
     return [(["NP"] * right, ["NP"] * size, ["NP"] * size) for right in matched]
 
 
-def test_holm_equals_statsmodels():
-    p_values = [0.04, 0.001, 0.5, 0.02, 0.02, 0.9]
-    assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+def test_holm_scales_each_p_value_by_its_rank_and_keeps_their_order():
+    adjusted = holm([0.04, 0.001, 0.5, 0.02, 0.02, 0.9])
+    assert adjusted == pytest.approx([0.12, 0.006, 1, 0.1, 0.1, 1])
+    assert holm([]) == []
 
 
 def test_the_paired_interval_equals_scipys():

@@ -37,10 +37,10 @@ def tag_tally(gold: Sentence, predicted: Sentence, column: str) -> Tally:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """P-values adjusted for being tested together."""
-    order = np.argsort(p_values)
-    scaled = np.asarray(p_values, dtype=float)[order] * np.arange(len(order), 0, -1)
-    return np.minimum(1, np.maximum.accumulate(scaled))[np.argsort(order)].tolist()
+    """Holm's adjustment of p-values that are tested together."""
+    from statsmodels.stats.multitest import multipletests
+
+    return multipletests(p_values, method="holm")[1].tolist() if p_values else []
 
 
 def _f1(totals: Floats) -> Floats:
