@@ -165,6 +165,7 @@ def dimensions(
     encoding: options.Encoding = None,
 ) -> None:
     """Find the hidden dimensions that decide each category."""
+    from ramura.analysis.dimensions import dimension_analysis, tag_head_evidence
     from ramura.analysis.inputs import AnalysisInputs, SavedModel, short_names
     from ramura.reports.comparison import dimension_sections
 
@@ -179,7 +180,8 @@ def dimensions(
         format=source_format,
         encoding=encoding,
     )
-    record = findings.dimensions(inputs, models, _options(column=column, single_piece=single_piece))
+    chosen = _options(column=column, single_piece=single_piece)
+    record = dimension_analysis(*tag_head_evidence(inputs, models, chosen))
     print_json(record) if json else print_sections(dimension_sections(record))
 
 
