@@ -1,4 +1,4 @@
-"""The one value that travels through Ramura."""
+"""A sentence with its annotation: what every reader, model, scorer and writer takes or gives."""
 
 import math
 from collections.abc import Container, Mapping
@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from ramura.document.dependencies import Dependencies
+from ramura.document.phrase import Phrase, has_label
 from ramura.document.tree import Span, Tree
 from ramura.errors import InputError
 
@@ -15,10 +16,11 @@ FEATURES = "feats"
 # The layers of annotation that are not tag columns. Each is a field of ``Sentence``.
 LAYERS = ("tree", "lemmas", "dependencies")
 
-# Conversions that users call as methods. Their modules import this one, so it only names them.
+# Functions behind some methods. Their modules import this one, so they are looked up when called.
 _TO_NLTK = "ramura.formats.nltk_trees:to_nltk"
 _FROM_NLTK = "ramura.formats.nltk_trees:from_nltk"
-_DRAW_SVG = "ramura.render.svg:draw_svg"
+_AS_SVG = "ramura.render.display:as_svg"
+_AS_TEXT = "ramura.render.display:as_text"
 
 
 class Source(NamedTuple):
@@ -47,14 +49,16 @@ class Confidence:
     """Probabilities, from 0 to 1, that a model's answers are right."""
 
     sentence: float
-    """Of the whole tree; from a tagger, of all the tags together."""
+    """That the whole tree is right; from a model with no parser, that all the tags are."""
     tags: Mapping[str, tuple[float, ...]]
+    """For each tag column, a probability for each word."""
     brackets: tuple[float, ...] = ()
-    """In the order of the tree's brackets."""
+    """One for each of the tree's brackets, in their order."""
     _: KW_ONLY
     lemmas: tuple[float, ...] = ()
+    """One for each word."""
     arcs: tuple[float, ...] = ()
-    """For each word, of its head and relation together."""
+    """For each word, that both its head and its relation are right."""
 
     @classmethod
     def of_tags(cls, tags: Mapping[str, tuple[float, ...]]) -> "Confidence":
@@ -112,24 +116,50 @@ class Sentence:
         return [*self.tags, *(name for name in LAYERS if getattr(self, name) is not None)]
 
     def with_layers(self, names: Container[str]) -> "Sentence":
-        """The sentence without its other layers."""
+        """A copy that keeps only the layers in ``names``."""
         dropped: dict[str, Any] = {name: None for name in LAYERS if name not in names}
         return replace(self.with_columns(names), **dropped)
 
     def with_columns(self, names: Container[str]) -> "Sentence":
-        """The sentence without its other tag columns."""
+        """A copy that keeps only the tag columns in ``names``."""
         return replace(self, tags={name: tags for name, tags in self.tags.items() if name in names})
 
     def column(self, name: str) -> tuple[str, ...]:
-        """A column's tags, all ``_`` if the sentence lacks it."""
+        """The tags of the column ``name``, all ``_`` if the sentence lacks it."""
         return self.tags.get(name) or (NO_TAG,) * len(self.words)
 
     def main_column(self) -> str:
-        """The column for a format with room for one: ``xpos``, or else the first there is."""
+        """The tag column to use where only one fits: ``xpos``, or else the first."""
         return "xpos" if "xpos" in self.tags else next(iter(self.tags), "xpos")
 
     def main_tags(self) -> tuple[str, ...]:
+        """The tags of ``main_column``."""
         return self.column(self.main_column())
+
+    def phrases(self, *labels: str) -> list[Phrase]:
+        """The tree's phrases, parents before children and left before right.
+
+        Args:
+            labels: Which phrases; by default all. ``"NP"`` also finds ``NP-SBJ`` and ``NP=2``.
+        """
+        brackets = self.tree.brackets if self.tree else ()
+        probabilities = self.confidence.brackets if self.confidence else ()
+        found = []
+        for index, (label, start, end) in enumerate(brackets):
+            if labels and not any(has_label(label, wanted) for wanted in labels):
+                continue
+            words = self.words[start:end]
+            text, offsets = " ".join(words), None
+            if self.offsets:
+                origin, offsets = (
+                    self.offsets[0][0],
+                    (self.offsets[start][0], self.offsets[end - 1][1]),
+                )
+                if self.text:
+                    text = self.text[offsets[0] - origin : offsets[1] - origin]
+            probability = probabilities[index] if probabilities else None
+            found.append(Phrase(label, start, end, words, text, offsets, probability))
+        return found
 
     def to_nltk(self) -> Any:
         """The sentence as an ``nltk.Tree``, with each word as one leaf under its tag."""
@@ -137,14 +167,18 @@ class Sentence:
 
     @staticmethod
     def from_nltk(tree: Any) -> "Sentence":
-        """The words, ``xpos`` tags and tree of an ``nltk.Tree``."""
+        """The words, ``xpos`` tags and phrases of ``tree``, an ``nltk.Tree``."""
         return resolve_name(_FROM_NLTK)(tree)
 
     def _repr_svg_(self) -> str:
         """Jupyter shows a sentence as its tree."""
-        return resolve_name(_DRAW_SVG)(self)
+        return resolve_name(_AS_SVG)(self)
+
+    def __str__(self) -> str:
+        """The tree as indented text, and the dependencies if there are any."""
+        return resolve_name(_AS_TEXT)(self)
 
 
 def is_tagged(column: str, tag: str) -> bool:
-    """``_`` means no tag, except among features, where having none is an answer."""
+    """``_`` means not annotated, except in ``feats``, where it means no features."""
     return tag != NO_TAG or column == FEATURES

@@ -50,12 +50,12 @@ class Tree:
         chains: Sequence[Chain],
         wrapper: str | None = "TOP",
     ) -> "Tree":
-        """From the start, the end and the index among ``chains`` of each labelled span."""
+        """Build a tree from ``spans``: each is a start, an end and an index into ``chains``."""
         brackets = [Bracket(label, start, end) for start, end, at in spans for label in chains[at]]
         return cls(tuple(brackets), wrapper)
 
     def found_in(self, other: "Tree") -> list[bool]:
-        """For each bracket, whether the other tree has it. A repeat needs a repeat."""
+        """For each bracket, whether ``other`` has it. Each of its brackets matches only once."""
         unmatched, found = Counter(other.brackets), []
         for bracket in self.brackets:
             found.append(unmatched[bracket] > 0)
@@ -70,13 +70,13 @@ class Tree:
         return chains
 
     def keep_words(self, kept: Sequence[bool]) -> "Tree":
-        """The tree over the kept words, without the phrases that this leaves empty."""
+        """The tree over the words for which ``kept`` is true, less the phrases left empty."""
         position = [0, *accumulate(map(int, kept))]
         moved = (Bracket(b.label, position[b.start], position[b.end]) for b in self.brackets)
         return Tree(tuple(b for b in moved if b.start < b.end), self.wrapper)
 
     def walk(self, length: int) -> Iterator[tuple[Literal["open", "word", "close"], int]]:
-        """Events in reading order, each with the index of its bracket or word."""
+        """Walk the tree over ``length`` words. Each event has its bracket's or word's index."""
         opened: list[int] = []
         upcoming = 0
         for word in range(length):

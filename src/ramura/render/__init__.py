@@ -1,1 +1,1 @@
-"""Trees as terminal text, SVG and LaTeX."""
+"""Constituency and dependency trees as terminal text, SVG, PDF, PNG, LaTeX and nested dicts."""
