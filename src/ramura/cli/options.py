@@ -6,10 +6,15 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 FormatName = Literal["brackets", "conllu", "columns", "tokens", "jsonl", "text"]
+SourceFormat = Literal[FormatName, "conllu-unchecked", "jsonl-unchecked"]
 
 # Not Path, which drops the ./ that tells a folder from a Hub id.
 Model = Annotated[
-    str, Argument(metavar="MODEL", help="A model folder, or its Hugging Face Hub id.")
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A model folder, a name from `ramura build`, or a Hugging Face Hub id.",
+    ),
 ]
 Partners = Annotated[
     list[str] | None,
@@ -25,7 +30,8 @@ Input = Annotated[
     str, Argument(metavar="INPUT", help="A file, a folder of files, or - for standard input.")
 ]
 From = Annotated[
-    FormatName | None, Option("--from", help="The input's format. By default its content decides.")
+    SourceFormat | None,
+    Option("--from", help="The input's format. By default its content decides."),
 ]
 Out = Annotated[Path | None, Option(metavar="FILE", help="Write here, and not to standard output.")]
 OverwriteInput = Annotated[bool, Option("--overwrite", help="Let --out replace the input file.")]
@@ -34,7 +40,8 @@ SchemeName = Annotated[
     Option(
         "--scheme",
         metavar="NAME|FILE",
-        help="How to clean the treebank: penn, niivtb, viettreebank, icon, ud, multext, or a file.",
+        help="How to clean the treebank: penn, penn-historical, icepahc, greynir, niivtb, "
+        "viettreebank, icon, ud, multext, or a file.",
     ),
 ]
 Encoding = Annotated[

@@ -3,14 +3,17 @@
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ramura.document.dependencies import Dependencies, tree_fault
 from ramura.document.sentence import Sentence
 from ramura.errors import InputError
 from ramura.text.lines import Line
 
 log = logging.getLogger(__name__)
 
+# After a format's name, this accepts heads that do not form a tree.
+UNCHECKED = "-unchecked"
 MAX_SENTENCE_LINES = 200_000
 MARKUP = re.compile(r"\s*(?:</?[A-Za-z?!][^<>]*>\s*)+")
 BOUNDARY = re.compile(r"\s*(?:<(?:/?(?:s|p|doc|text|corpus|div|body)|\?xml)(?:\s[^<>]*)?>\s*)+")
@@ -26,6 +29,31 @@ class Format:
     suffix: str
     read: Callable[[Iterable[Line], str], Parsed]
     write: Callable[[Sentence], str]
+    write_file: Callable[[Iterable[Sentence]], Iterable[str]] | None = None
+    """For a format whose files have more than their sentences, such as a header or numbering."""
+    read_predictions: Callable[[Iterable[Line], str], Parsed] | None = None
+    """For a format in which parsers mark the sentences that they failed on."""
+
+
+class HeadsError(InputError):
+    """A sentence's heads do not form a tree. ``sentence`` is for callers that can use it anyway."""
+
+    sentence: Sentence
+
+
+def check_heads(sentence: Sentence, word_lines: Sequence[int], format: str) -> Sentence:
+    """The sentence, unless its heads have a cycle, two roots or a number out of range."""
+    if not (sentence.dependencies and (fault := tree_fault(sentence.dependencies.heads))):
+        return sentence
+    word, cause = fault
+    cause += f"; to read such heads as they are, use --from {format}{UNCHECKED}"
+    error = HeadsError(sentence.source.file, word_lines[word - 1], cause)
+    heads, relations = sentence.dependencies.heads, sentence.dependencies.relations
+    in_range = tuple(head if 0 <= (head or 0) <= len(heads) else None for head in heads)
+    if in_range != heads:
+        sentence = replace(sentence, dependencies=Dependencies(in_range, relations))
+    error.sentence = sentence
+    raise error
 
 
 def attempt(

@@ -4,8 +4,11 @@ import logging
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
-from ramura.document.sentence import Sentence
+from ramura.document.sentence import Sentence, Source
+from ramura.document.tree import Tree
+from ramura.errors import InputError
 from ramura.formats.base import (
     COMMENT,
     MARKUP,
@@ -25,6 +28,9 @@ _LOOKAHEAD = 2_000
 _MARKUP_BEFORE = re.compile(r"^\s*<s\b[^<>]*>\s*(?=\()")
 _TITLES_IN_A_ROW = 5
 _ENDS_A_TREE = re.compile(r"\)\s*[()]|\([^()]*\(|^\S+ \([^\s()]+ [^()]+\)$")
+NO_PARSE = re.compile(r"\s*\(\s*(TOP|ROOT|VROOT|S1)?\s*(\(\s*\)\s*)?\)\s*")
+# The key in ``extras`` of a failed parse that was a blank line, and so may be a stray one.
+BLANK_LINE = "blank line"
 _OPENER = re.compile(r"\s*\(\s*([^\s()]*)")
 
 
@@ -132,8 +138,37 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
         yield from attempt(parse_trees, block, file)
 
 
+def read_predictions(lines: Iterable[Line], file: str) -> Parsed:
+    """As ``read``, but a failed parse is a sentence with no words and an empty tree.
+
+    Parsers write ``()`` or ``(())`` for one, or a blank line if they write one tree a line.
+    """
+    lines = iter(lines)
+    head = list(islice(lines, 200))
+    one_a_line = all(not _balance(line) for line in head)
+    # The reader has dropped the blank lines at the start of the file.
+    blanks = deque(range(1, head[0].number) if head else ())
+
+    def noting_failures() -> Iterator[Line]:
+        for line in chain(head, lines):
+            if not (line.text.strip() or line.fault):
+                blanks.append(line.number)
+            yield line._replace(text="()") if NO_PARSE.fullmatch(line.text) else line
+
+    def blanks_before(number: int | None) -> Iterator[Sentence]:
+        while blanks and (number is None or blanks[0] < number):
+            source = Source(file, blanks.popleft())
+            if one_a_line:
+                yield Sentence((), {}, Tree(), source, {BLANK_LINE: True})
+
+    for item in read(noting_failures(), file):
+        yield from blanks_before(item.line if isinstance(item, InputError) else item.source.line)
+        yield item
+    yield from blanks_before(None)
+
+
 def write(sentence: Sentence) -> str:
     return format_tree(sentence) + "\n"
 
 
-FORMAT = Format("brackets", ".mrg", read, write)
+FORMAT = Format("brackets", ".mrg", read, write, read_predictions=read_predictions)

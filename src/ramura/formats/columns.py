@@ -1,115 +1,128 @@
-"""A word on each line, its tag last, and a blank line after each sentence."""
+"""A word on each line, with its tag and perhaps its lemma, and a blank line after each sentence."""
 
+import logging
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 
 from ramura.document.sentence import NO_TAG, Sentence, Source
 from ramura.errors import InputError
-from ramura.formats.base import (
-    COMMENT,
-    Format,
-    Parsed,
-    attempt,
-    paragraphs,
-    pass_over_title,
-)
-from ramura.formats.escapes import escape, unescape
+from ramura.formats.base import Format, Parsed, attempt, paragraphs, pass_over_title
+from ramura.formats.column_layout import NEEDED_QUOTES, Layout, find_layout
+from ramura.formats.escapes import code, escape, unescape
 from ramura.text.lines import Line
 
-_HEADER = re.compile(r"(word|form|token)s?\s(.*\s)?([xu]?pos|tags?|msd|label)\s*", re.IGNORECASE)
-# As a spreadsheet saves a row when it quotes every cell.
-_QUOTED_ROW = re.compile(r'"[^\t]+"(\t"[^\t]+")+\s*')
+log = logging.getLogger(__name__)
+
 _SECOND_SPACE = re.compile(" (?=.* )")
-_SPACES = re.compile(" +")
 
 
-@dataclass(frozen=True)
-class _Layout:
-    """How a file's rows are cut, as its first lines show."""
+def _is_title(layout: Layout, line: Line) -> bool:
+    width = len(layout.cells(line.text))
+    odd = width == 1 if layout.tabs else " " in line.text.strip()
+    return not line.fault and odd and width != layout.width
 
-    tabs: bool
-    quoted: bool = False
-    width: int = 1
-    numbered: bool = False
 
-    @classmethod
-    def of(cls, head: list[Line]) -> "_Layout":
-        texts = [line.text for line in head if line.text.strip()]
-        tabbed = [text for text in texts if "\t" in text.strip()]
-        quoted = bool(tabbed) and all(_QUOTED_ROW.fullmatch(text) for text in tabbed)
-        rows = list(map(cls(bool(tabbed), quoted).fields, tabbed or texts)) or [[""]]
-        width = Counter(map(len, rows)).most_common(1)[0][0]
-        firsts = [row[0] for row in rows if len(row) == width]
-        numbered = width > 2 and firsts[:2] == ["1", "2"] and all(map(str.isdecimal, firsts))
-        return cls(bool(tabbed), quoted, width, numbered)
+def _with_breaks(layout: Layout, lines: Iterable[Line]) -> Iterator[Line]:
+    """Drop comments and headers, and add a blank line where numbers or ids start a sentence."""
+    before: list[str] = []
+    for line in lines:
+        if not line.fault and layout.is_comment(line.text):
+            continue
+        row = layout.cells(line.text) if layout.header or layout.word else []
+        if row and tuple(row) == layout.header:
+            line = Line(line.number, "")
+        elif len(row) == layout.width:
+            if before and layout.starts_sentence(before, row):
+                yield Line(line.number, "")
+            before = row
+        yield line
 
-    def fields(self, text: str) -> list[str]:
-        if not self.tabs:
-            return _SPACES.split(text.strip())
-        fields = [field.strip(" ") for field in text.rstrip().split("\t")]
-        if self.quoted and _QUOTED_ROW.fullmatch(text):
-            return [field[1:-1].replace('""', '"') for field in fields]
-        return fields
 
-    def is_comment(self, text: str) -> bool:
-        """``#`` also starts words, so a comment is known by not having a row's shape."""
-        if not COMMENT.match(text) or "\t" in text.rstrip():
-            return False
-        return len(text.split()) > (1 if self.tabs else self.width)
+def _parse(layout: Layout, block: Sequence[Line], file: str) -> Iterator[Sentence]:
+    rows = [layout.cells(line.text) for line in block]
+    for line, row in zip(block, rows, strict=True):
+        if len(row) != layout.width:
+            cause = f"{len(row)} columns came where the file's other rows have {layout.width}"
+            raise InputError(file, line.number, cause)
+        if not row[layout.word]:
+            raise InputError(file, line.number, "the word is empty")
+    last = layout.word if layout.tag is None else layout.tag
+    if last and all(row[last].count(" ") > 1 for row in rows) and (layout.tag or len(rows) > 1):
+        cause = "the column after the tab holds running text; cut it out and use --from tokens"
+        raise InputError(file, block[0].number, cause)
 
-    def is_title(self, line: Line) -> bool:
-        if line.fault:
-            return False
-        odd = len(self.fields(line.text)) == 1 if self.tabs else " " in line.text.strip()
-        misshapen = odd and len(self.fields(line.text)) != self.width
-        return misshapen or _HEADER.fullmatch(line.text) is not None
+    def column(at: int | None) -> tuple[str, ...] | None:
+        cells = () if at is None else tuple(unescape(row[at] or NO_TAG) for row in rows)
+        return cells if set(cells) - {NO_TAG} else None
 
-    def parse(self, block: Sequence[Line], file: str) -> Iterator[Sentence]:
-        rows = [self.fields(line.text) for line in block]
-        for line, row in zip(block, rows, strict=True):
-            if len(row) != self.width:
-                cause = f"{len(row)} columns came where the file's other rows have {self.width}"
-                raise InputError(file, line.number, cause)
-            if not row[self.numbered]:
-                raise InputError(file, line.number, "the word is empty")
-        tags = tuple(unescape(row[-1]) for row in rows) if self.width > 1 else ()
-        if tags and all(row[-1].count(" ") > 1 for row in rows):
-            cause = "the last column holds running text, not tags; cut it out and use --from tokens"
-            raise InputError(file, block[0].number, cause)
-        yield Sentence(
-            tuple(unescape(row[self.numbered]) for row in rows),
-            {"xpos": tags} if set(tags) - {NO_TAG} else {},
-            None,
-            Source(file, block[0].number),
-            {"columns": tuple((row[: self.numbered], row[self.numbered + 1 : -1]) for row in rows)},
-        )
+    tags = column(layout.tag)
+    yield Sentence(
+        tuple(unescape(row[layout.word]) for row in rows),
+        {"xpos": tags} if tags else {},
+        None,
+        Source(file, block[0].number),
+        {"columns": (layout, rows)},
+        lemmas=column(layout.lemma),
+    )
 
 
 def read(lines: Iterable[Line], file: str) -> Parsed:
     lines = iter(lines)
     head = list(islice(lines, 200))
-    layout = _Layout.of(head)
+    layout = find_layout([line.text for line in head])
+    if layout.header or _is_unusual(layout):
+        roles = {"words": layout.word, "lemmas": layout.lemma, "tags": layout.tag}
+        found = (f"{name} in column {at + 1}" for name, at in roles.items() if at is not None)
+        header = f", under the header {' '.join(layout.header)!r:.60}" if layout.header else ""
+        log.info("reading %s with %s%s", file, ", ".join(found), header)
     started = False
-    for paragraph in paragraphs(chain(head, lines)):
-        block = [line for line in paragraph if line.fault or not layout.is_comment(line.text)]
-        while not started and block and layout.is_title(block[0]):
+    for block in paragraphs(_with_breaks(layout, chain(head, lines))):
+        while not started and block and _is_title(layout, block[0]):
             pass_over_title(block.pop(0), file)
         if block:
             started = True
-            yield from attempt(layout.parse, block, file)
+            yield from attempt(partial(_parse, layout), block, file)
+
+
+def _is_unusual(layout: Layout) -> bool:
+    return layout.word > 0 or layout.tag not in (None, layout.width - 1)
+
+
+def _as_read(sentence: Sentence) -> tuple[Layout, Sequence[Sequence[str]]]:
+    """The layout and rows that the sentence was read from, or else two empty columns."""
+    layout, rows = sentence.extras.get("columns") or (Layout(), ())
+    if len(rows) == len(sentence.words):
+        return layout, rows
+    return Layout(), [("", "")] * len(sentence.words)
+
+
+def _line(cells: Iterable[str]) -> str:
+    safe = (code('"') + cell[1:] if NEEDED_QUOTES.fullmatch(cell) else cell for cell in cells)
+    return "\t".join(safe) + "\n"
 
 
 def write(sentence: Sentence) -> str:
-    others = sentence.extras.get("columns") or [((), ())] * len(sentence.words)
-    rows = zip(sentence.words, others, sentence.main_tags(), strict=True)
-    lines = (
-        "\t".join((*before, escape(word), *between, escape(tag, _SECOND_SPACE))) + "\n"
-        for word, (before, between), tag in rows
-    )
+    layout, rows = _as_read(sentence)
+    lines = []
+    for at, (row, tag) in enumerate(zip(rows, sentence.main_tags(), strict=True)):
+        cells = dict(enumerate(row))
+        cells[layout.word] = escape(sentence.words[at])
+        cells[layout.width if layout.tag is None else layout.tag] = escape(tag, _SECOND_SPACE)
+        if layout.lemma is not None and sentence.lemmas:
+            cells[layout.lemma] = escape(sentence.lemmas[at])
+        lines.append(_line(cells.values()))
     return "".join(lines) + "\n"
 
 
-FORMAT = Format("columns", ".tsv", read, write)
+def write_file(sentences: Iterable[Sentence]) -> Iterator[str]:
+    """The header is written back if the columns are not in the usual order."""
+    for number, sentence in enumerate(sentences):
+        layout, _ = _as_read(sentence)
+        if not number and layout.header and _is_unusual(layout):
+            yield _line([*layout.header, *["tag"] * (layout.tag is None)])
+        yield write(sentence)
+
+
+FORMAT = Format("columns", ".tsv", read, write, write_file)

@@ -1,12 +1,15 @@
-"""CoNLL-U. Comments, multiword tokens, empty nodes and other columns pass through untouched."""
+"""CoNLL-U. Whatever a ``Sentence`` has no field for is kept in its ``extras``, and written back."""
 
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
-from ramura.document.sentence import FEATURES, NO_TAG, Sentence, Source
+from ramura.document.dependencies import Dependencies
+from ramura.document.sentence import FEATURES, NO_TAG, Multiword, Sentence, Source
 from ramura.errors import InputError
-from ramura.formats.base import Format, Parsed, attempt, paragraphs, pass_over_title
+from ramura.formats.base import Format, Parsed, attempt, check_heads, paragraphs, pass_over_title
 from ramura.formats.escapes import escape, unescape
 from ramura.text.lines import Line
 from ramura.text.spacing import Token, spaced_as_in, tokens_of
@@ -14,44 +17,104 @@ from ramura.text.spacing import Token, spaced_as_in, tokens_of
 log = logging.getLogger(__name__)
 
 _WIDTH = 10
-_FIELDS = {"upos": 3, "xpos": 4, FEATURES: 5}
-_NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")
+_FORM, _LEMMA, _HEAD, _RELATION, _ENHANCED = 1, 2, 6, 7, 8
+_TAG_COLUMNS = {"upos": 3, "xpos": 4, FEATURES: 5}
+_RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
+_EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
+_HEAD_NUMBER = re.compile(r"-?[0-9]{1,9}")
+_HEADER = re.compile(r"ID\s+FORM\s", re.IGNORECASE)
 _EMPTY_SENTENCE = "# empty_sentence"
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
 _NEW_PARAGRAPH = re.compile(r"#\s*new(par|doc)\b")
 _NO_SPACE = "SpaceAfter=No"
+# The key in ``extras`` of the very ``Dependencies`` object that the enhanced graph was read with.
+# Any other object, even an equal one, is a prediction or a correction, and the graph is not its.
+ENHANCED_BASE = "enhanced base"
 
 
-def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
+def _cells(text: str) -> list[str]:
+    return [cell.strip(" ") for cell in text.rstrip().split("\t")]
+
+
+def _with_tabs(text: str) -> str:
+    """A row that was typed with spaces gets tabs, if it has ten columns. Other lines stay."""
+    if not text.startswith("#") and text.count("\t") < _WIDTH - 1:
+        # Columns that are aligned with several spaces can hold words with one.
+        for separator in (r"\t| {2,}", r"[ \t]+")[: 1 if "\t" in text else 2]:
+            if len(cells := re.split(separator, text.strip())) == _WIDTH:
+                return "\t".join(cells)
+    return text
+
+
+def parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
+    """The one sentence in a block of lines."""
+    kept = tuple(_with_tabs(line.text) for line in block)
     rows: list[list[str]] = []
-    for number, text, *_ in block:
+    word_lines: list[int] = []
+    ranges: dict[int, Multiword] = {}
+    for (number, *_), text in zip(block, kept, strict=True):
         if text.startswith("#"):
             continue
-        row = [field.strip(" ") for field in text.rstrip().split("\t")]
-        if len(row) != _WIDTH:
-            cause = f"{len(row)} columns came where {_WIDTH} were expected, with tabs between them"
-            cause += "; if the last is the tag, use --from columns" * (2 < len(row) < _WIDTH - 2)
+        row = _cells(text)
+        if span := _RANGE.fullmatch(row[0]):
+            ranges[number] = Multiword(unescape("".join(row[1:2])), int(span[1]) - 1, int(span[2]))
+        is_word = not (span or _EMPTY_NODE.fullmatch(row[0]))
+        if cause := _row_fault(row, len(rows) + 1 if is_word else None):
             raise InputError(file, number, cause)
-        if _NOT_A_WORD.fullmatch(row[0]):
-            continue
-        if row[0] != str(len(rows) + 1):
-            hint = "; is a blank line missing before it?" if row[0] == "1" else ""
-            cause = f"the ID {row[0]!r:.20} came where {len(rows) + 1} was expected{hint}"
+        if is_word:
+            rows.append(row)
+            word_lines.append(number)
+    covered = 0
+    for number, (_, start, end) in ranges.items():
+        if not covered <= start < end <= len(rows):
+            cause = f"the range {start + 1}-{end} overlaps another, or is not within the sentence"
             raise InputError(file, number, cause)
-        if not row[1]:
-            raise InputError(file, number, "the word (column 2) is empty")
-        rows.append(row)
-    columns = {
-        name: tuple(unescape(row[field] or NO_TAG) for row in rows)
-        for name, field in _FIELDS.items()
-    }
-    tags = {name: column for name, column in columns.items() if set(column) - {NO_TAG}}
+        covered = end
+
+    def column(index: int) -> tuple[str, ...]:
+        return tuple(unescape(row[index] or NO_TAG) for row in rows)
+
+    columns = {name: column(index) for name, index in _TAG_COLUMNS.items()}
+    tags = {name: cells for name, cells in columns.items() if set(cells) - {NO_TAG}}
     if "upos" in tags:
         tags[FEATURES] = columns[FEATURES]
-    words = tuple(unescape(row[1]) for row in rows)
-    kept = tuple(line.text for line in block)
-    written = next((found[1].strip() for found in map(_TEXT.match, kept) if found), None)
-    yield Sentence(words, tags, None, Source(file, block[0].number), {"conllu": kept}, text=written)
+    lemmas, dependencies = column(_LEMMA), _dependencies(column(_HEAD), column(_RELATION))
+    extras: dict[str, Any] = {"conllu": kept, ENHANCED_BASE: dependencies}
+    sentence = Sentence(
+        column(_FORM),
+        tags,
+        None,
+        Source(file, block[0].number),
+        extras,
+        text=next((found[1].strip() for found in map(_TEXT.match, kept) if found), None),
+        lemmas=lemmas if set(lemmas) - {NO_TAG} else None,
+        dependencies=dependencies,
+        multiwords=tuple(ranges.values()),
+    )
+    yield check_heads(sentence, word_lines, "conllu")
+
+
+def _row_fault(row: list[str], word: int | None) -> str | None:
+    """``word`` is the ID that the row should have, or ``None`` for a range or an empty node."""
+    if len(row) != _WIDTH:
+        came = len(row) if len(row) > 1 else len(row[0].split())
+        cause = f"{came} columns came where {_WIDTH} were expected, with tabs between them"
+        return cause + "; if the last is the tag, use --from columns" * (2 < len(row) < _WIDTH - 2)
+    if word is None:
+        return None
+    if row[0] != str(word):
+        hint = "; is a blank line missing before it?" if row[0] == "1" else ""
+        return f"the ID {row[0]!r:.20} came where {word} was expected{hint}"
+    if row[_HEAD] not in ("", NO_TAG) and not _HEAD_NUMBER.fullmatch(row[_HEAD]):
+        return f"the head (column 7) must be a word's number or _, not {row[_HEAD]!r:.20}"
+    return None if row[_FORM] else "the word (column 2) is empty"
+
+
+def _dependencies(heads: Sequence[str], relations: tuple[str, ...]) -> Dependencies | None:
+    # Taggers fill the column with 0 as well as with _.
+    if set(relations) <= {NO_TAG} and set(heads) <= {NO_TAG, "0"}:
+        return None
+    return Dependencies(tuple(None if head == NO_TAG else int(head) for head in heads), relations)
 
 
 def read(lines: Iterable[Line], file: str) -> Parsed:
@@ -63,7 +126,7 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
         # Comments that stand apart belong to the sentence after them.
         waiting += block
         if any(not line.text.startswith("#") or line.text == _EMPTY_SENTENCE for line in block):
-            yield from attempt(_parse, waiting, file)
+            yield from attempt(parse, waiting, file)
             waiting, started = [], True
     if waiting and started:
         log.warning(
@@ -72,7 +135,8 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
 
 
 def _is_title(line: Line) -> bool:
-    return not (line.fault or "\t" in line.text.rstrip() or re.match(r"#|1[\s-]", line.text))
+    is_data = "\t" in line.text.rstrip() or re.match(r"#|1[\s-]", line.text)
+    return not line.fault and (not is_data or _HEADER.match(line.text) is not None)
 
 
 def starts_paragraph(sentence: Sentence) -> bool:
@@ -80,11 +144,11 @@ def starts_paragraph(sentence: Sentence) -> bool:
 
 
 def written_tokens(sentence: Sentence) -> list[Token] | None:
-    """What the rows of a sentence from CoNLL-U say of its text."""
+    """The tokens and spaces that a CoNLL-U sentence's range lines and ``SpaceAfter`` give."""
     tokens: list[Token] = []
     done = 0
     for line in sentence.extras.get("conllu", ()):
-        row = [field.strip(" ") for field in line.rstrip().split("\t")]
+        row = _cells(line)
         first, _, last = row[0].partition("-")
         if first != str(done + 1):
             continue
@@ -98,38 +162,111 @@ def written_tokens(sentence: Sentence) -> list[Token] | None:
     return tokens or None
 
 
-def _blank_rows(sentence: Sentence) -> Iterator[str]:
-    """The lines for a sentence from another format, with what is known of its text."""
-    tokens = tokens_of(sentence)
-    if sentence.text and (spaced := spaced_as_in(sentence.text, tokens)):
-        tokens = spaced
-        yield f"# text = {' '.join(sentence.text.split())}"
+def _tokens(sentence: Sentence) -> list[Token]:
+    """The words, with those of a multiword token, or with shared offsets, as one token."""
+    joined = {start: Token(form, end - start) for form, start, end in sentence.multiwords}
+    at = 0
+    for token in tokens_of(sentence):
+        if token.words > 1:
+            joined.setdefault(at, token)
+        at += token.words
+    tokens, at, offsets = [], 0, sentence.offsets
+    while at < len(sentence.words):
+        token = joined.get(at) or Token(sentence.words[at])
+        at += token.words
+        touches_next = offsets and at < len(offsets) and offsets[at - 1][1] == offsets[at][0]
+        tokens.append(token._replace(space=not touches_next))
+    return tokens
+
+
+def _new_lines(sentence: Sentence, number: int) -> Iterator[str]:
+    """Comments and blank rows for a sentence from another format.
+
+    A sentence with dependencies can be valid UD, so it gets the comments that UD requires.
+    """
+    tokens = _tokens(sentence)
+    spaced = spaced_as_in(sentence.text, tokens) if sentence.text else None
+    tokens = spaced or tokens
+    if sentence.dependencies and tokens:
+        yield f"# sent_id = {number}"
+    if tokens and (spaced or sentence.offsets or sentence.dependencies):
+        yield "# text = " + "".join(escape(one.text) + " " * one.space for one in tokens).rstrip()
     done = 0
     for token in tokens:
         notes = [] if token.space else [_NO_SPACE]
-        if sentence.offsets:
-            notes.append("TokenRange={}:{}".format(*sentence.offsets[done]))
+        if offsets := sentence.offsets:
+            notes.append(f"TokenRange={offsets[done][0]}:{offsets[done + token.words - 1][1]}")
         rest = "\t_" * (_WIDTH - 3) + "\t" + ("|".join(notes) or "_")
         if token.words > 1:
             yield f"{done + 1}-{done + token.words}\t{escape(token.text)}{rest}"
             rest = "\t_" * (_WIDTH - 2)
-        yield from (f"{done + number}\t_{rest}" for number in range(1, token.words + 1))
+        yield from (f"{done + word}\t_{rest}" for word in range(1, token.words + 1))
         done += token.words
 
 
-def write(sentence: Sentence) -> str:
-    lines = list(sentence.extras.get("conllu") or _blank_rows(sentence)) or [_EMPTY_SENTENCE]
-    word = 0
-    for position, text in enumerate(lines):
-        row = text.rstrip().split("\t")
-        if row[0].strip(" ") == str(word + 1):
-            row[1] = escape(sentence.words[word])
-            for name, field in _FIELDS.items():
-                if name in sentence.tags:
-                    row[field] = escape(sentence.tags[name][word])
-            lines[position] = "\t".join(row)
+def _kept_lines(sentence: Sentence) -> Sequence[str]:
+    """The lines that the sentence was read from, unless its words have been cut differently."""
+    lines: Sequence[str] = sentence.extras.get("conllu", ())
+    ids = [line.partition("\t")[0].strip(" ") for line in lines]
+    ranges = [(int(span[1]) - 1, int(span[2])) for span in map(_RANGE.fullmatch, ids) if span]
+    same_ranges = not sentence.multiwords or ranges == [one[1:] for one in sentence.multiwords]
+    return lines if same_ranges and sum(map(str.isdecimal, ids)) == len(sentence.words) else ()
+
+
+def _columns(sentence: Sentence) -> dict[int, Sequence[str]]:
+    """The sentence's layers, by the index of their column."""
+    columns: dict[int, Sequence[str]] = {_FORM: sentence.words}
+    columns |= {
+        at: sentence.tags[name] for name, at in _TAG_COLUMNS.items() if name in sentence.tags
+    }
+    if lemmas := sentence.lemmas:  # A word of raw text, and so its lemma, can span a line break.
+        columns[_LEMMA] = [" ".join(one.split()) for one in lemmas] if sentence.offsets else lemmas
+    if arcs := sentence.dependencies:
+        columns[_HEAD] = [NO_TAG if head is None else str(head) for head in arcs.heads]
+        columns[_RELATION] = arcs.relations
+    return columns
+
+
+def lines_of(sentence: Sentence, number: int = 1) -> list[str]:
+    """The sentence's lines. A column for which it has no layer stays as it was read."""
+    columns = _columns(sentence)
+    new_heads = sentence.dependencies and sentence.dependencies is not sentence.extras.get(
+        ENHANCED_BASE
+    )
+    if new_heads:
+        columns[_ENHANCED] = [NO_TAG] * len(sentence.words)
+    forms = {f"{start + 1}-{end}": form for form, start, end in sentence.multiwords}
+    lines, word = [], 0
+    for text in _kept_lines(sentence) or _new_lines(sentence, number):
+        row = text.split("\t")
+        first, values = row[0].strip(" "), {}
+        if first == str(word + 1):
+            values = {at: column[word] for at, column in columns.items()}
             word += 1
-    return "\n".join(lines) + "\n\n"
+        elif first in forms:
+            values = {_FORM: forms[first]}
+        elif new_heads and _EMPTY_NODE.fullmatch(first):
+            continue
+        for at, value in values.items():
+            if unescape(row[at].strip(" ") or NO_TAG) != value:
+                row[at] = escape(value)
+        lines.append("\t".join(row))
+    return lines or [_EMPTY_SENTENCE]
 
 
-FORMAT = Format("conllu", ".conllu", read, write)
+def with_lines(sentence: Sentence, original: Sentence) -> Sentence:
+    """Give ``sentence`` the comments and other columns of ``original``, which came from CoNLL-U."""
+    same_heads = sentence.dependencies == original.dependencies
+    base = sentence.dependencies if same_heads else None
+    return replace(sentence, extras={**sentence.extras, **original.extras, ENHANCED_BASE: base})
+
+
+def write(sentence: Sentence, number: int = 1) -> str:
+    return "\n".join(lines_of(sentence, number)) + "\n\n"
+
+
+def write_file(sentences: Iterable[Sentence]) -> Iterator[str]:
+    return (write(sentence, number) for number, sentence in enumerate(sentences, 1))
+
+
+FORMAT = Format("conllu", ".conllu", read, write, write_file)

@@ -13,6 +13,7 @@ _JSON = re.compile(r'\s*(\{("|\s*"\w+"\s*:|\s*\}\s*$|\s*$)|\[(\s*\{|"|\[|\s*$))'
 _TREE_START = re.compile(r"\s*(<s\b[^<>]*>\s*)?\(\s*([^\s()]*\s*\(|[^\s()]*\s*$)")
 _LEAF = re.compile(r"\(\s*[^\s()]+\s[^()]*\)\s*[()]|\([^\s()]+\s[^()]*\)\s*$")
 _LONE_LEAF = re.compile(r"\s*\(([^\s()]+ [^()]*[^\s()]|TOP)\)\s*")
+_NO_PARSE = re.compile(r"\s*\((\(\))?\)\s*$")
 _CONLLU_ROW = re.compile(r"[0-9]+([-.][0-9]+)?(\t[^\t]*){7}")
 _CSV_ROW = re.compile(r"\S+[,;]\S+")
 _NUMBERED_ROW = re.compile(r"[0-9]+([-.][0-9]+)?\t")
@@ -39,7 +40,7 @@ def detect_format(head: Sequence[Line]) -> str:
         return "jsonl"
     bracketed = sum(1 for text in rows if text.lstrip().startswith(("(", ")", "<s")))
     nested = count(_TREE_START) and (_LEAF.search(" ".join(rows)) or rows[0].count("(") > 20)
-    if bracketed >= enough and (nested or count(_LONE_LEAF) == len(rows)):
+    if bracketed >= enough and (nested or count(_LONE_LEAF) + count(_NO_PARSE) == len(rows)):
         return "brackets"
     if tabbed >= enough:
         numbered = count(_NUMBERED_ROW) == tabbed and any(row.count("\t") > 2 for row in rows)

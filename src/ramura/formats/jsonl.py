@@ -1,17 +1,34 @@
 """JSON Lines: ``{"words": [...], "tags": {"xpos": [...]}, "tree": "(...)"}``. Other keys stay."""
 
 import json
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from ramura.document.sentence import Confidence, Sentence, Source
-from ramura.formats.base import COMMENT, Format, Parsed, attempt, pass_over_title
+from ramura.document.dependencies import Dependencies
+from ramura.document.sentence import NO_TAG, Confidence, Multiword, Sentence, Source
+from ramura.errors import InputError
+from ramura.formats import conllu
+from ramura.formats.base import (
+    COMMENT,
+    Format,
+    HeadsError,
+    Parsed,
+    attempt,
+    check_heads,
+    pass_over_title,
+)
 from ramura.formats.notation import format_tree, parse_trees
 from ramura.schemes.scheme import Spelling
 from ramura.text.lines import Line
 
+log = logging.getLogger(__name__)
+
+# Keys that are read only if they have the shape that Ramura writes.
+_LAYER_KEYS = ("lemmas", "heads", "multiwords", "conllu")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _LINE_BREAKS = {point: f"\\u{point:04x}" for point in (0x85, 0x2028, 0x2029)}
 
@@ -65,11 +82,11 @@ def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
         plain = Spelling(joiner="_").plain
         if list(map(plain, words)) != list(map(plain, parsed.words)):
             raise source.error('the words in "tree" differ from "words"')
-    if parsed.main_tags() not in tags.values():
-        tags = {**parsed.tags, **tags}
     sentence = Sentence(words, tags, parsed.tree, source, {"jsonl": record})
-    # Other programs use these keys too. What has another shape stays in the record.
-    known: dict[str, Any] = {}
+    if parsed.tags and parsed.main_tags() not in tags.values():
+        sentence = _with_tree_tags(sentence, parsed.main_tags())
+    # Other programs use the remaining keys too, so a value of another shape stays in the record.
+    known = _take_layers(record, len(words))
     if isinstance(record.get("text"), str):
         known["text"] = record.pop("text")
         if _are_offsets(record.get("offsets"), len(words), known["text"]):
@@ -77,7 +94,74 @@ def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
     if confidence := _confidence(record.get("confidence"), sentence):
         known["confidence"] = confidence
         del record["confidence"]
-    yield replace(sentence, **known) if known else sentence
+    sentence = replace(sentence, **known) if known else sentence
+    if original := _conllu_sentence(record.get("conllu"), source):
+        if len(original.words) != len(words):
+            cause = f'"conllu" has {len(original.words)} words and "words" has {len(words)}'
+            raise source.error(f'{cause}; after adding or removing a word, delete "conllu"')
+        sentence = conllu.with_lines(sentence, original)
+        del record["conllu"]
+    yield check_heads(sentence, [block[0].number] * len(words), "jsonl")
+
+
+def _with_tree_tags(sentence: Sentence, leaves: tuple[str, ...]) -> Sentence:
+    """Add the tags at the tree's leaves, which must not contradict the column that they repeat."""
+    repeated = (
+        name
+        for name, tags in sentence.tags.items()
+        if sum(map(str.__eq__, tags, leaves)) > len(leaves) / 2
+    )
+    name = "xpos" if "xpos" in sentence.tags else next(repeated, "xpos")
+    merged = []
+    for word, tag, leaf in zip(sentence.words, sentence.column(name), leaves, strict=True):
+        if tag != leaf and NO_TAG not in (tag, leaf):
+            raise sentence.source.error(
+                f'"tree" and "tags" disagree on {word!r:.40}: {leaf!r:.40} in the tree, and '
+                f"{tag!r:.40} in tags.{name}; correct one, or delete tags.{name}"
+            )
+        merged.append(leaf if tag == NO_TAG else tag)
+    return replace(sentence, tags={**sentence.tags, name: tuple(merged)})
+
+
+def _is_list(value: Any, length: int, *types: type) -> bool:
+    return isinstance(value, list) and len(value) == length and set(map(type, value)) <= {*types}
+
+
+def _take_layers(record: dict[str, Any], words: int) -> dict[str, Any]:
+    """Remove lemmas, dependencies and multiword tokens, and give them as ``Sentence`` fields."""
+    fields: dict[str, Any] = {}
+    if _is_list(record.get("lemmas"), words, str):
+        fields["lemmas"] = tuple(record.pop("lemmas"))
+    if _is_list(record.get("heads"), words, int, type(None)) and _is_list(
+        record.get("relations"), words, str
+    ):
+        fields["dependencies"] = Dependencies(record.pop("heads"), record.pop("relations"))
+    if _are_multiwords(record.get("multiwords"), words):
+        fields["multiwords"] = tuple(Multiword(*one) for one in record.pop("multiwords"))
+    return fields
+
+
+def _are_multiwords(value: Any, words: int) -> bool:
+    covered = 0
+    for item in value if isinstance(value, list) else [None]:
+        match item:
+            case [str(), int(start), int(end)] if covered <= start < end <= words:
+                covered = end
+            case _:
+                return False
+    return True
+
+
+def _conllu_sentence(value: Any, source: Source) -> Sentence | None:
+    if not (value and isinstance(value, list) and _is_list(value, len(value), str)):
+        return None
+    if not re.search(r"[\r\n]", "".join(value)):
+        with suppress(InputError):
+            try:
+                return next(conllu.parse([Line(1, text) for text in value], source.file))
+            except HeadsError as error:  # The record's own heads are the ones that count.
+                return error.sentence
+    return None
 
 
 def _are_offsets(value: Any, words: int, text: str) -> bool:
@@ -99,15 +183,19 @@ def _confidence(value: Any, sentence: Sentence) -> Confidence | None:
 
     match value:
         case {"sentence": whole, "tags": dict(tags), "brackets": brackets, **rest} if (
-            not rest
+            rest.keys() <= {"lemmas", "arcs"}
             and are_shares([whole], 1)
-            and all(are_shares(column, len(sentence.words)) for column in tags.values())
+            and all(
+                are_shares(column, len(sentence.words))
+                for column in (*tags.values(), *rest.values())
+            )
             and are_shares(
                 brackets or [], len(sentence.tree.brackets) if sentence.tree and brackets else 0
             )
         ):
             columns = {name: tuple(column) for name, column in tags.items()}
-            return Confidence(whole, columns, tuple(brackets or ()))
+            layers: dict[str, Any] = {name: tuple(column) for name, column in rest.items()}
+            return Confidence(whole, columns, tuple(brackets or ()), **layers)
     return None
 
 
@@ -117,22 +205,37 @@ def _rounded(shares: Iterable[float]) -> list[float]:
 
 def read(lines: Iterable[Line], file: str) -> Parsed:
     started = False
+    unreported = list(_LAYER_KEYS)
     for line in lines:
         if not line.fault and (not line.text.strip() or COMMENT.match(line.text)):
             continue
         started = started or bool(line.fault) or any(mark in line.text for mark in '{["')
-        if started:
-            yield from attempt(_parse, [line], file)
-        else:
+        if not started:
             pass_over_title(line, file)
+            continue
+        for item in attempt(_parse, [line], file):
+            unread = {} if isinstance(item, InputError) else item.extras["jsonl"]
+            for key in [key for key in unreported if unread.get(key)]:
+                unreported.remove(key)
+                cause = "does not fit the words as Ramura writes it, so it is kept but not read"
+                log.warning('%s:%d: "%s" %s', file, line.number, key, cause)
+            yield item
 
 
 def as_record(sentence: Sentence) -> dict[str, Any]:
+    """The sentence as the object that ``write`` puts on a line."""
     record = {**sentence.extras.get("jsonl", {}), "words": sentence.words}
     if sentence.tags:
         record["tags"] = sentence.tags
     if sentence.tree is not None:
         record["tree"] = format_tree(sentence)
+    if sentence.lemmas is not None:
+        record["lemmas"] = sentence.lemmas
+    if sentence.dependencies is not None:
+        record["heads"] = sentence.dependencies.heads
+        record["relations"] = sentence.dependencies.relations
+    if sentence.multiwords:
+        record["multiwords"] = [list(multiword) for multiword in sentence.multiwords]
     if sentence.text is not None:
         record["text"] = sentence.text
     if sentence.offsets is not None:
@@ -143,6 +246,11 @@ def as_record(sentence: Sentence) -> dict[str, Any]:
             "tags": {name: _rounded(column) for name, column in known.tags.items()},
             "brackets": _rounded(known.brackets),
         }
+        for name, shares in (("lemmas", known.lemmas), ("arcs", known.arcs)):
+            if shares:
+                record["confidence"][name] = _rounded(shares)
+    if "conllu" in sentence.extras:
+        record["conllu"] = conllu.lines_of(sentence)
     return record
 
 

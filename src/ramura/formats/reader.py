@@ -11,6 +11,7 @@ from typing import TypeVar
 from ramura.document.sentence import Sentence
 from ramura.errors import InputError
 from ramura.formats import find_format
+from ramura.formats.base import UNCHECKED, HeadsError, Parsed
 from ramura.formats.detect import HEAD_LINES, detect_format, looks_like_csv
 from ramura.schemes.fit import FitCheck
 from ramura.schemes.scheme import Scheme, SchemeLike, default_scheme, load_scheme
@@ -68,7 +69,9 @@ class Reader:
         self.files = expand(given)
         self.skipped = 0
         self._named = {os.fspath(path) for path in given}
-        self._asked_format = format and find_format(format).name
+        self._asked_format = format and find_format(format.removesuffix(UNCHECKED)).name
+        self._any_heads = (format or "").endswith(UNCHECKED)
+        self._predictions = False
         self._encoding = encoding
         self._skip_invalid = skip_invalid
         self._segmenting = segmenting
@@ -78,10 +81,16 @@ class Reader:
 
     @classmethod
     def of_predictions(cls, paths: Paths, *, format: str | None, encoding: str | None) -> "Reader":
-        """Predictions are often UTF-8, as Ramura's are, even when the gold file is not."""
+        """A reader for any tool's predictions.
+
+        A failed parse is a sentence with no words, and heads need not form a tree. ``encoding`` is
+        ignored if the files are valid UTF-8, as Ramura's are even when the gold file is not.
+        """
         if encoding and all(map(is_utf8, expand(paths))):
             encoding = None
-        return cls(paths, format=format, encoding=encoding)
+        reader = cls(paths, format=format, encoding=encoding)
+        reader._predictions = reader._any_heads = True
+        return reader
 
     @property
     def name(self) -> str:
@@ -121,17 +130,27 @@ class Reader:
             )
 
     def __iter__(self) -> Iterator[Sentence]:
-        return self._items(lambda format, lines, name: find_format(format).read(lines, name))
+        return self._items(self._read)
+
+    def _read(self, format: str, lines: Iterator[Line], name: str) -> Parsed:
+        chosen = find_format(format)
+        read = (self._predictions and chosen.read_predictions) or chosen.read
+        for item in read(lines, name):
+            yield item.sentence if self._any_heads and isinstance(item, HeadsError) else item
 
     def with_text(self, rule: LineRule) -> Iterator[Sentence | Passage]:
-        """The sentences, and in place of those of a file of raw text, its passages."""
+        """The sentences, and in place of those of a file of raw text, its passages.
+
+        This is a model's input, not gold data, so its heads need not form a tree.
+        """
+        self._any_heads = True
 
         def read(
             format: str, lines: Iterator[Line], name: str
         ) -> Iterable[Sentence | Passage | InputError]:
             if format == "text":
                 return passages(lines, name, rule)
-            return find_format(format).read(lines, name)
+            return self._read(format, lines, name)
 
         return self._items(read)
 

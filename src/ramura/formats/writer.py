@@ -65,11 +65,16 @@ def write_sentences(sentences: Iterable[Sentence], format: str, out: PathLike | 
     """Stream sentences as UTF-8. A file appears only once it is whole."""
     chosen = find_format(format)
     warn_of_trees = chosen.name in ("conllu", "columns")
-    with destination(out) as stream:
+
+    def prepared() -> Iterator[Sentence]:
+        nonlocal warn_of_trees
         for sentence in sentences:
             if warn_of_trees and sentence.tree is not None:
                 log.warning("%s has no place for trees; brackets and jsonl keep them", format)
                 warn_of_trees = False
-            stream.write(
-                chosen.write(sentence if format == "jsonl" else unwrapped(sentence)).encode()
-            )
+            yield sentence if format == "jsonl" else unwrapped(sentence)
+
+    write_file = chosen.write_file or (lambda sentences: map(chosen.write, sentences))
+    with destination(out) as stream:
+        for text in write_file(prepared()):
+            stream.write(text.encode())
