@@ -6,9 +6,8 @@ from support import read_data, tree
 
 import ramura
 from ramura import InputError, RamuraError, Sentence
-from ramura.schemes.scheme import Spelling
-from ramura.scoring.compare import count_sentence
 from ramura.scoring.convention import read_parameters
+from ramura.scoring.scorer import score_sentences
 
 GOLD = tree("(TOP (S (NP (NP (D a) (N b))) (VP (V c) (NP (N d))) (. .)))")
 ORACLES = ["drop-punctuation", "keep-punctuation", "unlabelled"]
@@ -86,11 +85,18 @@ def test_each_sentence_has_evalbs_counts(shared, name):
     pairs = zip(ramura.read(folder / "gold.mrg"), ramura.read(folder / "pred.mrg"), strict=True)
     for row, pair in zip(rows, pairs, strict=True):
         _, length, _, _, _, *expected, _ = row.split()
-        counts = count_sentence(*pair, number=1, convention=convention, spelling=Spelling())
-        totals = [part.total() for part in (counts.matched, counts.gold, counts.predicted)]
-        right, words = counts.tags["xpos"]
-        ours = [counts.length, *totals, counts.crossing, words, right]
-        assert ours == [int(value) for value in (length, *expected)], row
+        scores = score_sentences(*([one] for one in pair), scheme=None, convention=convention)
+        found, tags = scores.brackets, scores.tags["xpos"]
+        ours = [
+            found.matched,
+            found.gold,
+            found.predicted,
+            found.crossing,
+            tags.total,
+            tags.correct,
+        ]
+        assert ours == list(map(int, expected)), row
+        assert scores.within_cutoff.sentences == (int(length) <= convention.cutoff)
 
 
 @pytest.mark.parametrize("name", ORACLES)

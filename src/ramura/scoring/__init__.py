@@ -1,1 +1,1 @@
-"""Scores of predicted brackets and tags against gold ones."""
+"""Scoring predictions against gold: pairing their sentences and words, and running each metric."""

@@ -1,10 +1,9 @@
-"""What counts in a score: Ramura's default, or an EVALB parameter file."""
+"""Reading an EVALB parameter file."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from ramura.errors import InputError
+from ramura.tasks.base.convention import Convention as Convention
 from ramura.text.lines import read_lines
 
 _ARITY = {
@@ -14,41 +13,15 @@ _ARITY = {
     "DELETE_LABEL_FOR_LENGTH": 1,
     "EQ_LABEL": 2,
     "EQ_WORD": 2,
-    # These steer EVALB's logging and its skipping of sentences, and change no count here.
-    "DEBUG": 1,
-    "MAX_ERROR": 1,
     "QUOTE_LABEL": 1,
+    "MAX_ERROR": 1,
+    "DEBUG": 1,  # It sets only how much EVALB logs.
 }
-_NUMERIC = ("LABELED", "CUTOFF_LEN")
-
-
-@dataclass(frozen=True)
-class Convention:
-    """With no ``file``, labelled brackets, with punctuation and without the root wrapper."""
-
-    file: str | None = None
-    labelled: bool = True
-    cutoff: int | None = None
-    deleted: frozenset[str] = frozenset()
-    deleted_for_length: frozenset[str] = frozenset()
-    equal_labels: Mapping[str, str] = field(default_factory=dict)
-    equal_words: Mapping[str, str] = field(default_factory=dict)
-
-    def label(self, label: str) -> str:
-        return self.equal_labels.get(label, label)
-
-    def describe(self) -> str:
-        kind = "labelled brackets" if self.labelled else "unlabelled brackets"
-        if self.file is None:
-            return f"{kind}; punctuation counts; the root wrapper does not"
-        deleted = " ".join(sorted(self.deleted)) or "nothing"
-        return (
-            f"EVALB parameters from {self.file}; {kind}; deleted: {deleted} (words by their gold "
-            "tag); a root wrapper counts unless deleted"
-        )
+_NUMERIC = ("LABELED", "CUTOFF_LEN", "MAX_ERROR")
 
 
 def read_parameters(path: str | os.PathLike[str]) -> Convention:
+    """EVALB_SPMRL's files use the same keys as EVALB's, so only "spmrl" in the name marks one."""
     file = os.fspath(path)
     values: dict[str, list[list[str]]] = {key: [] for key in _ARITY}
     for number, text, fault, *_ in read_lines(file):
@@ -75,6 +48,9 @@ def read_parameters(path: str | os.PathLike[str]) -> Convention:
         deleted_for_length=frozenset(label for (label,) in values["DELETE_LABEL_FOR_LENGTH"]),
         equal_labels=_representatives(values["EQ_LABEL"]),
         equal_words=_representatives(values["EQ_WORD"]),
+        quote_labels=frozenset(label for (label,) in values["QUOTE_LABEL"]),
+        max_errors=numbers.get("MAX_ERROR", 10),
+        spmrl="spmrl" in os.path.basename(file).lower(),
     )
 
 

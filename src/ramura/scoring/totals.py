@@ -1,144 +1,78 @@
-"""Scores over many sentences. Every rate is a percentage."""
+"""The result of scoring."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from ramura.scoring.compare import SentenceCounts
+from ramura.scoring import metrics, tables
+from ramura.tasks.base.metric import Table
+from ramura.tasks.base.metric_counts import Accuracy
+from ramura.tasks.base.metric_counts import LabelScore as LabelScore
+from ramura.tasks.base.metric_counts import percent as percent
+from ramura.tasks.constituency.metric import BracketScore
 
 
-def percent(part: float, whole: float) -> float:
-    return 100 * part / whole if whole else 0.0
-
-
-@dataclass
-class LabelScore:
-    matched: int = 0
-    gold: int = 0
-    predicted: int = 0
-
-    @property
-    def precision(self) -> float:
-        return percent(self.matched, self.predicted)
-
-    @property
-    def recall(self) -> float:
-        return percent(self.matched, self.gold)
-
-    @property
-    def f1(self) -> float:
-        return percent(2 * self.matched, self.gold + self.predicted)
-
-    def to_dict(self) -> dict[str, Any]:
-        names = ("precision", "recall", "f1", "matched", "gold", "predicted")
-        return {name: getattr(self, name) for name in names}
-
-
-@dataclass
-class BracketScore(LabelScore):
-    by_label: dict[str, LabelScore] = field(default_factory=dict)
-    _exact: int = 0
-    _crossings: Counter[int] = field(default_factory=Counter)
-
-    def _add(self, counts: SentenceCounts) -> None:
-        for name in ("matched", "gold", "predicted"):
-            brackets = getattr(counts, name)
-            setattr(self, name, getattr(self, name) + brackets.total())
-            for bracket, count in brackets.items():
-                score = self.by_label.setdefault(bracket.label, LabelScore())
-                setattr(score, name, getattr(score, name) + count)
-        self._exact += counts.gold == counts.predicted
-        self._crossings[counts.crossing] += 1
-
-    @property
-    def exact_match(self) -> float:
-        return percent(self._exact, self._crossings.total())
-
-    @property
-    def crossing(self) -> int:
-        """Predicted brackets that cross a gold one."""
-        return sum(crossing * count for crossing, count in self._crossings.items())
-
-    def to_dict(self) -> dict[str, Any]:
-        trees = self._crossings.total()
-        labels = sorted(self.by_label, key=lambda label: (-self.by_label[label].gold, label))
-        return {
-            **super().to_dict(),
-            "exact_match": self.exact_match,
-            "crossing": self.crossing,
-            "average_crossing": self.crossing / trees if trees else 0.0,
-            "no_crossing": percent(self._crossings[0], trees),
-            "two_or_less_crossing": percent(sum(self._crossings[n] for n in range(3)), trees),
-            "by_label": {label: self.by_label[label].to_dict() for label in labels},
-        }
-
-
-@dataclass
-class TagScore:
-    correct: int = 0
-    total: int = 0
-    predicted: int | None = None
-    """From raw text, how many words were tagged. A word cut wrongly has a wrong tag."""
-
-    @property
-    def accuracy(self) -> float:
-        return percent(self.correct, self.total)
-
-    @property
-    def f1(self) -> float:
-        predicted = self.total if self.predicted is None else self.predicted
-        return percent(2 * self.correct, self.total + predicted)
-
-    def to_dict(self) -> dict[str, Any]:
-        raw = {} if self.predicted is None else {"f1": self.f1, "predicted": self.predicted}
-        return {"accuracy": self.accuracy, "correct": self.correct, "total": self.total, **raw}
-
-
-@dataclass
+@dataclass(eq=False)
 class Scores:
-    """``brackets`` is ``None`` unless both sides have trees; ``tags`` has the shared columns."""
+    """Scores over many sentences. Every rate is a percentage.
+
+    Each metric's result is the attribute of its name: those below, ``lemmas`` and
+    ``dependencies``. It is ``None`` (``tags`` is empty) unless both sides have that annotation.
+    """
 
     convention: str
+    """How the scores were counted, in words."""
     sentences: int = 0
     brackets: BracketScore | None = None
-    tags: dict[str, TagScore] = field(default_factory=dict)
+    tags: dict[str, Accuracy] = field(default_factory=dict)
     cutoff: int | None = None
     within_cutoff: "Scores | None" = None
     """Under EVALB parameters, the same scores for sentences of at most ``cutoff`` words."""
     segmentation: dict[str, LabelScore] | None = None
-    """From raw text, the scores of ``words`` and of ``sentences``."""
+    """From raw text, the scores of ``words``, ``sentences``, ``tokens``, ``multiword_tokens``."""
+    _: KW_ONLY
+    failed: int = 0
+    """Sentences with no usable prediction. They count as misses."""
+    copied: tuple[str, ...] = ()
+    """Layers that are not scored, because ``predict`` copied them from its input."""
+    evalb: "Scores | None" = None
+    """Under EVALB parameters, if EVALB would skip some sentences: the scores of the others."""
 
-    def _add(self, counts: SentenceCounts, *, has_tree: bool) -> None:
-        self.sentences += 1
-        if has_tree:
-            self.brackets = self.brackets or BracketScore()
-            self.brackets._add(counts)
-        for column, (correct, total) in counts.tags.items():
-            score = self.tags.setdefault(column, TagScore())
-            score.correct += correct
-            score.total += total
-        if self.within_cutoff and counts.length <= (self.cutoff or 0):
-            self.within_cutoff._add(counts, has_tree=has_tree)
+    def __getattr__(self, name: str) -> Any:
+        if any(metric.key == name for metric in metrics.metric_classes()):
+            return None
+        raise AttributeError(f"'Scores' object has no attribute {name!r}")
 
-    def _restrict(self, columns: set[str], *, trees: bool) -> None:
-        self.tags = {name: score for name, score in self.tags.items() if name in columns}
-        self.brackets = self.brackets if trees else None
-        if self.within_cutoff:
-            self.within_cutoff._restrict(columns, trees=trees)
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scores) and self.to_dict() == other.to_dict()
 
     def _headlines(self) -> dict[str, float]:
-        figures = {"f1": self.brackets.f1} if self.brackets else {}
-        return figures | {f"{name}_accuracy": score.accuracy for name, score in self.tags.items()}
+        return tables.headlines(self.to_dict())
 
     def to_dict(self) -> dict[str, Any]:
-        result = {
-            "convention": self.convention,
-            "sentences": self.sentences,
-            "brackets": self.brackets.to_dict() if self.brackets else None,
-            "tags": {column: score.to_dict() for column, score in self.tags.items()},
-        }
-        if self.segmentation:
-            result["segmentation"] = {name: s.to_dict() for name, s in self.segmentation.items()}
+        """The JSON that ``ramura score --json`` prints."""
+        record = {"convention": self.convention, "sentences": self.sentences}
+        record |= {"failed": self.failed, "brackets": None, "tags": {}}
+        for metric in metrics.metric_classes():
+            if (result := getattr(self, metric.key)) is not None:
+                record[metric.key] = metric.to_json(result)
+        if self.copied:
+            record["copied"] = list(self.copied)
         if self.within_cutoff:
-            result |= {"cutoff": self.cutoff, "within_cutoff": self.within_cutoff.to_dict()}
-        return result
+            record |= {"cutoff": self.cutoff, "within_cutoff": self.within_cutoff.to_dict()}
+        if self.evalb:
+            record["evalb"] = self.evalb.to_dict()
+        return record
+
+    def tables(self) -> dict[str, Table]:
+        """The printed tables by name, each a list of rows that ``pandas.DataFrame`` takes.
+
+        There is always ``summary``; trees add ``labels``, and dependencies add ``relations``.
+        """
+        return tables.tables(self.to_dict())
+
+    def __str__(self) -> str:
+        return tables.as_text(self.to_dict())
+
+    def _repr_html_(self) -> str:
+        """Jupyter shows the tables."""
+        return tables.as_html(self.to_dict())

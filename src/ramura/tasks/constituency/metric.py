@@ -1,0 +1,184 @@
+"""Bracket scores, counted as EVALB counts them."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ramura.document.tree import Bracket, Span
+from ramura.tasks.base.alignment import Alignment, Side
+from ramura.tasks.base.convention import Convention
+from ramura.tasks.base.metric import Metric, Record, Table, label_table
+from ramura.tasks.base.metric_counts import LabelScore, by_frequency, percent
+
+_ROWS = {
+    "F1": "f1",
+    "precision": "precision",
+    "recall": "recall",
+    "exact match": "exact_match",
+    "brackets matched": "matched",
+    "brackets in gold": "gold",
+    "brackets predicted": "predicted",
+    "crossing brackets": "crossing",
+    "crossing per sentence": "average_crossing",
+    "sentences with no crossing": "no_crossing",
+}
+_ROWS_UNLESS_ZERO = {
+    "no predicted tree (misses)": "without_predicted_tree",
+    "no gold tree (not counted)": "without_gold_tree",
+}
+
+
+@dataclass(frozen=True)
+class SentenceCounts:
+    """One sentence's brackets. A label repeated on a span must be predicted as often."""
+
+    gold: Counter[Bracket]
+    predicted: Counter[Bracket]
+    matched: Counter[Bracket]
+    crossing: int
+
+
+def count_brackets(aligned: Alignment, convention: Convention) -> list[SentenceCounts]:
+    """The counts of each gold sentence. A predicted bracket goes to the one that it starts in."""
+    later = [aligned.gold.places[first][0] for first, _ in aligned.gold.numbered() if first]
+    sides = []
+    for side in (aligned.gold, aligned.predicted):
+        by_sentence: list[Counter[Bracket]] = [Counter() for _ in aligned.gold.sentences]
+        for bracket in _placed_brackets(side, convention):
+            by_sentence[bisect_right(later, bracket.start)][bracket] += 1
+        sides.append(by_sentence)
+    return [
+        SentenceCounts(gold, predicted, gold & predicted, count_crossing(gold, predicted))
+        for gold, predicted in zip(*sides, strict=True)
+    ]
+
+
+def _placed_brackets(side: Side, convention: Convention) -> Iterator[Bracket]:
+    deleted = convention.deleted_labels()
+    for first, sentence in side.numbered():
+        if (tree := sentence.tree) is None or not sentence.words:
+            continue
+        brackets = tree.brackets
+        if convention.file is not None and tree.wrapper is not None:
+            brackets += (Bracket(tree.wrapper, 0, len(sentence.words)),)
+        for label, start, end in brackets:
+            label = convention.label(label)
+            start, end = side.places[first + start][0], side.places[first + end - 1][1]
+            if start < end and label not in deleted:
+                yield Bracket(label if convention.labelled else "*", start, end)
+
+
+def count_crossing(gold: Counter[Bracket], predicted: Counter[Bracket]) -> int:
+    """How many predicted brackets overlap a gold one without either holding the other.
+
+    Gold spans nest, so only the innermost one around each end of a bracket needs checking.
+    """
+    unopened = sorted({(start, end) for _, start, end in gold}, key=lambda s: (-s[0], s[1]))
+    opened: list[Span] = []
+    around: dict[int, Span] = {}
+    for point in sorted({point for _, *span in predicted for point in span}):
+        while unopened and unopened[-1][0] < point:
+            opened.append(unopened.pop())
+        while opened and opened[-1][1] <= point:
+            opened.pop()
+        if opened:
+            around[point] = opened[-1]
+    return sum(
+        count
+        for (_, start, end), count in predicted.items()
+        if (start in around and around[start][1] < end)
+        or (end in around and around[end][0] > start)
+    )
+
+
+@dataclass
+class BracketScore(LabelScore):
+    by_label: dict[str, LabelScore] = field(default_factory=dict)
+    without_predicted_tree: int = 0
+    """Sentences with a gold tree and no predicted one. Their gold brackets are misses."""
+    without_gold_tree: int = 0
+    """Sentences that the bracket scores leave out."""
+    _exact: int = 0
+    _crossings: Counter[int] = field(default_factory=Counter)
+
+    def _add(self, counts: SentenceCounts, *, parsed: bool) -> None:
+        for name in ("matched", "gold", "predicted"):
+            brackets = getattr(counts, name)
+            setattr(self, name, getattr(self, name) + brackets.total())
+            for bracket, count in brackets.items():
+                score = self.by_label.setdefault(bracket.label, LabelScore())
+                setattr(score, name, getattr(score, name) + count)
+        if parsed:
+            self._exact += counts.gold == counts.predicted
+            self._crossings[counts.crossing] += 1
+        else:
+            self.without_predicted_tree += 1
+
+    @property
+    def _trees(self) -> int:
+        return self._crossings.total() + self.without_predicted_tree
+
+    @property
+    def exact_match(self) -> float:
+        return percent(self._exact, self._trees)
+
+    @property
+    def crossing(self) -> int:
+        """Predicted brackets that cross a gold one."""
+        return sum(crossing * count for crossing, count in self._crossings.items())
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **super().to_dict(),
+            "exact_match": self.exact_match,
+            "crossing": self.crossing,
+            "average_crossing": self.crossing / max(self._crossings.total(), 1),
+            "no_crossing": percent(self._crossings[0], self._trees),
+            "two_or_less_crossing": percent(sum(self._crossings[n] for n in range(3)), self._trees),
+            "without_predicted_tree": self.without_predicted_tree,
+            "without_gold_tree": self.without_gold_tree,
+            "by_label": by_frequency(self.by_label),
+        }
+
+
+class BracketMetric(Metric):
+    key = "brackets"
+
+    def __init__(self, convention: Convention) -> None:
+        super().__init__(convention)
+        self._score = BracketScore()
+        self._any_parsed = False
+        self._all_failed = True
+
+    def add(self, aligned: Alignment) -> None:
+        parsed = any(sentence.tree for sentence in aligned.predicted.sentences)
+        self._any_parsed |= parsed
+        self._all_failed &= aligned.failed
+        sentences = aligned.gold.sentences
+        if not any(sentence.tree for sentence in sentences):
+            self._score.without_gold_tree += len(sentences)
+            return
+        for gold, counts in zip(sentences, count_brackets(aligned, self.convention), strict=True):
+            if gold.tree:
+                self._score._add(counts, parsed=parsed)
+            else:
+                self._score.without_gold_tree += 1
+
+    def result(self) -> BracketScore | None:
+        from_parser = self._any_parsed or self._all_failed
+        return self._score if from_parser and self._score._trees else None
+
+    @classmethod
+    def headlines(cls, record: Record) -> dict[str, float]:
+        return {"f1": record["f1"]}
+
+    @classmethod
+    def rows(cls, record: Record) -> dict[str, float]:
+        rows = {name: record[key] for name, key in _ROWS_UNLESS_ZERO.items() if record.get(key)}
+        return rows | {name: record[key] for name, key in _ROWS.items()}
+
+    @classmethod
+    def tables(cls, record: Record) -> dict[str, Table]:
+        return {"labels": label_table("label", record["by_label"])}

@@ -1,0 +1,1 @@
+"""Dependency trees: the head of each word, and its relation to that head."""

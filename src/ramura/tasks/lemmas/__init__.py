@@ -1,0 +1,1 @@
+"""Lemmas: the dictionary form of each word."""

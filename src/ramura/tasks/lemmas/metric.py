@@ -1,0 +1,70 @@
+"""Lemma accuracy, counted as UD's scorer counts it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ramura.document.sentence import NO_TAG, Sentence
+from ramura.tasks.base.alignment import Alignment
+from ramura.tasks.base.convention import Convention
+from ramura.tasks.base.metric import Metric, Record, accuracy_rows
+from ramura.tasks.base.metric_counts import Accuracy
+
+
+@dataclass
+class LemmaAccuracy(Accuracy):
+    without_gold_lemma: int = 0
+    """Words whose gold lemma is ``_``. Any answer is right for them."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"without_gold_lemma": self.without_gold_lemma}
+
+
+def has_lemmas(sentence: Sentence) -> bool:
+    return any(lemma != NO_TAG for lemma in sentence.lemmas or ())
+
+
+def compared_lemmas(aligned: Alignment) -> tuple[list[str | None], list[str | None]]:
+    """Each side's lemmas, with ``_`` on both where gold has it.
+
+    A sentence with no lemmas is left out, unless it comes from UD, whose scorer counts it.
+    """
+    truths = aligned.gold.values(
+        lambda one: one.lemmas or ((NO_TAG,) * len(one.words) if "upos" in one.tags else None)
+    )
+    answers = aligned.predicted.values(lambda one: one.lemmas)
+    for predicted, gold in aligned.matches.items():
+        if truths[gold] == NO_TAG:
+            answers[predicted] = NO_TAG
+    return truths, answers
+
+
+class LemmaMetric(Metric):
+    key = "lemmas"
+
+    def __init__(self, convention: Convention) -> None:
+        super().__init__(convention)
+        self._score = LemmaAccuracy()
+        self._predicted = False
+
+    def add(self, aligned: Alignment) -> None:
+        self._predicted |= any(map(has_lemmas, aligned.predicted.sentences))
+        truths, answers = compared_lemmas(aligned)
+        if any(truths):
+            self._score += aligned.accuracy(truths, answers)
+            scored, _ = aligned.scored(truths)
+            self._score.without_gold_lemma += sum(truths[word] == NO_TAG for word in scored)
+
+    def result(self) -> LemmaAccuracy | None:
+        score = self._score
+        return score if self._predicted and score.total > score.without_gold_lemma else None
+
+    @classmethod
+    def headlines(cls, record: Record) -> dict[str, float]:
+        return {"lemma_accuracy": record["accuracy"]}
+
+    @classmethod
+    def rows(cls, record: Record) -> dict[str, float]:
+        rows = accuracy_rows("lemma", record)
+        if record["without_gold_lemma"]:
+            rows["no gold lemma (counted right)"] = record["without_gold_lemma"]
+        return rows

@@ -1,0 +1,69 @@
+"""From raw text, how well the sentences, tokens and words were found."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Set
+
+from ramura.document.tree import Span
+from ramura.tasks.base.alignment import Alignment, Side, TokenSpan
+from ramura.tasks.base.convention import Convention
+from ramura.tasks.base.metric import Metric, Record
+from ramura.tasks.base.metric_counts import LabelScore
+
+
+def _sentences(side: Side) -> set[Span]:
+    return {
+        (side.tokens[first].start, side.tokens[first + len(sentence.words) - 1].end)
+        for first, sentence in side.numbered()
+    }
+
+
+def _tokens(side: Side) -> set[Span]:
+    return {(token.start, token.end) for token in side.tokens}
+
+
+def _multiword_tokens(side: Side) -> set[tuple[TokenSpan, tuple[str, ...]]]:
+    """Each with its words, whose case is ignored as it is when words are matched."""
+    parts = defaultdict(list)
+    words = (word for sentence in side.sentences for word in sentence.words)
+    for token, word in zip(side.tokens, words, strict=True):
+        if token.multiword:
+            parts[token].append(word.lower())
+    return {(token, tuple(found)) for token, found in parts.items()}
+
+
+_UNITS: dict[str, Callable[[Side], Set[Hashable]]] = {
+    "sentences": _sentences,
+    "tokens": _tokens,
+    "multiword_tokens": _multiword_tokens,
+}
+
+
+class SegmentationMetric(Metric):
+    key = "segmentation"
+
+    def __init__(self, convention: Convention) -> None:
+        super().__init__(convention)
+        self._scores: dict[str, LabelScore] = defaultdict(LabelScore)
+
+    def add(self, aligned: Alignment) -> None:
+        if not aligned.raw:
+            return
+        sides = aligned.gold, aligned.predicted
+        self._scores["words"] += LabelScore(len(aligned.matches), *(len(s.places) for s in sides))
+        for name, units in _UNITS.items():
+            gold, predicted = map(units, sides)
+            if gold or predicted:
+                self._scores[name] += LabelScore(len(gold & predicted), len(gold), len(predicted))
+
+    def result(self) -> dict[str, LabelScore] | None:
+        return dict(self._scores) or None
+
+    @classmethod
+    def headlines(cls, record: Record) -> dict[str, float]:
+        return {"word_f1": record["words"]["f1"]}
+
+    @classmethod
+    def rows(cls, record: Record) -> dict[str, float]:
+        # Without multiword tokens, the tokens are the words.
+        shown = [name for name in record if name != "tokens" or "multiword_tokens" in record]
+        return {f"F1 of {name.replace('_', ' ')}": record[name]["f1"] for name in shown}

@@ -1,0 +1,108 @@
+"""The accuracy of each tag column."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+from ramura.document.sentence import FEATURES, NO_TAG, Sentence, is_tagged
+from ramura.tasks.base.alignment import Alignment
+from ramura.tasks.base.convention import Convention
+from ramura.tasks.base.metric import Metric, Record, accuracy_rows
+from ramura.tasks.base.metric_counts import Accuracy, percent
+
+# The features that UD's scorer compares. It ignores all others, and layers such as Number[psor].
+_UNIVERSAL = frozenset(
+    "Abbr Animacy Aspect Case Definite Degree Evident Foreign Gender Mood NumType Number Person "  # noqa: SIM905
+    "Polarity Polite Poss PronType Reflex Tense VerbForm Voice".split()
+)
+
+
+@lru_cache(maxsize=1 << 14)
+def universal_features(features: str | None) -> str:
+    """The features as UD's scorer compares them: the universal ones, sorted, or else ``_``."""
+    kept = (one for one in (features or "").split("|") if one.partition("=")[0] in _UNIVERSAL)
+    return "|".join(sorted(kept)) or NO_TAG
+
+
+def _sorted_features(features: str | None) -> str | None:
+    return features and "|".join(sorted(features.split("|")))
+
+
+@dataclass
+class FeatureAccuracy(Accuracy):
+    """Of the universal features."""
+
+    all_correct: int = 0
+    """Words whose other features are right too."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"all_features": percent(self.all_correct, self.total)}
+
+
+class TagMetric(Metric):
+    key = "tags"
+
+    def __init__(self, convention: Convention) -> None:
+        super().__init__(convention)
+        self._scores: dict[str, Accuracy] = defaultdict(Accuracy)
+        self._universal = FeatureAccuracy()
+        self._gold_has_universal = False
+        self._gold_columns: set[str] = set()
+        self._predicted_columns: set[str] = set()
+
+    def add(self, aligned: Alignment) -> None:
+        gold, predicted = aligned.gold, aligned.predicted
+        for sentence in gold.sentences:
+            self._gold_columns |= filled_columns(sentence)
+        for sentence in predicted.sentences:
+            self._predicted_columns.update(
+                sentence.tags if aligned.raw else filled_columns(sentence)
+            )
+        for column in dict.fromkeys(name for one in gold.sentences for name in one.tags):
+            truths = gold.values(partial(_gold_tags, column=column, raw=aligned.raw))
+            answers = predicted.values(partial(Sentence.column, name=column))
+            self._scores[column] += aligned.accuracy(
+                *([tag and self._compared(column, tag) for tag in s] for s in (truths, answers))
+            )
+            if column == FEATURES:
+                truths = [tag and universal_features(tag) for tag in truths]
+                self._gold_has_universal |= bool(set(truths) - {None, NO_TAG})
+                self._universal += aligned.accuracy(truths, list(map(universal_features, answers)))
+
+    def _compared(self, column: str, tag: str) -> str | None:
+        return _sorted_features(tag) if column == FEATURES else self.convention.tag(tag)
+
+    def result(self) -> dict[str, Accuracy] | None:
+        shared = self._gold_columns & self._predicted_columns
+        scores = {column: score for column, score in self._scores.items() if column in shared}
+        # Features in another notation have no universal part, which would always be right.
+        if FEATURES in scores and self._gold_has_universal:
+            self._universal.all_correct = scores[FEATURES].correct
+            scores[FEATURES] = self._universal
+        return scores or None
+
+    @classmethod
+    def headlines(cls, record: Record) -> dict[str, float]:
+        return {f"{column}_accuracy": score["accuracy"] for column, score in record.items()}
+
+    @classmethod
+    def rows(cls, record: Record) -> dict[str, float]:
+        rows: dict[str, float] = {}
+        for column, score in record.items():
+            rows |= accuracy_rows(column, score)
+            if score.get("all_features", score["accuracy"]) != score["accuracy"]:
+                rows[f"{column} accuracy, non-universal too"] = score["all_features"]
+        return rows
+
+
+def _gold_tags(sentence: Sentence, column: str, raw: bool) -> list[str | None] | None:
+    """``None`` for a word that is not scored. UD's scorer takes ``_`` as a tag like any other."""
+    if raw and "upos" in sentence.tags:
+        return list(sentence.column(column))
+    return [tag if is_tagged(column, tag) else None for tag in sentence.tags.get(column, ())]
+
+
+def filled_columns(sentence: Sentence) -> set[str]:
+    """The tag columns that hold something other than ``_``."""
+    return {name for name, tags in sentence.tags.items() if any(tag != NO_TAG for tag in tags)}
