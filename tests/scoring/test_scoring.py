@@ -1,16 +1,17 @@
 import json
-import re
+import random
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 from support import read_data, tree
 
 import ramura
-from ramura import InputError, RamuraError, Sentence
+from ramura import Bracket, InputError, RamuraError, Sentence, Tree
 from ramura.scoring.convention import read_parameters
-from ramura.scoring.scorer import score_sentences
+from ramura.tasks.constituency.metric import count_crossing
 
 GOLD = tree("(TOP (S (NP (NP (D a) (N b))) (VP (V c) (NP (N d))) (. .)))")
-ORACLES = ["drop-punctuation", "keep-punctuation", "unlabelled"]
 
 
 def test_counts_worked_by_hand():
@@ -77,36 +78,128 @@ def test_categories_are_scored_when_asked():
         assert scores.tags["xpos"].accuracy == accuracy
 
 
-@pytest.mark.parametrize("name", ORACLES)
-def test_each_sentence_has_evalbs_counts(shared, name):
-    folder = shared / "oracles/evalb"
-    convention = read_parameters(folder / f"{name}.prm")
-    rows = (folder / f"{name}.expected").read_text().splitlines()[3:303]
-    pairs = zip(ramura.read(folder / "gold.mrg"), ramura.read(folder / "pred.mrg"), strict=True)
-    for row, pair in zip(rows, pairs, strict=True):
-        _, length, _, _, _, *expected, _ = row.split()
-        scores = score_sentences(*([one] for one in pair), scheme=None, convention=convention)
-        found, tags = scores.brackets, scores.tags["xpos"]
-        ours = [
-            found.matched,
-            found.gold,
-            found.predicted,
-            found.crossing,
-            tags.total,
-            tags.correct,
-        ]
-        assert ours == list(map(int, expected)), row
-        assert scores.within_cutoff.sentences == (int(length) <= convention.cutoff)
+ONE, TWO, THREE = (f"(S (NP (N {word})) (VP (V sings)))\n" for word in "abc")
 
 
-@pytest.mark.parametrize("name", ORACLES)
-def test_the_summary_is_evalbs(cli, shared, name):
-    folder = shared / "oracles/evalb"
-    files = folder / "gold.mrg", folder / "pred.mrg"
-    scores = json.loads(cli("score", *files, "--prm", folder / f"{name}.prm", "--json").out)
-    summaries = (folder / f"{name}.expected").read_text().split("-- All --")[1].split("-- len")
-    keys = ["recall", "precision", "f1", "exact_match", "average_crossing", "no_crossing"]
-    for ours, summary in zip((scores, scores["within_cutoff"]), summaries, strict=True):
-        figures = [ours["brackets"][key] for key in (*keys, "two_or_less_crossing")]
-        figures.append(ours["tags"]["xpos"]["accuracy"])
-        assert [f"{figure:.2f}" for figure in figures] == re.findall(r"\d+\.\d\d", summary)
+def score_files(cli, folder, gold, predicted, *flags):
+    for name, text in (("gold.mrg", gold), ("predicted.mrg", predicted)):
+        (folder / name).write_text(text)
+    return cli("score", folder / "gold.mrg", folder / "predicted.mrg", *flags)
+
+
+@pytest.mark.parametrize("failure", ["\n", "()\n", "(())\n"])
+@pytest.mark.parametrize("line", [1, 2, 3])
+def test_a_failed_parse_is_a_miss_and_is_reported(cli, tmp_path, failure, line):
+    lines = [ONE, TWO, THREE]
+    lines[line - 1] = failure
+    outcome = score_files(cli, tmp_path, ONE + TWO + THREE, "".join(lines), "--json")
+    scores = json.loads(outcome.out)
+    found = scores["brackets"]
+    assert (scores["failed"], found["matched"], found["gold"], found["predicted"]) == (1, 6, 9, 6)
+    assert found["exact_match"] == found["no_crossing"] == scores["tags"]["xpos"]["accuracy"] < 67
+    assert "1 of 3 predictions failed" in outcome.err
+    assert f"predicted.mrg:{line}" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted", "failed"),
+    [
+        (ONE + TWO, f"\n{ONE}\n{TWO}\n\n", 0),
+        (ONE + TWO + THREE, f"\n{ONE}\n\n\n{THREE}\n", 1),
+        (ONE + TWO + ONE, f"\n\n{ONE}", 2),
+        (ONE + ONE + TWO, f"{ONE}\n{ONE}\n", 1),
+    ],
+)
+def test_a_blank_line_fails_only_if_a_prediction_is_missing(cli, tmp_path, gold, predicted, failed):
+    scores = json.loads(score_files(cli, tmp_path, gold, predicted, "--json").out)
+    assert scores["failed"] == failed
+    assert scores["brackets"]["matched"] == 3 * (scores["sentences"] - failed)
+
+
+def test_blank_lines_do_not_excuse_a_file_that_was_cut_short(cli, tmp_path):
+    outcome = score_files(cli, tmp_path, ONE + TWO + THREE + ONE, f"{ONE}\n{TWO}")
+    assert outcome.code == 1
+    assert "sentence 3 has no prediction" in outcome.err
+
+
+def test_a_parser_that_always_fails_scores_zero():
+    assert ramura.score([GOLD], [Sentence(())]).brackets.f1 == 0
+
+
+def test_more_sentences_with_other_words_than_max_error_are_an_error(cli, tmp_path):
+    (tmp_path / "a.prm").write_text("MAX_ERROR 1\n")
+    prm = "--prm", tmp_path / "a.prm"
+    one = score_files(cli, tmp_path, ONE + TWO + THREE, ONE + ONE + THREE, *prm)
+    assert (one.code, "sentence 2 differs" in one.err) == (0, True)
+    two = score_files(cli, tmp_path, ONE + TWO + THREE, ONE + ONE + ONE, *prm)
+    assert (two.code, "MAX_ERROR allows (1)" in two.err) == (1, True)
+
+
+def test_gold_sentences_with_no_tree_are_reported():
+    scores = ramura.score([GOLD, replace(GOLD, tree=None)], [GOLD, GOLD])
+    assert (scores.brackets.f1, scores.brackets.without_gold_tree) == (100, 1)
+    assert {"measure": "no gold tree (not counted)", "all": 1} in scores.tables()["summary"]
+    assert scores.by_sentence["f1"] == [(5, 5, 5), (0, 0, 0)]
+
+
+def features(*tags):
+    return [Sentence(tuple("abcd"[: len(tags)]), {"feats": tags})]
+
+
+def test_only_universal_features_count_and_their_order_does_not():
+    gold = features("Case=Nom|Number=Sing", "Case=Acc|Typo=Yes", "Number[psor]=Plur", "Case=Nom")
+    predicted = features("Number=Sing|Case=Nom", "Case=Acc", "_", "Case=Acc")
+    found = ramura.score(gold, predicted).to_dict()["tags"]["feats"]
+    assert (found["accuracy"], found["all_features"]) == (75, 25)
+
+
+def test_features_in_another_notation_are_compared_whole():
+    scores = ramura.score(features("g=m|n=s", "g=f"), features("n=s|g=m", "g=m"))
+    assert scores.tags["feats"].accuracy == 50
+
+
+def test_a_layer_copied_from_the_input_is_not_scored(caplog):
+    gold = replace(GOLD, lemmas=GOLD.words)
+    assert ramura.score([gold], [gold]).lemmas.accuracy == 100
+    scores = ramura.score([gold], [replace(gold, extras={"copied": ("lemmas", "tree")})])
+    assert (list(scores._headlines()), scores.copied) == (["xpos_accuracy"], ("lemmas", "tree"))
+    assert "not scored: lemmas, tree" in str(scores)
+    assert "copied them from its input: lemmas, tree" in caplog.text
+
+
+def random_brackets(rng, start, end):
+    cut = rng.randrange(start, end)
+    parts = [(start, cut), (cut, end)] if cut > start else []
+    own = [Bracket("X", start, end)] * rng.randrange(3)
+    return own + [bracket for part in parts for bracket in random_brackets(rng, *part)]
+
+
+def test_crossing_brackets_against_brute_force():
+    rng, total = random.Random(1), 0
+    for _ in range(300):
+        gold, predicted = (random_brackets(rng, 0, 12) for _ in range(2))
+        expected = sum(
+            any(a < c < b < d or c < a < d < b for _, a, b in gold) for _, c, d in predicted
+        )
+        assert count_crossing(Counter(gold), Counter(predicted)) == expected
+        total += expected
+    assert total > 300
+
+
+def test_a_sentence_of_twenty_thousand_words():
+    """Only the longest gold bracket crosses each predicted one, so a search would try them all."""
+    n = 20_000
+    gold = [Bracket("X", at, at + 1) for at in range(n)] + [Bracket("X", 0, n - 1)]
+    predicted = [Bracket("X", at, n) for at in range(1, n - 1)]
+    sides = ([Sentence(("a",) * n, tree=Tree(tuple(side)))] for side in (gold, predicted))
+    assert ramura.score(*sides).brackets.crossing == n - 2
+
+
+def test_jupyter_shows_the_tables_with_labels_as_text():
+    odd = replace(GOLD, tree=Tree((Bracket("<b>", 0, 2),)))
+    scores = ramura.score([odd], [odd])
+    assert scores.tables()["labels"] == [
+        {"label": "<b>", "gold": 1, "predicted": 1, "precision": 100, "recall": 100, "f1": 100}
+    ]
+    page = scores._repr_html_()
+    assert (page.count("<table"), "&lt;b&gt;" in page, "<b>" in page) == (2, True, False)

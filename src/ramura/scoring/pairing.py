@@ -5,12 +5,12 @@ from itertools import accumulate, chain, compress, groupby, pairwise, zip_longes
 
 from ramura.document.sentence import Sentence
 from ramura.errors import InputError
+from ramura.formats.brackets import BLANK_LINE
 from ramura.schemes.scheme import Spelling
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
 
-# Keys of ``Sentence.extras``. The reader of predictions sets the first.
-_BLANK = "blank line"
+# The key of ``Sentence.extras`` that marks what stands in for a failed prediction.
 _FAILED = "failed"
 
 
@@ -108,14 +108,14 @@ class WordPairing:
 
     def _match(self, gold: Sentence, predicted: Sentence, number: int) -> dict[int, int]:
         """From predicted words to gold ones. Deleted words may be absent from either side."""
-        if gold.words == predicted.words:
+        gold_kept, predicted_kept = self._kept(gold), self._kept(predicted)
+        if gold.words == predicted.words and gold_kept == predicted_kept:
             return {word: word for word in range(len(gold.words))}
         equal = self._convention.equal_words
         truths, answers = (
             [self._spelling.plain(equal.get(word, word)) for word in sentence.words]
             for sentence in (gold, predicted)
         )
-        gold_kept, predicted_kept = self._kept(gold), self._kept(predicted)
         if list(compress(truths, gold_kept)) == list(compress(answers, predicted_kept)):
             kept = (compress(range(len(side)), side) for side in (predicted_kept, gold_kept))
             return dict(zip(*kept, strict=True))
@@ -159,7 +159,7 @@ def has_failed(predicted: Sentence) -> bool:
 
 
 def _is_blank(predicted: Sentence) -> bool:
-    return bool(predicted.extras.get(_BLANK))
+    return bool(predicted.extras.get(BLANK_LINE))
 
 
 def _alignment(

@@ -30,6 +30,7 @@ class Tally:
         self.sentences = self.failed = 0
 
     def add(self, aligned: Alignment) -> None:
+        aligned = replace(aligned, index=self.sentences)
         self.sentences += len(aligned.gold.sentences)
         self.failed += aligned.failed
         for metric in self._metrics:
@@ -45,6 +46,10 @@ class Tally:
         for metric in self._metrics:
             if (result := metric.result()) is not None:
                 setattr(scores, metric.key, result)
+                for name, rows in metric.by_sentence().items():
+                    scores.by_sentence[name] = [
+                        rows.get(at, (0, 0, 0)) for at in range(self.sentences)
+                    ]
         if self._short:
             scores.cutoff = self._convention.cutoff
             scores.within_cutoff = self._short.scores(description)

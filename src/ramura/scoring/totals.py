@@ -5,7 +5,7 @@ from typing import Any
 
 from ramura.scoring import metrics, tables
 from ramura.tasks.base.metric import Table
-from ramura.tasks.base.metric_counts import Accuracy
+from ramura.tasks.base.metric_counts import Accuracy, Counts
 from ramura.tasks.base.metric_counts import LabelScore as LabelScore
 from ramura.tasks.base.metric_counts import percent as percent
 from ramura.tasks.constituency.metric import BracketScore
@@ -36,6 +36,9 @@ class Scores:
     """Layers that are not scored, because ``predict`` copied them from its input."""
     evalb: "Scores | None" = None
     """Under EVALB parameters, if EVALB would skip some sentences: the scores of the others."""
+    by_sentence: dict[str, list[Counts]] = field(default_factory=dict, repr=False)
+    """For each headline figure, such as ``f1`` or ``las``, the matched, gold and predicted
+    counts of each gold sentence. The figure is the F1 of their sums."""
 
     def __getattr__(self, name: str) -> Any:
         if any(metric.key == name for metric in metrics.metric_classes()):

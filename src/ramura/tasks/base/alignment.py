@@ -1,13 +1,14 @@
 """Gold and predicted sentences with their words paired: the input of every metric."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from ramura.document.sentence import Sentence
 from ramura.document.tree import Span
-from ramura.tasks.base.metric_counts import Accuracy
+from ramura.tasks.base.metric_counts import Accuracy, BySentence
 
 T = TypeVar("T")
 
@@ -56,6 +57,8 @@ class Alignment:
     raw: bool = False
     failed: bool = False
     """Whether the system gave no usable answer. The predicted side then has no annotation."""
+    index: int = 0
+    """How many gold sentences came before these."""
 
     def scored(self, truths: Sequence[object]) -> tuple[list[int], list[int]]:
         """The gold and the predicted words that count, given each gold word's answer.
@@ -77,5 +80,27 @@ class Alignment:
         """Compare a value for each gold word with a value for each predicted word."""
         gold, predicted = self.scored(truths)
         matches = self.matches
-        correct = sum(at in matches and truths[matches[at]] == answers[at] for at in predicted)
-        return Accuracy(correct, len(gold), len(predicted) if self.raw else None)
+        right = [at for at in predicted if at in matches and truths[matches[at]] == answers[at]]
+        rows = self.by_sentence(right, gold)
+        return Accuracy(len(right), len(gold), len(predicted) if self.raw else None, rows)
+
+    def by_sentence(
+        self, right: Iterable[int], gold: Iterable[int], predicted: Iterable[int] | None = None
+    ) -> BySentence:
+        """Count three lists of words by gold sentence. ``right`` holds predicted words.
+
+        Without ``predicted``, the gold count stands in for it, so that F1 equals accuracy.
+        """
+        ends = self.sentence_ends()
+
+        def count(side: Side, words: Iterable[int]) -> Counter[int]:
+            return Counter(bisect_right(ends, side.places[word][0]) for word in words)
+
+        matched = count(self.gold, (self.matches[word] for word in right))
+        truths = count(self.gold, gold)
+        answers = truths if predicted is None else count(self.predicted, predicted)
+        return {self.index + at: (matched[at], truths[at], answers[at]) for at in truths | answers}
+
+    def sentence_ends(self) -> list[int]:
+        """The place where each gold sentence gives way to the next."""
+        return [self.gold.places[first][0] for first, _ in self.gold.numbered() if first]

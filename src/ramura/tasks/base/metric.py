@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from ramura.document.sentence import Sentence
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
-from ramura.tasks.base.metric_counts import Accuracy
+from ramura.tasks.base.metric_counts import Accuracy, BySentence
 
 Record = Mapping[str, Any]
 Table = list[dict[str, Any]]
@@ -32,6 +32,10 @@ class Metric(ABC):
     @abstractmethod
     def result(self) -> Any:
         """The score, or ``None`` if gold or the predictions never had this task's annotation."""
+
+    def by_sentence(self) -> dict[str, BySentence]:
+        """The counts behind each headline figure. Significance tests resample them."""
+        return {}
 
     @classmethod
     def to_json(cls, result: Any) -> Any:
@@ -75,6 +79,9 @@ class WordMetric(Metric):
 
     def result(self) -> Accuracy | None:
         return self._score if self._predicted and self._score.total else None
+
+    def by_sentence(self) -> dict[str, BySentence]:
+        return {f"{self.key}_accuracy": self._score._by_sentence}
 
     @classmethod
     def headlines(cls, record: Record) -> dict[str, float]:

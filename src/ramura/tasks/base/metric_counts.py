@@ -1,8 +1,13 @@
 """The two kinds of count that metrics keep. Every rate is a percentage."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
+
+Counts = tuple[int, int, int]
+"""How many items are matched, in gold, and predicted."""
+BySentence = dict[int, Counts]
+"""By the index of a gold sentence. A sentence with nothing to count may be absent."""
 
 
 def percent(part: float, whole: float) -> float:
@@ -54,10 +59,12 @@ class Accuracy:
     total: int = 0
     predicted: int | None = None
     """From raw text, how many predicted words count. A word cut wrongly has a wrong answer."""
+    _by_sentence: BySentence = field(default_factory=dict, compare=False, repr=False)
 
     def __iadd__(self, other: "Accuracy") -> Self:
         self.correct += other.correct
         self.total += other.total
+        self._by_sentence |= other._by_sentence
         if other.predicted is not None:
             self.predicted = (self.predicted or 0) + other.predicted
         return self

@@ -10,7 +10,7 @@ from ramura.document.tree import Bracket, Span
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Metric, Record, Table, label_table
-from ramura.tasks.base.metric_counts import LabelScore, by_frequency, percent
+from ramura.tasks.base.metric_counts import BySentence, LabelScore, by_frequency, percent
 
 _ROWS = {
     "F1": "f1",
@@ -42,12 +42,12 @@ class SentenceCounts:
 
 def count_brackets(aligned: Alignment, convention: Convention) -> list[SentenceCounts]:
     """The counts of each gold sentence. A predicted bracket goes to the one that it starts in."""
-    later = [aligned.gold.places[first][0] for first, _ in aligned.gold.numbered() if first]
+    ends = aligned.sentence_ends()
     sides = []
     for side in (aligned.gold, aligned.predicted):
         by_sentence: list[Counter[Bracket]] = [Counter() for _ in aligned.gold.sentences]
         for bracket in _placed_brackets(side, convention):
-            by_sentence[bisect_right(later, bracket.start)][bracket] += 1
+            by_sentence[bisect_right(ends, bracket.start)][bracket] += 1
         sides.append(by_sentence)
     return [
         SentenceCounts(gold, predicted, gold & predicted, count_crossing(gold, predicted))
@@ -149,6 +149,7 @@ class BracketMetric(Metric):
     def __init__(self, convention: Convention) -> None:
         super().__init__(convention)
         self._score = BracketScore()
+        self._by_sentence: BySentence = {}
         self._any_parsed = False
         self._all_failed = True
 
@@ -160,15 +161,20 @@ class BracketMetric(Metric):
         if not any(sentence.tree for sentence in sentences):
             self._score.without_gold_tree += len(sentences)
             return
-        for gold, counts in zip(sentences, count_brackets(aligned, self.convention), strict=True):
-            if gold.tree:
+        for at, counts in enumerate(count_brackets(aligned, self.convention)):
+            if sentences[at].tree:
                 self._score._add(counts, parsed=parsed)
+                totals = counts.matched.total(), counts.gold.total(), counts.predicted.total()
+                self._by_sentence[aligned.index + at] = totals
             else:
                 self._score.without_gold_tree += 1
 
     def result(self) -> BracketScore | None:
         from_parser = self._any_parsed or self._all_failed
         return self._score if from_parser and self._score._trees else None
+
+    def by_sentence(self) -> dict[str, BySentence]:
+        return {"f1": self._by_sentence}
 
     @classmethod
     def headlines(cls, record: Record) -> dict[str, float]:

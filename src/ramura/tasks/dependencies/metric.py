@@ -1,7 +1,7 @@
 """Attachment scores, counted as UD's scorer counts them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from ramura.document.sentence import FEATURES
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Metric, Record, Table, label_table
-from ramura.tasks.base.metric_counts import LabelScore, by_frequency
+from ramura.tasks.base.metric_counts import BySentence, LabelScore, by_frequency
 from ramura.tasks.lemmas.metric import compared_lemmas, has_lemmas
 from ramura.tasks.tagging.metric import universal_features
 
@@ -61,6 +61,21 @@ def _words(
     return words
 
 
+def _right_for(truth: _Word | None, answer: _Word) -> Iterator[str]:
+    """The scores under which the answer is right. CLAS follows from LAS by relation."""
+    if truth is None or truth.head != answer.head:
+        return
+    yield "uas"
+    if truth.relation != answer.relation:
+        return
+    yield "las"
+    if truth.relation in _CONTENT_RELATIONS:
+        if truth.lemma == answer.lemma:
+            yield "blex"
+        if (truth.morphology, truth.function_words) == (answer.morphology, answer.function_words):
+            yield "mlas"
+
+
 @dataclass
 class DependencyScore:
     uas: LabelScore = field(default_factory=LabelScore)
@@ -86,7 +101,8 @@ class DependencyMetric(Metric):
     def __init__(self, convention: Convention) -> None:
         super().__init__(convention)
         self._by_relation: dict[str, LabelScore] = defaultdict(LabelScore)
-        self._right = dict.fromkeys(("uas", "mlas", "blex"), 0)
+        self._right = dict.fromkeys(("uas", "las", "mlas", "blex"), 0)
+        self._by_sentence: dict[str, BySentence] = {"uas": {}, "las": {}}
         self._raw = False
         self._layers: tuple[set[str], set[str]] = set(), set()
 
@@ -108,24 +124,21 @@ class DependencyMetric(Metric):
         gold, predicted = aligned.scored(truths)
         for truth in filter(None, (truths[at] for at in gold)):
             self._by_relation[truth.relation].gold += 1
+        attached = []
+        right: dict[str, list[int]] = {name: [] for name in self._right}
         for at in predicted:
             if answer := answers[at]:
-                self._count(truths[matches[at]] if at in matches else None, answer)
+                attached.append(at)
+                passed = list(_right_for(truths[matches[at]], answer)) if at in matches else []
+                self._by_relation[answer.relation] += LabelScore(int("las" in passed), 0, 1)
+                for name in passed:
+                    right[name].append(at)
+        self._right.update({name: self._right[name] + len(right[name]) for name in right})
+        for name, rows in self._by_sentence.items():
+            rows |= aligned.by_sentence(right[name], gold, attached if aligned.raw else None)
 
-    def _count(self, truth: _Word | None, answer: _Word) -> None:
-        self._by_relation[answer.relation].predicted += 1
-        if truth is None or truth.head != answer.head:
-            return
-        self._right["uas"] += 1
-        if truth.relation != answer.relation:
-            return
-        self._by_relation[truth.relation].matched += 1
-        if truth.relation in _CONTENT_RELATIONS:
-            self._right["blex"] += truth.lemma == answer.lemma
-            self._right["mlas"] += (
-                truth.morphology == answer.morphology
-                and truth.function_words == answer.function_words
-            )
+    def by_sentence(self) -> dict[str, BySentence]:
+        return self._by_sentence
 
     def result(self) -> DependencyScore | None:
         gold_layers, predicted_layers = self._layers
@@ -142,10 +155,7 @@ class DependencyMetric(Metric):
         uas = LabelScore(self._right["uas"], las.gold, las.predicted)
         score = DependencyScore(uas, las, by_relation=dict(self._by_relation))
         # Many label sets have "root", so it alone does not show that the relations are UD's.
-        if any(
-            self._by_relation[r].gold
-            for r in _CONTENT_RELATIONS & set(score.by_relation) - {"root"}
-        ):
+        if clas.gold > self._by_relation.get("root", LabelScore()).gold:
             score.clas = clas
             if "upos" in shared and FEATURES not in gold_layers - predicted_layers:
                 score.mlas = LabelScore(self._right["mlas"], clas.gold, clas.predicted)

@@ -7,7 +7,7 @@ from ramura.document.sentence import NO_TAG, Sentence
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Metric, Record, accuracy_rows
-from ramura.tasks.base.metric_counts import Accuracy
+from ramura.tasks.base.metric_counts import Accuracy, BySentence
 
 
 @dataclass
@@ -57,6 +57,9 @@ class LemmaMetric(Metric):
     def result(self) -> LemmaAccuracy | None:
         score = self._score
         return score if self._predicted and score.total > score.without_gold_lemma else None
+
+    def by_sentence(self) -> dict[str, BySentence]:
+        return {"lemma_accuracy": self._score._by_sentence}
 
     @classmethod
     def headlines(cls, record: Record) -> dict[str, float]:

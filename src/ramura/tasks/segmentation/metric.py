@@ -7,12 +7,13 @@ from ramura.document.tree import Span
 from ramura.tasks.base.alignment import Alignment, Side, TokenSpan
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Metric, Record
-from ramura.tasks.base.metric_counts import LabelScore
+from ramura.tasks.base.metric_counts import BySentence, LabelScore
 
 
-def _sentences(side: Side) -> set[Span]:
+def _sentences(side: Side) -> dict[Span, int]:
+    """The offsets of each sentence, and the number of its first word."""
     return {
-        (side.tokens[first].start, side.tokens[first + len(sentence.words) - 1].end)
+        (side.tokens[first].start, side.tokens[first + len(sentence.words) - 1].end): first
         for first, sentence in side.numbered()
     }
 
@@ -32,7 +33,7 @@ def _multiword_tokens(side: Side) -> set[tuple[TokenSpan, tuple[str, ...]]]:
 
 
 _UNITS: dict[str, Callable[[Side], Set[Hashable]]] = {
-    "sentences": _sentences,
+    "sentences": lambda side: _sentences(side).keys(),
     "tokens": _tokens,
     "multiword_tokens": _multiword_tokens,
 }
@@ -44,6 +45,7 @@ class SegmentationMetric(Metric):
     def __init__(self, convention: Convention) -> None:
         super().__init__(convention)
         self._scores: dict[str, LabelScore] = defaultdict(LabelScore)
+        self._by_sentence: dict[str, BySentence] = {"word_f1": {}, "sentence_f1": {}}
 
     def add(self, aligned: Alignment) -> None:
         if not aligned.raw:
@@ -54,6 +56,15 @@ class SegmentationMetric(Metric):
             gold, predicted = map(units, sides)
             if gold or predicted:
                 self._scores[name] += LabelScore(len(gold & predicted), len(gold), len(predicted))
+        words = (range(len(side.places)) for side in sides)
+        self._by_sentence["word_f1"] |= aligned.by_sentence(aligned.matches, *words)
+        truths, answers = map(_sentences, sides)
+        started = aligned.by_sentence((), truths.values(), answers.values())
+        for at, span in enumerate(truths, aligned.index):
+            self._by_sentence["sentence_f1"][at] = int(span in answers), 1, started[at][2]
+
+    def by_sentence(self) -> dict[str, BySentence]:
+        return self._by_sentence
 
     def result(self) -> dict[str, LabelScore] | None:
         return dict(self._scores) or None

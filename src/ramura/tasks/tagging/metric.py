@@ -9,7 +9,7 @@ from ramura.document.sentence import FEATURES, NO_TAG, Sentence, is_tagged
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Metric, Record, accuracy_rows
-from ramura.tasks.base.metric_counts import Accuracy, percent
+from ramura.tasks.base.metric_counts import Accuracy, BySentence, percent
 
 # The features that UD's scorer compares. It ignores all others, and layers such as Number[psor].
 _UNIVERSAL = frozenset(
@@ -81,6 +81,10 @@ class TagMetric(Metric):
             self._universal.all_correct = scores[FEATURES].correct
             scores[FEATURES] = self._universal
         return scores or None
+
+    def by_sentence(self) -> dict[str, BySentence]:
+        scores = self.result() or {}
+        return {f"{column}_accuracy": score._by_sentence for column, score in scores.items()}
 
     @classmethod
     def headlines(cls, record: Record) -> dict[str, float]:
