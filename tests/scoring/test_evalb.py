@@ -30,7 +30,9 @@ def case(request):
 
 def test_each_sentence_that_evalb_scores_has_its_counts(case):
     gold, predicted, prm, printed = case
-    scores = ramura.score(gold, Reader.of_predictions(predicted), prm=prm)
+    scores = ramura.score(
+        gold, Reader.of_predictions(predicted, format=None, encoding=None), prm=prm
+    )
     rows = [row.split() for row in printed.split("=\n")[1].splitlines()[:-1]]
     assert len(rows) == scores.sentences
     ours = zip(scores.by_sentence["f1"], scores.by_sentence["xpos_accuracy"], strict=True)
@@ -52,7 +54,11 @@ def test_the_summary_is_evalbs(cli, case):
 
 def test_the_sentences_that_evalb_skips_are_scored_too(cli):
     files = OWN / "gold.mrg", OWN / "predicted.mrg"
-    scores = ramura.score(files[0], Reader.of_predictions(files[1]), prm=OWN / "labelled.prm")
+    scores = ramura.score(
+        files[0],
+        Reader.of_predictions(files[1], format=None, encoding=None),
+        prm=OWN / "labelled.prm",
+    )
     mistagged_comma, *failed = scores.by_sentence["f1"][6:10]
     assert (mistagged_comma, failed, scores.failed) == ((4, 4, 4), [(0, 3, 0)] * 3, 3)
     outcome = cli("score", *files, "--prm", OWN / "labelled.prm")

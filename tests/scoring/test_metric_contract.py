@@ -27,7 +27,7 @@ def test_a_new_metric_is_an_attribute_a_json_key_a_headline_and_a_row():
     assert scores.stress.accuracy == 75
     assert scores.to_dict()["stress"] == {"accuracy": 75, "correct": 3, "total": 4}
     assert scores._headlines() == {"stress_accuracy": 75}
-    assert {"measure": "stress accuracy", "all": 75} in scores.tables()["summary"]
+    assert ("stress accuracy", 75) in scores.tables["summary"].rows
 
 
 def test_a_metric_with_nothing_to_score_is_none():

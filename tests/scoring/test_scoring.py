@@ -34,6 +34,13 @@ def test_punctuation_is_deleted_by_its_gold_tag(tmp_path):
     assert (scores.sentences, scores.brackets.f1, scores.tags["xpos"].accuracy) == (1, 100, 75)
 
 
+def test_deleted_words_may_be_absent_from_either_side(tmp_path):
+    (tmp_path / "a.prm").write_text("DELETE_LABEL -NONE-\nDELETE_LABEL .\n")
+    gold = tree("(S (NP (-NONE- *)) (VP (V go) (NP (N home))))")
+    scores = ramura.score([gold], [tree("(S (VP (V go) (N home) (. .)))")], prm=tmp_path / "a.prm")
+    assert (scores.by_sentence["f1"], scores.evalb) == ([(2, 3, 2)], None)
+
+
 def test_a_bad_parameter_file_names_its_line(tmp_path):
     (tmp_path / "a.prm").write_text("LABELED 1\nDELETE_LABLE .\n")
     with pytest.raises(InputError, match=r"a.prm:2: 'DELETE_LABLE'"):
@@ -138,7 +145,7 @@ def test_more_sentences_with_other_words_than_max_error_are_an_error(cli, tmp_pa
 def test_gold_sentences_with_no_tree_are_reported():
     scores = ramura.score([GOLD, replace(GOLD, tree=None)], [GOLD, GOLD])
     assert (scores.brackets.f1, scores.brackets.without_gold_tree) == (100, 1)
-    assert {"measure": "no gold tree (not counted)", "all": 1} in scores.tables()["summary"]
+    assert ("no gold tree (not counted)", 1) in scores.tables["summary"].rows
     assert scores.by_sentence["f1"] == [(5, 5, 5), (0, 0, 0)]
 
 
@@ -198,8 +205,6 @@ def test_a_sentence_of_twenty_thousand_words():
 def test_jupyter_shows_the_tables_with_labels_as_text():
     odd = replace(GOLD, tree=Tree((Bracket("<b>", 0, 2),)))
     scores = ramura.score([odd], [odd])
-    assert scores.tables()["labels"] == [
-        {"label": "<b>", "gold": 1, "predicted": 1, "precision": 100, "recall": 100, "f1": 100}
-    ]
+    assert (scores.tables["labels"]["label"], scores.tables["labels"]["F1"]) == (["<b>"], [100])
     page = scores._repr_html_()
     assert (page.count("<table"), "&lt;b&gt;" in page, "<b>" in page) == (2, True, False)

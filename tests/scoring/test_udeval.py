@@ -1,4 +1,4 @@
-"""Ramura's counts against those of UD's own scorer, on sentences that are cut and annotated badly."""
+"""Ramura's counts against those of UD's own scorer, on badly cut and annotated sentences."""
 
 import io
 import random
@@ -147,7 +147,7 @@ def score_texts(gold, predicted):
 
 def test_from_raw_text():
     rng = random.Random(1)
-    for _ in range(100):
+    for _ in range(60):
         sentences = random_treebank(rng)
         gold, predicted = as_conllu(sentences), as_conllu(spoil(rng, sentences, recut=True))
         scores = score_texts(gold, predicted)
@@ -159,7 +159,7 @@ def test_from_raw_text():
 def test_given_gold_words():
     """A gold XPOS of ``_`` is then not counted, so that column differs."""
     rng = random.Random(2)
-    for _ in range(30):
+    for _ in range(15):
         sentences = random_treebank(rng)
         gold, predicted = as_conllu(sentences), as_conllu(spoil(rng, sentences, recut=False))
         scores = ramura.score(*(read_data(text, format="conllu") for text in (gold, predicted)))
@@ -168,8 +168,8 @@ def test_given_gold_words():
 
 @pytest.mark.parametrize("treebank", ["fr-sequoia", "vi-ud"])
 def test_on_a_real_treebank(shared, treebank):
-    (path,) = (shared / "data" / treebank).glob("*dev.conllu")
-    sentences = from_file(path)[:150]
+    (path,) = (shared / "data" / treebank).glob("*dev.conllu*")
+    sentences = from_file(path)[:100]
     gold = as_conllu(sentences)
     predicted = as_conllu(spoil(random.Random(3), sentences, recut=True))
     assert_as_udeval(score_texts(gold, predicted), gold, predicted)

@@ -6,8 +6,7 @@ from typer import Argument, Option
 
 from ramura import api
 from ramura.cli import options
-from ramura.cli.display import print_json
-from ramura.cli.score_tables import print_scores
+from ramura.cli.display import print_result
 from ramura.errors import UsageError
 from ramura.formats.reader import Reader
 from ramura.text.lines import STANDARD_INPUT
@@ -29,7 +28,7 @@ def score(
     truths = Reader(gold, format=source_format, encoding=encoding)
     answers = Reader.of_predictions(predicted, format=source_format, encoding=encoding)
     scores = api.score(truths, answers, scheme=scheme, prm=prm, tags=tags or "whole")
-    (print_json if json else print_scores)(scores.to_dict())
+    print_result(scores, json)
 
 
 def evaluate(
@@ -51,7 +50,8 @@ def evaluate(
 
     reader = Reader(gold, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
     scores = api.evaluate(load([model, *(partners or ())], device=device), reader, prm=prm, raw=raw)
-    (print_json if json else print_scores)(scores.to_dict() | {"skipped": reader.skipped})
+    scores.skipped = reader.skipped
+    print_result(scores, json)
 
 
 COMMANDS = [evaluate, score]

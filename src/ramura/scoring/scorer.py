@@ -82,11 +82,12 @@ def score_sentences(
     convention: Convention | None = None,
     level: TagLevel = "whole",
     on_sentence: Callable[[SentenceCounts], None] | None = None,
+    on_aligned: Callable[[Alignment], None] | None = None,
 ) -> Scores:
     """Score predictions for the gold words. ``scheme`` has already cleaned both sides.
 
     Every sentence counts: a prediction with no words is a failed one, and all of it is wrong.
-    ``on_sentence`` is called with the bracket counts of each gold sentence.
+    ``on_aligned`` is called with each pair of sentences, as the metrics see it.
     """
     convention = convention or Convention()
     if scheme:
@@ -110,6 +111,8 @@ def score_sentences(
         everything.add(aligned)
         if convention.file is not None and evalb_scores_it:
             as_evalb.add(aligned)
+        if on_aligned:
+            on_aligned(aligned)
         if on_sentence:
             on_sentence(*count_brackets(aligned, convention))
     description = describe(convention, scheme, level)
@@ -140,7 +143,7 @@ class _Checks:
             return
         first = self._other_words[0]
         if self._convention.file is None:
-            advice = "if the system cut the text into words itself, score with --raw"
+            advice = "if the system cut the text into words itself, use ramura score --raw"
         else:
             advice = f"more sentences differ than MAX_ERROR allows ({limit})"
         raise InputError(first.file, first.line, f"{first.cause}; {advice}") from None

@@ -1,10 +1,11 @@
 """The result of scoring."""
 
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from ramura.results import Result, Table
 from ramura.scoring import metrics, tables
-from ramura.tasks.base.metric import Table
 from ramura.tasks.base.metric_counts import Accuracy, Counts
 from ramura.tasks.base.metric_counts import LabelScore as LabelScore
 from ramura.tasks.base.metric_counts import percent as percent
@@ -12,7 +13,7 @@ from ramura.tasks.constituency.metric import BracketScore
 
 
 @dataclass(eq=False)
-class Scores:
+class Scores(Result):
     """Scores over many sentences. Every rate is a percentage.
 
     Each metric's result is the attribute of its name: those below, ``lemmas`` and
@@ -32,6 +33,8 @@ class Scores:
     _: KW_ONLY
     failed: int = 0
     """Sentences with no usable prediction. They count as misses."""
+    skipped: int | None = None
+    """From the command ``evaluate``: the gold sentences that ``--skip-invalid`` left out."""
     copied: tuple[str, ...] = ()
     """Layers that are not scored, because ``predict`` copied them from its input."""
     evalb: "Scores | None" = None
@@ -58,6 +61,8 @@ class Scores:
         for metric in metrics.metric_classes():
             if (result := getattr(self, metric.key)) is not None:
                 record[metric.key] = metric.to_json(result)
+        if self.skipped is not None:
+            record["skipped"] = self.skipped
         if self.copied:
             record["copied"] = list(self.copied)
         if self.within_cutoff:
@@ -66,16 +71,13 @@ class Scores:
             record["evalb"] = self.evalb.to_dict()
         return record
 
+    @property
     def tables(self) -> dict[str, Table]:
-        """The printed tables by name, each a list of rows that ``pandas.DataFrame`` takes.
+        """The printed tables by name. ``pandas.DataFrame`` takes each as it is.
 
         There is always ``summary``; trees add ``labels``, and dependencies add ``relations``.
         """
         return tables.tables(self.to_dict())
 
-    def __str__(self) -> str:
-        return tables.as_text(self.to_dict())
-
-    def _repr_html_(self) -> str:
-        """Jupyter shows the tables."""
-        return tables.as_html(self.to_dict())
+    def _blocks(self) -> Iterable[str | Table]:
+        return tables.blocks(self.to_dict())

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from ramura.document.sentence import Sentence
+from ramura.results import Table
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric_counts import Accuracy, BySentence
 
 Record = Mapping[str, Any]
-Table = list[dict[str, Any]]
 
 
 class Metric(ABC):
@@ -101,4 +101,5 @@ def accuracy_rows(name: str, record: Record) -> dict[str, float]:
 def label_table(heading: str, by_label: Record) -> Table:
     """A row for the JSON of each ``LabelScore``, with its name under ``heading``."""
     keys = ("gold", "predicted", "precision", "recall", "f1")
-    return [{heading: name} | {key: one[key] for key in keys} for name, one in by_label.items()]
+    rows = [(name, *(score[key] for key in keys)) for name, score in by_label.items()]
+    return Table("", (heading, *keys[:-1], "F1"), rows)

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ramura.document.tree import Bracket, Span
+from ramura.results import Table
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
-from ramura.tasks.base.metric import Metric, Record, Table, label_table
+from ramura.tasks.base.metric import Metric, Record, label_table
 from ramura.tasks.base.metric_counts import BySentence, LabelScore, by_frequency, percent
 
 _ROWS = {

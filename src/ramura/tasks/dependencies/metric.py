@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from ramura.document.dependencies import ROOT
 from ramura.document.sentence import FEATURES
+from ramura.results import Table
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
-from ramura.tasks.base.metric import Metric, Record, Table, label_table
+from ramura.tasks.base.metric import Metric, Record, label_table
 from ramura.tasks.base.metric_counts import BySentence, LabelScore, by_frequency
 from ramura.tasks.lemmas.metric import compared_lemmas, has_lemmas
 from ramura.tasks.tagging.metric import universal_features
