@@ -129,6 +129,14 @@ def test_blank_lines_do_not_excuse_a_file_that_was_cut_short(cli, tmp_path):
     assert "sentence 3 has no prediction" in outcome.err
 
 
+def test_trees_on_one_line_are_a_partial_parse_or_else_sentences(cli, tmp_path):
+    predicted = f"{ONE.strip()} {TWO}(NP (N c)) (VP (V sings))\n\n"
+    scores = json.loads(
+        score_files(cli, tmp_path, ONE + TWO + THREE + ONE, predicted, "--json").out
+    )
+    assert (scores["failed"], scores["brackets"]["matched"]) == (1, 8)
+
+
 def test_a_parser_that_always_fails_scores_zero():
     assert ramura.score([GOLD], [Sentence(())]).brackets.f1 == 0
 

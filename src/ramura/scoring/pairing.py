@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, compress, groupby, pairwise, zip_longest
 
 from ramura.document.sentence import Sentence
+from ramura.document.tree import Bracket, Tree
 from ramura.errors import InputError
 from ramura.formats.brackets import BLANK_LINE
 from ramura.schemes.scheme import Spelling
@@ -39,14 +40,26 @@ class WordPairing:
     def _zip(
         self, gold: Iterator[Sentence], predicted: Iterator[Sentence]
     ) -> Iterator[tuple[Sentence, Sentence]]:
-        """Both sides stream until the predictions have a blank line."""
-        for truth, answer in zip_longest(gold, predicted):
-            if answer is not None and _is_blank(answer):
+        """Both sides stream while each line of the predictions starts at most one sentence."""
+        lines = _by_line(predicted)
+        for truth, line in zip_longest(gold, lines):
+            if line and (len(line) > 1 or _is_blank(line[0])):
                 truths = [] if truth is None else [truth, *gold]
-                answers = self._without_stray_lines(truths, list(chain([answer], predicted)))
-                yield from zip_longest(truths, answers)
+                answers = list(self._join_fragments(truths, chain([line], lines)))
+                yield from zip_longest(truths, self._without_stray_lines(truths, answers))
                 return
-            yield truth, answer
+            yield truth, line and line[0]
+
+    def _join_fragments(
+        self, gold: Sequence[Sentence], lines: Iterable[list[Sentence]]
+    ) -> Iterator[Sentence]:
+        """Join the trees on a line if only together they have the words of a gold sentence."""
+        known = set(map(self._kept_words, gold))
+        for line in lines:
+            if len(line) > 1 and not known.issuperset(map(self._kept_words, line)):
+                joined = _joined(line)
+                line = [joined] if self._kept_words(joined) in known else line
+            yield from line
 
     def _without_stray_lines(
         self, gold: Sequence[Sentence], predicted: Sequence[Sentence]
@@ -106,16 +119,19 @@ class WordPairing:
     def _kept(self, sentence: Sentence) -> list[bool]:
         return [not self._convention.deletes_word(tag) for tag in sentence.main_tags()]
 
+    def _plain_words(self, sentence: Sentence) -> list[str]:
+        equal = self._convention.equal_words
+        return [self._spelling.plain(equal.get(word, word)) for word in sentence.words]
+
+    def _kept_words(self, sentence: Sentence) -> tuple[str, ...]:
+        return tuple(compress(self._plain_words(sentence), self._kept(sentence)))
+
     def _match(self, gold: Sentence, predicted: Sentence, number: int) -> dict[int, int]:
         """From predicted words to gold ones. Deleted words may be absent from either side."""
         gold_kept, predicted_kept = self._kept(gold), self._kept(predicted)
         if gold.words == predicted.words and gold_kept == predicted_kept:
             return {word: word for word in range(len(gold.words))}
-        equal = self._convention.equal_words
-        truths, answers = (
-            [self._spelling.plain(equal.get(word, word)) for word in sentence.words]
-            for sentence in (gold, predicted)
-        )
+        truths, answers = self._plain_words(gold), self._plain_words(predicted)
         if list(compress(truths, gold_kept)) == list(compress(answers, predicted_kept)):
             kept = (compress(range(len(side)), side) for side in (predicted_kept, gold_kept))
             return dict(zip(*kept, strict=True))
@@ -160,6 +176,23 @@ def has_failed(predicted: Sentence) -> bool:
 
 def _is_blank(predicted: Sentence) -> bool:
     return bool(predicted.extras.get(BLANK_LINE))
+
+
+def _by_line(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
+    """Trees that start on one line of a file, together. Any other sentence is alone."""
+    for source, found in groupby(sentences, lambda one: one.tree and one.source):
+        yield from [list(found)] if source and source.line else ([one] for one in found)
+
+
+def _joined(fragments: Sequence[Sentence]) -> Sentence:
+    words: list[str] = []
+    brackets = []
+    for one in fragments:
+        for label, start, end in one.tree.brackets if one.tree else ():
+            brackets.append(Bracket(label, len(words) + start, len(words) + end))
+        words += one.words
+    tags = {"xpos": tuple(tag for one in fragments for tag in one.main_tags())}
+    return Sentence(tuple(words), tags, Tree(tuple(brackets), None), fragments[0].source)
 
 
 def _alignment(
