@@ -1,7 +1,8 @@
 """The public functions that join several packages."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, cast
 
@@ -11,8 +12,10 @@ from ramura.formats.reader import PathLike, Paths, Reader
 from ramura.formats.writer import write_sentences
 from ramura.schemes.scheme import Scheme, SchemeLike, TagLevel, load_scheme
 from ramura.scoring.convention import read_parameters
+from ramura.scoring.raw import score_same_text
 from ramura.scoring.scorer import score_sentences
 from ramura.scoring.totals import Scores
+from ramura.tasks.base.convention import Convention
 
 if TYPE_CHECKING:
     from ramura.runtime.pipeline import Pipeline
@@ -28,13 +31,27 @@ def read(
     encoding: str | None = None,
     skip_invalid: bool = False,
 ) -> Iterator[Sentence]:
-    """Stream the sentences of files or folders. Nothing is cleaned unless a scheme is given."""
+    """Stream the sentences of files or folders.
+
+    Args:
+        path: A file, a folder, ``-`` for standard input, or a list of these.
+        format: The files' format. By default, each file's content decides.
+        scheme: The name or file of a scheme to clean the sentences by. By default, none is used.
+        encoding: The files' encoding, if it is not UTF-8, UTF-16 or UTF-32.
+        skip_invalid: Warn of an invalid sentence and go on, instead of raising ``InputError``.
+    """
     reader = Reader(path, format=format, encoding=encoding, skip_invalid=skip_invalid)
     return iter(reader) if scheme is None else reader.cleaned(load_scheme(scheme))
 
 
 def write(sentences: Iterable[Sentence], path: PathLike, *, format: str) -> None:
-    """Write a file, whole or not at all."""
+    """Write sentences to a file. If that fails, the file is left as it was.
+
+    Args:
+        sentences: What to write.
+        path: The file.
+        format: Its format, such as ``brackets``, ``conllu`` or ``jsonl``.
+    """
     write_sentences(sentences, format, path)
 
 
@@ -45,24 +62,37 @@ def score(
     scheme: SchemeLike | None = None,
     prm: PathLike | None = None,
     tags: TagLevel = "whole",
+    raw: bool = False,
 ) -> Scores:
-    """Score predictions against gold, each given as files or as sentences.
+    """Score predictions against gold. Every sentence counts, and a failed parse is a miss.
 
-    Both sides are cleaned by ``scheme``. With ``prm``, an EVALB parameter file, they are cleaned
-    only if a scheme is named.
+    Args:
+        gold: The right answers, as files, folders or sentences.
+        predicted: Any tool's predictions for them, in the same order.
+        scheme: The name or file of the scheme that cleans both sides. By default, that of the gold
+            file's format; with ``prm``, none.
+        prm: An EVALB parameter file to count by.
+        tags: ``"whole"`` tags, or the scheme's ``"category"`` of each.
+        raw: The predictions were made from raw text, so their words and sentences may differ from
+            the gold ones. They are matched by their characters, as in UD's scorer.
     """
+    convention = _convention(prm, raw)
     if tags not in ("whole", "category"):
         raise UsageError(f"tags must be 'whole' or 'category', not {tags!r}")
     if prm and scheme is None and tags == "category":
         raise UsageError("categories come from a scheme, so name one")
-    truths, answers = _open(gold), _open(predicted)
+    truths, answers = (
+        _open(gold),
+        _open(predicted, partial(Reader.of_predictions, format=None, encoding=None)),
+    )
     chosen = None
     if scheme is not None or prm is None:
         chosen = (
             truths.scheme(scheme) if isinstance(truths, Reader) else load_scheme(scheme or "penn")
         )
         truths, answers = _clean(truths, chosen), map(chosen.clean, answers)
-    convention = read_parameters(prm) if prm else None
+        if raw:
+            return score_same_text(truths, answers, scheme=chosen, level=tags)
     return score_sentences(truths, answers, scheme=chosen, convention=convention, level=tags)
 
 
@@ -75,32 +105,40 @@ def evaluate(
 ) -> Scores:
     """Run a model on the words of gold sentences, and score it under the model's own scheme.
 
-    With ``raw``, the model gets their running text, and must find the sentences and words too.
+    Args:
+        model: A loaded model, a model's folder, or the folders of an ensemble.
+        gold: The right answers, as files, folders or sentences.
+        prm: An EVALB parameter file to count by.
+        raw: Give the model running text, so that it must find the sentences and words too.
     """
     from ramura.runtime.evaluation import evaluate_raw, evaluate_words
     from ramura.runtime.loading import load
 
-    if raw and prm:
-        raise UsageError("EVALB's parameters need gold words, so they do not go with raw text")
-    convention = read_parameters(prm) if prm else None
+    convention = _convention(prm, raw)
     truths = _open(gold)
     pipeline = load(model) if isinstance(model, os.PathLike | Sequence) else model
     cleaned = _clean(truths, pipeline._scheme)
     return evaluate_raw(pipeline, cleaned) if raw else evaluate_words(pipeline, cleaned, convention)
 
 
-def _open(data: Data) -> Iterable[Sentence]:
+def _convention(prm: PathLike | None, raw: bool) -> Convention | None:
+    if raw and prm:
+        raise UsageError("EVALB's parameters need gold words, so they do not go with raw text")
+    return read_parameters(prm) if prm else None
+
+
+def _open(data: Data, reader: Callable[[Paths], Reader] = Reader) -> Iterable[Sentence]:
     if isinstance(data, Reader):
         return data
     if isinstance(data, str | os.PathLike):
-        return Reader(data)
+        return reader(data)
     items = iter(data)
     first = next(items, None)
     if first is None:
         return ()
     if isinstance(first, Sentence):
         return cast(Iterable[Sentence], chain([first], items))
-    return Reader(cast(Paths, [first, *items]))
+    return reader(cast(Paths, [first, *items]))
 
 
 def _clean(sentences: Iterable[Sentence], scheme: Scheme) -> Iterable[Sentence]:

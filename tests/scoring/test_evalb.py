@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import ramura
-from ramura.formats.reader import Reader
 
 OWN = Path(__file__).parent / "evalb"
 OWN_CASES = ["labelled", "unlabelled", "spmrl"]
@@ -30,9 +29,7 @@ def case(request):
 
 def test_each_sentence_that_evalb_scores_has_its_counts(case):
     gold, predicted, prm, printed = case
-    scores = ramura.score(
-        gold, Reader.of_predictions(predicted, format=None, encoding=None), prm=prm
-    )
+    scores = ramura.score(gold, predicted, prm=prm)
     rows = [row.split() for row in printed.split("=\n")[1].splitlines()[:-1]]
     assert len(rows) == scores.sentences
     ours = zip(scores.by_sentence["f1"], scores.by_sentence["xpos_accuracy"], strict=True)
@@ -54,11 +51,7 @@ def test_the_summary_is_evalbs(cli, case):
 
 def test_the_sentences_that_evalb_skips_are_scored_too(cli):
     files = OWN / "gold.mrg", OWN / "predicted.mrg"
-    scores = ramura.score(
-        files[0],
-        Reader.of_predictions(files[1], format=None, encoding=None),
-        prm=OWN / "labelled.prm",
-    )
+    scores = ramura.score(*files, prm=OWN / "labelled.prm")
     mistagged_comma, *failed = scores.by_sentence["f1"][6:10]
     assert (mistagged_comma, failed, scores.failed) == ((4, 4, 4), [(0, 3, 0)] * 3, 3)
     outcome = cli("score", *files, "--prm", OWN / "labelled.prm")

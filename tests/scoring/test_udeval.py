@@ -10,7 +10,7 @@ from udtools import udeval
 import ramura
 from ramura import Dependencies, InputError, Sentence
 from ramura.schemes.scheme import load_scheme
-from ramura.scoring.raw import score_raw, score_same_text
+from ramura.scoring.raw import score_raw
 from ramura.tasks.base.metric_counts import Accuracy
 from ramura.tasks.segmentation.running_text import own_tokens, write_out
 
@@ -142,7 +142,7 @@ def assert_as_udeval(scores, gold, predicted, *, without=()):
 
 def score_texts(gold, predicted):
     sides = (read_data(text, format="conllu") for text in (gold, predicted))
-    return score_same_text(*sides, scheme=UD, level="whole")
+    return ramura.score(*sides, raw=True)
 
 
 def test_from_raw_text():
@@ -192,6 +192,15 @@ def test_multiword_tokens_in_running_text():
         "gold": 2,
         "predicted": 1,
     }
+
+
+def test_the_command_matches_other_words_only_when_asked(cli, tmp_path):
+    (tmp_path / "gold").write_text(f"{row(1, 'New', 2)}{row(2, 'York', 0)}{row(3, '!', 2)}\n")
+    (tmp_path / "other").write_text(f"{row(1, 'New York', 0)}{row(2, '!', 1)}\n")
+    refused = cli("score", tmp_path / "gold", tmp_path / "other")
+    assert (refused.code, "ramura score --raw" in refused.err) == (1, True)
+    printed = cli("score", tmp_path / "gold", tmp_path / "other", "--raw").out
+    assert {"F1 of words 40.00", "LAS 0.00"} <= {" ".join(s.split()) for s in printed.splitlines()}
 
 
 def test_another_text_is_an_error_that_shows_where():

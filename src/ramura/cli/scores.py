@@ -18,6 +18,10 @@ def score(
     scheme: options.SchemeName = None,
     prm: options.Prm = None,
     tags: options.Tags = None,
+    raw: Annotated[
+        bool,
+        Option("--raw", help="PRED was made from raw text, so its words may differ from GOLD."),
+    ] = False,
     json: options.Json = False,
     source_format: options.From = None,
     encoding: options.Encoding = None,
@@ -27,7 +31,7 @@ def score(
         raise UsageError("only one of GOLD and PRED can be standard input")
     truths = Reader(gold, format=source_format, encoding=encoding)
     answers = Reader.of_predictions(predicted, format=source_format, encoding=encoding)
-    scores = api.score(truths, answers, scheme=scheme, prm=prm, tags=tags or "whole")
+    scores = api.score(truths, answers, scheme=scheme, prm=prm, tags=tags or "whole", raw=raw)
     print_result(scores, json)
 
 

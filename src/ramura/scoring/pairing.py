@@ -48,7 +48,7 @@ class WordPairing:
                 answers = list(self._join_fragments(truths, chain([line], lines)))
                 yield from zip_longest(truths, self._without_stray_lines(truths, answers))
                 return
-            yield truth, line and line[0]
+            yield from zip_longest([truth], line or ())
 
     def _join_fragments(
         self, gold: Sequence[Sentence], lines: Iterable[list[Sentence]]
@@ -181,7 +181,10 @@ def _is_blank(predicted: Sentence) -> bool:
 def _by_line(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
     """Trees that start on one line of a file, together. Any other sentence is alone."""
     for source, found in groupby(sentences, lambda one: one.tree and one.source):
-        yield from [list(found)] if source and source.line else ([one] for one in found)
+        if source and source.line:
+            yield list(found)
+        else:
+            yield from ([one] for one in found)
 
 
 def _joined(fragments: Sequence[Sentence]) -> Sentence:
