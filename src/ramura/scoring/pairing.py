@@ -158,13 +158,6 @@ class WordPairing:
         return matches
 
 
-def line_up(
-    gold: Iterable[Sentence], predicted: Iterable[Sentence], spelling: Spelling
-) -> list[Sentence]:
-    """One prediction for each gold sentence, as ``score_sentences`` pairs them."""
-    return [answer for _, answer in WordPairing(Convention(), spelling).sentences(gold, predicted)]
-
-
 def as_failed(gold: Sentence, predicted: Sentence) -> Sentence:
     """What is scored in place of a prediction that is missing or unusable."""
     return Sentence(gold.words, source=predicted.source, extras={_FAILED: True})

@@ -10,7 +10,8 @@ from ramura.document.tree import Span
 from ramura.errors import RamuraError
 from ramura.schemes.scheme import Scheme, TagLevel
 from ramura.scoring.offsets import align_by_offsets
-from ramura.scoring.scorer import Tally, describe, without_copied
+from ramura.scoring.scorer import describe
+from ramura.scoring.tally import Tally, without_copied
 from ramura.scoring.totals import Scores
 from ramura.tasks.base.convention import Convention
 
