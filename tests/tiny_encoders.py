@@ -95,8 +95,20 @@ def make_unigram(folder):
     return _save(folder, tokenizer, *classes, max_position_embeddings=66, pad_token_id=1)
 
 
-def make_distilbert(folder):
-    """Its layers are not laid out as BERT's are."""
+def make_distilbert(folder, *, layers=1):
+    """BERT's layers under other names."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(make_bert(folder))
     classes = transformers.DistilBertModel, transformers.DistilBertConfig
-    return _save(folder, tokenizer, *classes, hidden_dim=64, max_position_embeddings=48)
+    shape = {"hidden_dim": 64, "max_position_embeddings": 48, "num_hidden_layers": layers}
+    return _save(folder, tokenizer, *classes, **shape)
+
+
+def make_modernbert(folder, *, layers=1):
+    """Pre-norm layers of two kinds with rotary positions, so its graph must be traced."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(make_bert(folder))
+    classes = transformers.ModernBertModel, transformers.ModernBertConfig
+    ids = {"pad": 0, "bos": 2, "cls": 2, "eos": 3, "sep": 3}
+    shape = {"num_hidden_layers": layers, "local_attention": 8, "max_position_embeddings": 48}
+    return _save(
+        folder, tokenizer, *classes, **shape, **{f"{k}_token_id": i for k, i in ids.items()}
+    )

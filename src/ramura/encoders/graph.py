@@ -4,125 +4,89 @@ The table of embeddings stays outside the graph, where it can be trimmed and lef
 """
 
 import logging
-import warnings
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from numpy.linalg import norm
+from torch import Tensor
 
+from ramura.encoders.families import family_of
+from ramura.encoders.fused import write_fused
+from ramura.encoders.layers import LowestLayers
 from ramura.encoders.loading import usable_window
 from ramura.encoders.outliers import channel_divisors
+from ramura.encoders.quantization import int8_layers, running_in_int8
+from ramura.encoders.traced import write_traced
 from ramura.errors import RamuraError, first_line
-from ramura.graphs.builder import FUSED, OPSET, Graph, array
-from ramura.graphs.session import import_runtime, open_session
+from ramura.graphs.builder import array
+from ramura.graphs.session import open_session
 
 log = logging.getLogger(__name__)
 
-_BERT_FAMILY = {"bert", "roberta", "xlm-roberta", "camembert"}
+# How far a graph's vectors may be from the encoder's, relative to their length.
+_FLOAT_TOLERANCE = 0.001
+_INT8_TOLERANCE = 0.1
+# The errors that a traced int8 graph aims for, in turn. A lower one keeps more layers in float32.
+_INT8_TARGETS = (0.04, 0.01)
 
 
 def write_encoder(encoder: Any, path: Path, *, int8: bool, sample: list[Tensor]) -> None:
-    """For int8, ``sample`` has rows of piece ids like those that the encoder will meet."""
-    config = encoder.config
-    if config.model_type in _BERT_FAMILY and config.hidden_act == "gelu" and not config.is_decoder:
-        _write_fused(encoder, path, int8=int8, sample=sample)
-    else:
-        log.info("tracing the %s encoder; only BERT and RoBERTa are fused", config.model_type)
-        _write_traced(encoder, path, int8=int8)
-    _check(encoder, path, tolerance=0.5 if int8 else 0.001)
+    """Write the graph of an encoder, or of its ``lowest_layers``, and check it.
 
-
-def _write_fused(encoder: Any, path: Path, *, int8: bool, sample: list[Tensor]) -> None:
-    divisors = channel_divisors(encoder, sample) if int8 else {}
-    graph, tables = Graph(int8=int8), encoder.embeddings
-    pieces = graph.input("pieces", "pieces", encoder.config.hidden_size)
-    # RoBERTa's kin number positions from just after the padding index.
-    padding = tables.position_embeddings.padding_idx
-    positions = tables.position_embeddings.weight[0 if padding is None else padding + 1 :]
-    positions = positions + tables.token_type_embeddings.weight[0]
-    places = graph.op("Slice", positions, [0], graph.op("Shape", pieces, end=1))
-    states = graph.op("Unsqueeze", graph.norm(pieces, tables.LayerNorm, skip=places), [0])
-    for layer in encoder.encoder.layer:
-        states = _attention(graph, layer.attention, states, divisors)
-        states = _feed_forward(graph, layer, states, divisors)
-    graph.save(path, [graph.op("Squeeze", states, [0])])
-
-
-def _attention(graph: Graph, layer: Any, states: str, divisors: dict[nn.Module, Tensor]) -> str:
-    own, output = layer.self, layer.output
-    parts = (own.query, own.key, own.value)
-    weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
-    projected = graph.smoothed_linear(states, weight, bias, divisors.get(own.query))
-    mixed = graph.attention(projected, own.num_attention_heads)
-    mixed = graph.linear(mixed, output.dense.weight, output.dense.bias)
-    return graph.norm(mixed, output.LayerNorm, skip=states)
-
-
-def _feed_forward(graph: Graph, layer: Any, states: str, divisors: dict[nn.Module, Tensor]) -> str:
-    first, second = layer.intermediate.dense, layer.output.dense
-    inner = graph.smoothed_linear(states, first.weight, first.bias, divisors.get(first))
-    fed = graph.rowwise_linear(graph.op("Gelu", inner, domain=FUSED), second.weight, second.bias)
-    return graph.norm(fed, layer.output.LayerNorm, skip=states)
-
-
-class _FromEmbeddings(nn.Module):
-    def __init__(self, encoder: nn.Module) -> None:
-        super().__init__()
-        self.encoder = encoder
-
-    def forward(self, pieces: Tensor) -> Tensor:
-        return self.encoder(inputs_embeds=pieces[None], return_dict=True).last_hidden_state[0]
-
-
-def _write_traced(encoder: Any, path: Path, *, int8: bool) -> None:
-    import_runtime()
-    from onnxruntime.quantization import quantize_dynamic
-
-    example = encoder.get_input_embeddings()(torch.arange(8))
-    disabled = logging.root.manager.disable
-    logging.disable(logging.WARNING)  # Both libraries advise at length; ``_check`` decides.
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            torch.onnx.export(
-                _FromEmbeddings(encoder).eval(),
-                (example,),
-                path,
-                input_names=["pieces"],
-                dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
-                opset_version=OPSET,
-                external_data=False,
-                verbose=False,
-            )
+    For int8, ``sample`` has piece ids of shape (1, pieces), like those that the encoder will meet.
+    """
+    if isinstance(encoder, LowestLayers):
+        encoder = encoder.as_encoder()
+    for _ in _attempts(encoder, path, int8=int8, sample=sample):
+        error = graph_error(encoder, path, sample)
+        verdict = f"the graph's vectors are {error:.1%} away from the encoder's"
         if int8:
-            settings = {"per_channel": True, "reduce_range": True}
-            quantize_dynamic(path, path, op_types_to_quantize=["MatMul"], **settings)
-    except (OSError, MemoryError):
-        raise
-    except Exception as error:  # torch's exporter and ONNX's tools share no base class.
-        raise _cannot(encoder, first_line(error.__cause__ or error)) from None
-    finally:
-        logging.disable(disabled)
+            log.info("in int8, %s", verdict)
+        if error <= (_INT8_TOLERANCE if int8 else _FLOAT_TOLERANCE):
+            return
+    raise _export_error(encoder, verdict)
 
 
-def _check(encoder: Any, path: Path, *, tolerance: float) -> None:
-    """The graph must agree with the encoder, at lengths that it was not traced with."""
-    table = encoder.get_input_embeddings()
-    rows = [torch.linspace(5, len(table.weight) - 1, n).long() for n in (3, usable_window(encoder))]
+def _attempts(encoder: Any, path: Path, *, int8: bool, sample: Sequence[Tensor]) -> Iterator[None]:
+    """Write one graph after another to ``path``, the quickest first, and pause after each."""
+    config = encoder.config
+    if parts := family_of(config).fused_parts(encoder):
+        divisors = channel_divisors(encoder, sample) if int8 else {}
+        write_fused(parts, path, heads=config.num_attention_heads, int8=int8, divisors=divisors)
+        yield
+    log.info("tracing the %s encoder", config.model_type)
+    for quantized in int8_layers(encoder, sample, _INT8_TARGETS) if int8 else [{}]:
+        try:
+            with running_in_int8(quantized):
+                write_traced(encoder, path)
+        except (OSError, MemoryError):
+            raise
+        except Exception as error:  # torch's exporter and ONNX's tools share no base class.
+            raise _export_error(encoder, first_line(error.__cause__ or error)) from None
+        yield
+
+
+def graph_error(encoder: Any, path: Path, sample: Sequence[Tensor]) -> float:
+    """The relative error of a graph's vectors on short rows or on a full window: the worse one."""
+    table, window = encoder.get_input_embeddings(), usable_window(encoder)
+    short = [ids[0] for ids in sample] or [torch.linspace(5, len(table.weight) - 1, 7).long()]
+    rows = [*short, torch.cat(short).repeat(window)[:window]]
     try:
         session = open_session(path)
-        results = [session.run(None, {"pieces": array(table(ids))})[0] for ids in rows]
+        found = [session.run(None, {"pieces": array(table(ids))})[0] for ids in rows]
     except Exception as error:  # ONNX Runtime's errors share no base class.
-        raise _cannot(encoder, first_line(error)) from None
-    for ids, found in zip(rows, results, strict=True):
-        expected = array(encoder(input_ids=ids[None], return_dict=True).last_hidden_state[0])
-        gap = np.linalg.norm(found - expected) / np.linalg.norm(expected)
-        if not gap <= tolerance:
-            raise _cannot(encoder, f"the graph's vectors are {gap:.1%} away from the encoder's")
+        raise _export_error(encoder, first_line(error)) from None
+    outputs = (encoder(input_ids=ids[None], return_dict=True) for ids in rows)
+    expected = np.concatenate([array(output.last_hidden_state[0]) for output in outputs])
+    difference = np.concatenate(found) - expected
+    parts = (slice(-window), slice(-window, None))
+    return np.max([norm(difference[part]) / norm(expected[part]) for part in parts])
 
 
-def _cannot(encoder: Any, cause: str) -> RamuraError:
+def _export_error(encoder: Any, cause: str) -> RamuraError:
     return RamuraError(
         f"cannot export this {encoder.config.model_type} encoder: {cause.rstrip('.')}. The model "
         "still runs as it is, and `ramura distil --encoder` can move it to another encoder"

@@ -1,7 +1,7 @@
 """Loading a Hugging Face encoder."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,16 @@ from torch import nn
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 from transformers.utils import logging as hub_logging
 
+from ramura.encoders.families import family_of
 from ramura.errors import RamuraError, UsageError, first_line
 from ramura.memory import is_out_of_memory
 
 log = logging.getLogger(__name__)
 
-# The window of an encoder that states no limit, and the widest worth its quadratic attention.
+# The most pieces that any encoder is given at once, since attention's cost is quadratic in them.
 MAX_WINDOW = 512
+
+Layers = int | Sequence[int]
 
 
 @contextmanager
@@ -35,25 +38,60 @@ def quietly() -> Iterator[None]:
 
 
 def load_encoder(
-    name: str | Path, *, with_mlm_head: bool = False, layers: int = 0, **options: Any
+    name: str | Path, *, with_mlm_head: bool = False, layers: Layers = 0, **options: Any
 ) -> nn.Module:
-    """An encoder in float32, with all of its weights, and without running code from its folder.
+    """An encoder in float32, with all of its weights, and without fetching or running any code.
 
-    With ``layers``, it keeps only that many, from the bottom.
+    ``layers`` is how many layers to keep from the bottom, with 0 for all. Or it lists the layers
+    to keep, counted from 1. ``options`` go to ``from_pretrained``.
     """
     config = AutoConfig.from_pretrained(name, trust_remote_code=False)
     if config.is_encoder_decoder:
         raise ValueError("it is an encoder-decoder model, and Ramura needs an encoder")
     if getattr(config, "quantization_config", None):
         raise ValueError("it is quantized, and Ramura needs full weights")
-    if layers > config.num_hidden_layers:
-        raise UsageError(f"cannot keep {layers} layers: '{name}' has {config.num_hidden_layers}")
-    if layers:
-        config.num_hidden_layers = layers
-        if getattr(config, "layer_types", None):
-            config.layer_types = config.layer_types[:layers]
-        options["config"] = config
-    options |= {"dtype": torch.float32, "trust_remote_code": False, "output_loading_info": True}
+    numbers = _layer_numbers(layers, name, config.num_hidden_layers)
+    if numbers:
+        family_of(config).cut_config(config, numbers)
+    encoder = _from_pretrained(name, with_mlm_head, options | {"config": config})
+    if numbers and numbers[-1] > len(numbers):
+        # The encoder has the right shape, but the weights of the lowest layers.
+        deeper = load_encoder(name, layers=numbers[-1], **options)
+        _copy_layers(deeper, numbers, encoder.base_model)
+    return encoder
+
+
+def _layer_numbers(layers: Layers, name: str | Path, available: int) -> list[int]:
+    if isinstance(layers, int):
+        if layers > available:
+            raise UsageError(f"cannot keep {layers} layers: '{name}' has {available}")
+        return list(range(1, layers + 1))
+    numbers = list(layers)
+    if numbers != [number for number in range(1, available + 1) if number in numbers]:
+        raise UsageError(
+            f"cannot keep the layers {numbers}: list them in rising order, from among the layers "
+            f"1 to {available} of '{name}'"
+        )
+    return numbers
+
+
+def _copy_layers(source: Any, numbers: list[int], target: Any) -> None:
+    layer_list = family_of(source.config).layer_list(source)
+    refusal = f"cannot keep the layers {numbers} of this {source.config.model_type} encoder"
+    if layer_list is None:
+        raise UsageError(f"{refusal}: give a number of layers to keep from the bottom")
+    for place, number in enumerate(numbers):
+        weights = source.get_submodule(layer_list)[number - 1].state_dict()
+        try:
+            target.get_submodule(layer_list)[place].load_state_dict(weights)
+        except RuntimeError:  # ModernBERT's first layer, for one, has no norm.
+            raise UsageError(f"{refusal}: layer {number} cannot stand in for {place + 1}") from None
+
+
+def _from_pretrained(name: str | Path, with_mlm_head: bool, options: Mapping[str, Any]) -> Any:
+    options = {**options, "dtype": torch.float32, "output_loading_info": True}
+    # With kernels on, transformers fetches them from the Hub once the encoder is on a GPU.
+    options |= {"trust_remote_code": False, "use_kernels": False}
     kind = AutoModelForMaskedLM if with_mlm_head else AutoModel
     # Attention is always named here, because a config can name a kernel to fetch and run.
     try:
@@ -73,9 +111,9 @@ def load_encoder(
 
 
 def load_pretrained(
-    name: str, *, with_mlm_head: bool = False, layers: int = 0
+    name: str, *, with_mlm_head: bool = False, layers: Layers = 0
 ) -> tuple[nn.Module, Any]:
-    """An encoder and its tokenizer, by Hub id or folder."""
+    """An encoder and its tokenizer, by Hub id or folder. See ``load_encoder`` for ``layers``."""
     try:
         with quietly() if Path(name).is_dir() else _only_download_bars():
             encoder = load_encoder(name, with_mlm_head=with_mlm_head, layers=layers)
@@ -102,9 +140,4 @@ def _only_download_bars() -> Iterator[None]:
 
 def usable_window(encoder: Any) -> int:
     """How many pieces the encoder takes. Tokenizers often misstate this, so the model decides."""
-    limit = getattr(encoder.config, "max_position_embeddings", None) or 0
-    table = getattr(getattr(encoder, "embeddings", None), "position_embeddings", None)
-    if isinstance(table, nn.Embedding) and table.padding_idx is not None:
-        # RoBERTa's kin number positions from just after the padding index.
-        limit = table.num_embeddings - table.padding_idx - 1
-    return min(limit, MAX_WINDOW) if limit > 0 else MAX_WINDOW
+    return min(family_of(encoder.config).position_limit(encoder) or MAX_WINDOW, MAX_WINDOW)

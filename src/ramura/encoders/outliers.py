@@ -1,4 +1,4 @@
-"""Finding the channels of an encoder whose large values would use up the range of a byte."""
+"""Finding an encoder's outlier channels, whose large values would use up int8's range."""
 
 import random
 from collections.abc import Iterable, Mapping
@@ -13,7 +13,10 @@ _SENTENCE_LENGTHS = range(4, 40, 2)
 
 
 def sample_pieces(word_counts: Mapping[str, int], splitter: Splitter) -> list[Tensor]:
-    """Rows of piece ids, from training words drawn at random. Outliers need no grammar."""
+    """Piece ids of shape (1, pieces), for made-up sentences of random training words.
+
+    A model folder holds no sentences, and the outlier channels depend little on word order.
+    """
     generator, words, counts = random.Random(1), list(word_counts), list(word_counts.values())
     sentences = (splitter.split(generator.choices(words, counts, k=n)) for n in _SENTENCE_LENGTHS)
     batches = (make_batch([one], splitter.settings, "first") for one in sentences)

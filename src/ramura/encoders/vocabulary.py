@@ -41,7 +41,7 @@ def trim(tokenizer: str, settings: PieceSettings, used: Iterable[int]) -> Trimme
         model["vocab"] = {piece: new[old] for piece, old in ids.items() if old in new}
     for token in record["added_tokens"]:
         token["id"] = new[token["id"]]
-    # These hold old ids. Ramura frames and pads sentences itself.
+    # These hold old ids, and Ramura adds special pieces and padding itself.
     record["post_processor"] = record["padding"] = None
     moved: Record = {key: new[getattr(settings, key)] for key in ("unknown", "padding")}
     for key in ("opening", "closing", "special"):
