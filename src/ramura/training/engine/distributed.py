@@ -1,7 +1,7 @@
 """The processes that ``torchrun`` or ``accelerate launch`` started to train one model.
 
-All take each step together. The first alone scores dev, keeps files and speaks. A process on its
-own is a team of one, and needs no torch here.
+Every rank takes part in every step. Only rank 0 evaluates, saves checkpoints and logs. Without a
+launcher there is one rank, and this module does not import torch.
 """
 
 import logging
@@ -32,24 +32,25 @@ def is_main_process() -> bool:
 
 
 def initialize() -> None:
+    """Join the process group, if a launcher started this process."""
     if world_size() == 1:
         return
     import torch
     from accelerate import PartialState
 
-    # The others wait while the leader scores dev or saves, however long that takes.
+    # The other ranks wait while rank 0 evaluates or saves, however long that takes.
     PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(days=1))
     if not is_main_process():
         logging.getLogger("ramura").setLevel(logging.ERROR)
 
 
 def shard(items: Sequence[Item]) -> Sequence[Item]:
-    """This process's part of a batch."""
+    """This rank's share of a batch. It is empty if the batch has too few items."""
     return items[rank() :: world_size()]
 
 
 def on_main_process(work: Callable[[], Item]) -> Item:
-    """The leader does the work, and all get its result, or its error."""
+    """Run ``work`` on rank 0. Every rank returns its result, or raises its ``RamuraError``."""
     if world_size() == 1:
         return work()
     from torch import distributed
@@ -66,20 +67,21 @@ def on_main_process(work: Callable[[], Item]) -> Item:
     return outcome[0]
 
 
-def any_process(wish: bool) -> bool:
+def any_process(flag: bool) -> bool:
+    """Whether ``flag`` is true on any rank. It waits until every rank has called it."""
     if world_size() == 1:
-        return wish
+        return flag
     from torch import distributed
 
-    wishes = [False] * world_size()
-    distributed.all_gather_object(wishes, wish)
-    return any(wishes)
+    flags = [False] * world_size()
+    distributed.all_gather_object(flags, flag)
+    return any(flags)
 
 
 def all_reduce_gradients(parameters: Sequence["Tensor"], loss: float) -> float:
-    """Replace each gradient with the team's sum, and give the sum of the losses.
+    """Replace each gradient with its sum over all ranks, and return the sum of their losses.
 
-    A parameter that no process used keeps no gradient, as it would in one process.
+    A parameter that no rank used keeps no gradient, as it would in one process.
     """
     if world_size() == 1:
         return loss

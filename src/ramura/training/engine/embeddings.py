@@ -35,7 +35,10 @@ class UsedRows(nn.Module):
 
 
 def train_used_rows(encoder: Any, used: Iterable[int]) -> None:
-    """A table of a special class, which may scale its rows, is left to train whole."""
+    """Make the ``used`` rows the only trained part of the encoder's input embeddings.
+
+    A subclass of ``nn.Embedding`` may scale its rows, so such a table is trained whole.
+    """
     table = encoder.get_input_embeddings()
     if type(table) is nn.Embedding:
         encoder.set_input_embeddings(UsedRows(table, used))

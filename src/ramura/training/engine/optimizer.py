@@ -24,10 +24,18 @@ def _accelerator() -> Any:
 
 
 class Optimizer:
-    """``rate_key`` names, for a parameter, the setting that holds its learning rate."""
+    """Moves ``network`` to the training device, and updates the parameters that need gradients.
+
+    For a parameter's name, ``rate_key`` names the setting that holds its peak learning rate, and
+    ``rate_scale`` gives a factor for that rate, as for rates that decay by layer.
+    """
 
     def __init__(
-        self, network: nn.Module, settings: Optimization, rate_key: Callable[[str], str]
+        self,
+        network: nn.Module,
+        settings: Optimization,
+        rate_key: Callable[[str], str],
+        rate_scale: Callable[[str], float] = lambda name: 1.0,
     ) -> None:
         self._network, self._settings = network, settings
         self._accelerator = _accelerator()
@@ -39,7 +47,8 @@ class Optimizer:
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, parameter in self.parameters.items():
             decay = settings.weight_decay if parameter.ndim > 1 else 0.0
-            groups.setdefault((self._rates[rate_key(name)], decay), []).append(parameter)
+            rate = self._rates[rate_key(name)] * rate_scale(name)
+            groups.setdefault((rate, decay), []).append(parameter)
         adam = torch.optim.AdamW(
             [
                 {"params": parameters, "peak_rate": rate, "weight_decay": decay}
@@ -49,11 +58,19 @@ class Optimizer:
             fused=True,
         )
         self._adam = self._accelerator.prepare(adam)
+        if self._accelerator.scaler:
+            # In float16, the gradient scaler sets itself up on its first loss. A rank whose share
+            # of the first batch is empty has no loss, but must still unscale the summed gradients.
+            self._accelerator.scaler.scale(torch.zeros((), device=self.device))
 
     def step(
         self, losses: Iterable[Callable[[], Tensor]], *, number: int, rate_factor: float
     ) -> float:
-        """One update from the summed losses of the whole team's sub-batches. Gives that sum."""
+        """Make update ``number`` from the sub-batches of all ranks, and return their summed loss.
+
+        Each of ``losses`` computes the loss of one of this rank's sub-batches. The peak learning
+        rates are multiplied by ``rate_factor``.
+        """
         seed = np.random.default_rng([self._settings.seed, number, 1]).integers(2**63)
         torch.manual_seed(int(seed) + distributed.rank())
         self._network.train()
@@ -65,12 +82,15 @@ class Optimizer:
             if loss.requires_grad:
                 self._accelerator.backward(loss)
             total += loss.item()
-        # Not an error to try again in smaller parts: the team's sum or the update may be half done.
+        # From here on, running out of memory is fatal. The all-reduce or the update may be half
+        # done, so the caller must not retry with smaller sub-batches.
         with memory_advice("Free some, or use a smaller encoder, then go on with --resume"):
             parameters = list(self.parameters.values())
             total = distributed.all_reduce_gradients(parameters, total)
             if not math.isfinite(total):
                 raise self._diverged(f"the loss became {total} at step {number + 1}")
+            if all(parameter.grad is None for parameter in parameters):
+                return total  # There is nothing to update, which the gradient scaler would refuse.
             if self._settings.clip_norm:
                 self._accelerator.clip_grad_norm_(parameters, self._settings.clip_norm)
             for group in self._adam.param_groups:
@@ -102,7 +122,7 @@ class Optimizer:
         }
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
-        """Take back what ``weights`` and ``moments`` gave."""
+        """Load tensors that ``weights`` and ``moments`` returned."""
         for name, parameter in self.parameters.items():
             if name not in tensors or tensors[name].shape != parameter.shape:
                 raise RamuraError(
