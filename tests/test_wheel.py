@@ -26,5 +26,6 @@ def test_the_wheel_is_whole_and_runs_the_demo_elsewhere(encoder, tmp_path):
         capture_output=True,
         text=True,
     )
-    assert result.stdout.startswith(str(tmp_path / "site")), result.stderr
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.startswith(str(tmp_path / "site"))
     assert (tmp_path / "ramura-demo" / "report.html").is_file()

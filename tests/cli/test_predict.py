@@ -5,6 +5,8 @@ import subprocess
 
 from support import COMMAND, INPUTS, SAMPLE, train_tiny
 
+import ramura
+
 
 def test_evaluate_is_predict_then_score(cli, parser, tmp_path):
     gold, out = SAMPLE / "test.mrg", tmp_path / "out.mrg"
@@ -14,7 +16,7 @@ def test_evaluate_is_predict_then_score(cli, parser, tmp_path):
     assert 50 < scored["brackets"]["f1"] < 100
 
 
-def test_plain_lines_that_mark_their_words_are_tokens_with_a_notice(cli, parser):
+def test_plain_text_with_marked_inner_spaces_is_read_as_tokens_with_a_notice(cli, parser):
     outcome = cli("predict", parser, stdin="Tôi thích cà␣phê .\n".encode())
     assert "as tokens" in outcome.err
     assert outcome.out.startswith("(TOP (S ")
@@ -57,7 +59,9 @@ def test_results_before_a_bad_line_are_not_lost(cli, parser):
 def test_the_input_is_not_overwritten_unasked(cli, parser, tmp_path):
     given = shutil.copyfile(SAMPLE / "test.mrg", tmp_path / "a.mrg")
     (tmp_path / "link").symlink_to(given)
-    assert "--overwrite" in cli("predict", parser, given, "--out", tmp_path / "link").err
+    refused = cli("predict", parser, given, "--out", tmp_path / "link")
+    assert refused.code != 0
+    assert "--overwrite" in refused.err
     assert given.read_bytes() == (SAMPLE / "test.mrg").read_bytes()
     assert cli("predict", parser, given, "--out", given, "--overwrite").code == 0
     assert given.read_text("utf-8") == cli("predict", parser, SAMPLE / "test.mrg").out
@@ -72,7 +76,7 @@ def test_a_closed_pipe_ends_quietly(parser):
     assert process.wait() in (0, 1)
 
 
-def test_an_out_file_is_whole_or_as_it_was_on_a_full_disk(tmp_path):
+def test_a_full_disk_leaves_the_old_output_file_unchanged(tmp_path):
     out = tmp_path / "out.jsonl"
     out.write_text("before")
     result = subprocess.run(
@@ -85,9 +89,15 @@ def test_an_out_file_is_whole_or_as_it_was_on_a_full_disk(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["before"]
 
 
-def test_the_inputs_annotation_does_not_pass_for_predictions(cli, encoder, tmp_path):
-    train_tiny(tmp_path / "m", encoder, data=INPUTS / "multiword.conllu", scheme="ud")
+def test_gold_annotation_in_the_input_is_not_shown_as_predicted(cli, encoder, tmp_path):
+    data = INPUTS / "multiword.conllu"
+    train_tiny(tmp_path / "m", encoder, data=data, scheme="ud")
     given = b"(S (GOLD mar))"
-    assert "GOLD" not in cli("predict", tmp_path / "m", "--to", "columns", stdin=given).out
+    outcome = cli("predict", tmp_path / "m", "--to", "columns", stdin=given)
+    word, tag, *_ = outcome.out.split()
+    assert (outcome.code, word) == (0, "mar")
+    assert tag in {tag for one in ramura.read(data) for tag in one.tags["upos"]}
+    assert "GOLD" not in outcome.out
     outcome = cli("predict", tmp_path / "m", "--to", "jsonl", stdin=given)
+    assert (outcome.code, json.loads(outcome.out)["words"]) == (0, ["mar"])
     assert "not predicted: trees, xpos tags" in outcome.err

@@ -1,10 +1,8 @@
-"""All is checked before the first step, and each fault gets one message with its remedy."""
+"""Bad input to ``train`` gets one message, which says how to mend it."""
 
 import pytest
 import torch
 from support import INPUTS, SAMPLE, tiny_arguments, weights
-
-from ramura.model.network import Network
 
 
 @pytest.mark.parametrize(
@@ -41,6 +39,7 @@ def test_an_unreachable_encoder(cli, tmp_path, monkeypatch):
 
 def test_words_alone_are_nothing_to_learn_from(cli, tmp_path):
     outcome = cli("train", INPUTS / "odd-words.jsonl", "--out", tmp_path / "m")
+    assert outcome.code == 1
     assert "no tags or trees to learn from" in outcome.err
 
 
@@ -53,15 +52,21 @@ def test_a_fault_in_a_recipe_names_its_line(cli, tmp_path, line):
 
 
 def test_running_out_of_memory(cli, tmp_path, encoder, monkeypatch):
-    monkeypatch.setattr(Network, "forward", lambda *_: torch.empty(2**60, dtype=torch.uint8))
-    assert "ran out of memory. Free some" in cli(*tiny_arguments(tmp_path / "m", encoder)).err
+    def allocate_too_much(*_):
+        return torch.empty(2**60, dtype=torch.uint8)
+
+    monkeypatch.setattr(torch.nn.Linear, "forward", allocate_too_much)
+    outcome = cli(*tiny_arguments(tmp_path / "m", encoder))
+    assert outcome.code == 1
+    assert "ran out of memory. Free some" in outcome.err
 
 
 def test_a_model_is_replaced_only_when_asked(cli, tmp_path, encoder):
     arguments = tiny_arguments(tmp_path / "m", encoder, "--epochs", 1)
     assert cli(*arguments).code == 0
     first = weights(tmp_path / "m")
-    assert "--overwrite" in cli(*arguments, "--seed", 2).err
+    refused = cli(*arguments, "--seed", 2)
+    assert (refused.code, "--overwrite" in refused.err) == (1, True)
     assert cli(*arguments, "--seed", 2, "--resume").code == 1
     assert weights(tmp_path / "m") == first
     assert cli(*arguments, "--seed", 2, "--overwrite").code == 0

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from ramura.schemes.scheme import Spelling
 from ramura.subwords.batch import make_batch, under_budget
+from ramura.subwords.spelling import choose_spelling
 from ramura.subwords.splitter import PieceSettings
-from ramura.subwords.view import choose_view
 from ramura.subwords.windows import windows
 
 POOL = {"first": lambda word: word[0], "last": lambda word: word[-1], "mean": np.mean}
@@ -51,5 +51,5 @@ def test_groups_stay_under_the_budget(sizes, budget):
 
 @pytest.mark.parametrize(("training", "shown"), [("și", "șș"), ("şey", "şş"), ("none", "șș")])
 def test_the_encoder_sees_the_variant_of_a_letter_that_training_used(training, shown):
-    spelling, _ = choose_view(Spelling(), "AnyTokenizer", [training])
+    spelling, _ = choose_spelling(Spelling(), "AnyTokenizer", [training])
     assert spelling.plain("șş") == shown

@@ -41,7 +41,7 @@ def test_two_processes_have_the_gradients_of_one(encoder, tmp_path):
         )
 
 
-def test_a_team_resumes_a_run_and_saves_one_model(cli, encoder, tmp_path):
+def test_two_processes_resume_a_run_and_save_one_model(cli, encoder, tmp_path):
     out = tmp_path / "model"
     assert cli(*tiny_arguments(out, encoder, "--epochs", 1)).code == 0
     log = launch("-m", "ramura", *tiny_arguments(out, encoder, "--epochs", 14, "--resume"))

@@ -8,7 +8,7 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 import ramura
 from ramura.training.pretraining import masked
-from ramura.training.pretraining.masked import MaskedLearner, hide
+from ramura.training.pretraining.masked import MaskedLearner, mask_pieces
 
 SMALL = ["--vocabulary", 300, "--set=width=32", "--set=layers=1", "--set=positions=16"]
 QUICK = ["--set=batch_pieces=200", "--set=rate=3e-3"]
@@ -29,7 +29,7 @@ def losses(folder):
 def test_corruption_follows_berts_shares():
     torch.manual_seed(0)
     ids, ordinary = torch.full((400, 100), -1), torch.arange(100).expand(400, 100) >= 50
-    shown, chosen = hide(ids, ordinary, share=0.15, mask_id=-2, vocabulary=9)
+    shown, chosen = mask_pieces(ids, ordinary, share=0.15, mask_id=-2, vocabulary=9)
     assert len(set(chosen.tolist())) == 3000
     assert (shown[~ordinary] == -1).all()
     found = shown.flatten()[chosen]
@@ -47,7 +47,9 @@ def test_a_new_bert_learns_and_can_be_fine_tuned(cli, text, tmp_path):
     assert train_tiny(tmp_path / "m", out).parses
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one(cli, text, tmp_path, monkeypatch):
+def test_a_resumed_run_ends_with_the_weights_of_an_uninterrupted_one(
+    cli, text, tmp_path, monkeypatch
+):
     monkeypatch.setattr(masked, "_BUFFER_ROWS", 40)
     arguments = ["pretrain", text, *SMALL, *QUICK, "--epochs", 2, "--out"]
     assert cli(*arguments, tmp_path / "a").code == 0
@@ -61,10 +63,10 @@ def test_a_resumed_run_ends_as_an_unbroken_one(cli, text, tmp_path, monkeypatch)
     monkeypatch.setattr(MaskedLearner, "step", interrupted)
     assert cli(*arguments, tmp_path / "b").code == 130
     assert "after 1 epochs and 4 batches" in cli(*arguments, tmp_path / "b", "--resume").err
-    assert weights(tmp_path / "a") == weights(tmp_path / "b")
+    assert weights(tmp_path / "a") == weights(tmp_path / "b") != []
 
 
-def test_an_existing_encoder_goes_on_with_its_own_vocabulary(cli, text, tmp_path, encoder):
+def test_an_adapted_encoder_keeps_its_vocabulary(cli, text, tmp_path, encoder):
     arguments = ["pretrain", text, "--encoder", encoder, "--out", tmp_path / "more", *QUICK]
     assert cli(*arguments, "--vocabulary", 300).code == 2
     assert "no masked-language head" in cli(*arguments, "--epochs", 4).err

@@ -42,7 +42,7 @@ def best_labels(scores: Tensor, gold: Tensor) -> Tensor:
 def cky(scores: Tensor, layout: SpanLayout) -> Tensor:
     padded = _Padded(layout, scores.device)
     by_start = padded.table(scores)
-    by_end = by_start.roll(1, 2)  # Right for single words; the loop overwrites the rest.
+    by_end = by_start.roll(1, 2)  # Correct for width 1; the loop fills in the other widths.
     left_widths = torch.ones_like(by_start, dtype=torch.int64)
     for width in range(2, padded.size):
         best, split = _splits(by_start, by_end, width).max(1)

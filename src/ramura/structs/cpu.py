@@ -25,7 +25,7 @@ def _compiled(function: Function) -> Function:
 
 
 @_compiled
-def _at(length: int, start: int, end: int) -> int:
+def _span_index(length: int, start: int, end: int) -> int:
     return start * length - start * (start - 1) // 2 + end - start - 1
 
 
@@ -45,13 +45,13 @@ def cky(scores: Floats, lengths: Indices) -> Indices:
                     total = by_start[start, split] + by_end[end, split]
                     if total > best:
                         best, best_split = total, split
-                best += scores[offset + _at(length, start, end)]
+                best += scores[offset + _span_index(length, start, end)]
                 by_start[start, end] = by_end[end, start] = best
                 splits[start, end] = best_split
         pending = [(0, length)]
         while pending:
             start, end = pending.pop()
-            chosen[written] = offset + _at(length, start, end)
+            chosen[written] = offset + _span_index(length, start, end)
             written += 1
             if end - start > 1:
                 split = int(splits[start, end])
@@ -72,7 +72,7 @@ def inside_outside(scores: Floats, lengths: Indices) -> tuple[Floats, Floats]:
         bare, child, either_by_end = np.zeros(shape), np.zeros(shape), np.zeros(shape)
         for end in range(1, length + 1):
             for start in range(end - 1, -1, -1):
-                score = scores[offset + _at(length, start, end)]
+                score = scores[offset + _span_index(length, start, end)]
                 if end - start > 1:
                     peak, total = -np.inf, 0.0
                     for split in range(start + 1, end):
@@ -90,7 +90,7 @@ def inside_outside(scores: Floats, lengths: Indices) -> tuple[Floats, Floats]:
         uses_either_by_end[length, 0] = 1.0
         for end in range(length, 0, -1):
             for start in range(end):
-                index = offset + _at(length, start, end)
+                index = offset + _span_index(length, start, end)
                 labelled = np.exp(-np.logaddexp(0.0, -scores[index]))
                 as_child, as_either = uses_child[start, end], uses_either_by_end[end, start]
                 marginals[index] = as_either * labelled + as_child * (

@@ -11,7 +11,7 @@ Indices = NDArray[np.int64]
 LabelledSpan = tuple[int, int, int]
 """A start, an end, and a label's index."""
 
-_LONGEST_REMEMBERED = 128
+_LONGEST_CACHED = 128
 
 
 def span_count(length: int) -> int:
@@ -22,7 +22,7 @@ def _spans(length: int) -> Indices:
     return np.array(np.triu_indices(length + 1, k=1), dtype=np.int64)
 
 
-_remembered_spans = lru_cache(maxsize=None)(_spans)
+_cached_spans = lru_cache(maxsize=None)(_spans)
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class SpanLayout:
     def of(cls, lengths: Sequence[int]) -> "SpanLayout":
         counts = [span_count(length) for length in lengths]
         start, end = np.concatenate(
-            [(_remembered_spans if n <= _LONGEST_REMEMBERED else _spans)(n) for n in lengths], 1
+            [(_cached_spans if n <= _LONGEST_CACHED else _spans)(n) for n in lengths], 1
         )
         return cls(
             lengths=np.array(lengths, dtype=np.int64),
@@ -55,7 +55,7 @@ class SpanLayout:
         return int(self.offsets[sentence]) + before + end - start - 1
 
     def by_sentence(self, chosen: Indices, labels: Indices) -> list[list[LabelledSpan]]:
-        """Each sentence's share of some packed spans, without those whose label is negative."""
+        """The ``chosen`` packed spans, by sentence, without those whose label is negative."""
         chosen, labels = chosen[labels >= 0], labels[labels >= 0]
         columns = (self.start[chosen], self.end[chosen], labels)
         spans = list(zip(*(column.tolist() for column in columns), strict=True))

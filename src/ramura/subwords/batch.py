@@ -46,7 +46,10 @@ def piece_count(sentence: WordPieces, settings: PieceSettings) -> int:
 
 
 def under_budget(indices: Iterable[int], sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Groups of like size with at most ``budget`` pieces, padding included, or one sentence."""
+    """Group the ``indices`` of sentences with similar ``sizes``, in pieces.
+
+    A group has at most ``budget`` pieces, padding included, unless it is a single sentence.
+    """
     group: list[int] = []
     for index in sorted(indices, key=sizes.__getitem__):
         if group and (len(group) + 1) * sizes[index] > budget:
@@ -62,7 +65,7 @@ def make_batch(sentences: Sequence[WordPieces], settings: PieceSettings, pooling
     pieces = np.fromiter(chain.from_iterable(words), np.int64)
     word_sizes = np.fromiter(map(len, words), np.int64, len(words))
     lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
-    first_words, first_pieces = _firsts(lengths), _firsts(word_sizes)
+    first_words, first_pieces = _start_offsets(lengths), _start_offsets(word_sizes)
     counts = np.add.reduceat(word_sizes, first_words)
     ids, mask, places = _lay_out(pieces, counts, settings)
 
@@ -83,7 +86,7 @@ def make_batch(sentences: Sequence[WordPieces], settings: PieceSettings, pooling
     return Batch(ids, mask, sources, targets, weights, lengths.tolist(), sentences)
 
 
-def _firsts(sizes: Integers) -> Integers:
+def _start_offsets(sizes: Integers) -> Integers:
     return np.cumsum(sizes) - sizes
 
 
@@ -94,7 +97,7 @@ def _lay_out(
     opening, closing = settings.opening, settings.closing
     room = settings.window - len(opening) - len(closing)
     framed = [windows(count, room) for count in counts.tolist()]
-    shifts = np.repeat(_firsts(counts), list(map(len, framed)))
+    shifts = np.repeat(_start_offsets(counts), list(map(len, framed)))
     bounds = np.fromiter(chain.from_iterable(chain.from_iterable(framed)), np.int64)
     starts, ends, keep_starts, keep_ends = bounds.reshape(-1, 4).T + shifts
     sizes = (ends - starts)[:, None]

@@ -1,4 +1,4 @@
-"""What a word's letters say about it, whichever pieces a tokenizer cuts it into."""
+"""Hashed features of a word's letters: its suffixes, prefixes and shape."""
 
 from functools import lru_cache
 from itertools import groupby
@@ -9,7 +9,7 @@ BUCKETS = 2**16
 _SUFFIXES = (1, 2, 3, 4, 5)
 _PREFIXES = (1, 2, 3)
 FEATURES = len(_SUFFIXES) + len(_PREFIXES) + 1
-_LONGEST_OUTLINE = 5
+_LONGEST_SHAPE = 5
 
 
 def _kind(character: str) -> str:
@@ -19,13 +19,13 @@ def _kind(character: str) -> str:
 
 
 def letter_features(text: str) -> list[str]:
-    """A word's endings and beginnings in lower case, then its outline: ``Aa-0`` for ``Word-12``."""
+    """A word's suffixes and prefixes in lower case, then its shape: ``Aa-0`` for ``Word-12``."""
     marked = f"<{text.lower()}>"
-    outline = "".join(kind for kind, _ in groupby(map(_kind, text)))
+    shape = "".join(kind for kind, _ in groupby(map(_kind, text)))
     return [
         *(marked[-size - 1 :] for size in _SUFFIXES),
         *(marked[: size + 1] for size in _PREFIXES),
-        outline[:_LONGEST_OUTLINE],
+        shape[:_LONGEST_SHAPE],
     ]
 
 

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 from ramura.errors import RamuraError
 from ramura.schemes.scheme import Spelling
 from ramura.settings import Settings
-from ramura.subwords.view import choose_view
+from ramura.subwords.spelling import choose_spelling
 
 MAX_WORD_PIECES = 32
 _MAX_WORD_LENGTH = 512
@@ -33,8 +33,11 @@ class PieceSettings(Settings):
     spelling: Spelling
     inner_space: str
     word_prefix: str
+    """What goes before each word, so that the tokenizer sees the start of a word."""
     fast: bool
+    """Whether the tokenizer runs in the ``tokenizers`` library, with no need of transformers."""
     opening: tuple[int, ...]
+    """The special pieces before a sentence, such as ``[CLS]``. ``closing`` has those after it."""
     closing: tuple[int, ...]
     special: tuple[int, ...]
     unknown: int
@@ -62,14 +65,18 @@ class Splitter:
         window: int,
         inner_space: str | None = None,
     ) -> "Splitter":
-        """Study a Hugging Face tokenizer, fast or slow."""
+        """A splitter for a Hugging Face tokenizer, fast or slow, with settings found by probing it.
+
+        ``words`` are the training words, which decide between a letter's variants. ``window`` is
+        the encoder's limit in pieces, and ``inner_space`` replaces a space inside a word.
+        """
         fast = bool(getattr(tokenizer, "is_fast", False))
         encode = (
             _fast_encode(Tokenizer.from_str(tokenizer.backend_tokenizer.to_str()))
             if fast
             else _slow_encode(tokenizer)
         )
-        spelling, usual_space = choose_view(spelling, type(tokenizer).__name__, words)
+        spelling, usual_space = choose_spelling(spelling, type(tokenizer).__name__, words)
         bare, framed = tokenizer.encode("a", add_special_tokens=False), tokenizer.encode("a")
         if not bare or len(tokenizer) <= len(set(tokenizer.all_special_ids)):
             raise RamuraError("the encoder's tokenizer has no vocabulary; are its files missing?")

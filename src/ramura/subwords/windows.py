@@ -14,7 +14,10 @@ class Window(NamedTuple):
 
 
 def windows(length: int, size: int, *, overlap: int | None = None) -> list[Window]:
-    """Each item is kept from the window that it is most central in. By default half overlaps."""
+    """Windows of ``size`` over ``length`` items, which overlap by half unless ``overlap`` is given.
+
+    Each item's result is kept from the window in which it is most central.
+    """
     if length <= size:
         return [Window(0, length, 0, length)]
     stride = max(1, size // 2) if overlap is None else size - overlap

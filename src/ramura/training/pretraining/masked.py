@@ -32,10 +32,13 @@ _DEV_LINES = 1_000
 _WORD_LENGTH = 24
 
 
-def hide(
+def mask_pieces(
     ids: Tensor, ordinary: Tensor, *, share: float, mask_id: int, vocabulary: int
 ) -> tuple[Tensor, Tensor]:
-    """BERT's corruption, and the places chosen: 80% are masked, 10% random, and 10% unchanged."""
+    """The ids with a ``share`` of the ``ordinary`` pieces corrupted, and their flat indices.
+
+    As in BERT, 80% of them become the mask token, 10% a random piece, and 10% stay unchanged.
+    """
     places = ordinary.flatten().nonzero()[:, 0]
     chosen = places[torch.randperm(len(places))[: max(1, round(share * len(places)))]]
     roll, shown = torch.rand(len(chosen)), ids.flatten().clone()
@@ -45,7 +48,7 @@ def hide(
 
 
 class MaskedLearner:
-    """What ``loop.Trainee`` asks for, on plain text. Evenly spaced lines are held out as dev."""
+    """The training loop's ``Trainee`` for plain text. Evenly spaced lines are held out as dev."""
 
     slow_advice = "Use a GPU, fewer --epochs, or a smaller model"
 
@@ -107,18 +110,18 @@ class MaskedLearner:
 
     def step(self, batch: list[WordPieces], *, number: int, rate_factor: float) -> float:
         def loss(rows: list[WordPieces]) -> Tensor:
-            return cross_entropy(*self._guess(rows)) * _size(rows) / _size(batch)
+            return cross_entropy(*self._masked_logits(rows)) * _size(rows) / _size(batch)
 
         groups = self._groups(distributed.shard(batch), self.recipe.sub_batch_pieces)
         losses = (partial(loss, rows) for rows in groups)
         return self.optimizer.step(losses, number=number, rate_factor=rate_factor)
 
-    def _guess(self, rows: Sequence[WordPieces]) -> tuple[Tensor, Tensor]:
-        """Scores for the hidden pieces (hidden, vocabulary), and what those pieces were."""
+    def _masked_logits(self, rows: Sequence[WordPieces]) -> tuple[Tensor, Tensor]:
+        """Logits of shape (masked pieces, vocabulary), and the true ids of those pieces."""
         settings, device = self._splitter.settings, self.optimizer.device
         batch = make_batch(rows, settings, "first")
         ids, mask = torch.from_numpy(batch.ids), torch.from_numpy(batch.mask)
-        shown, chosen = hide(
+        shown, chosen = mask_pieces(
             ids,
             mask.bool() & ~torch.isin(ids, torch.tensor(settings.special)),
             share=self.recipe.mask_share,
@@ -127,7 +130,7 @@ class MaskedLearner:
         )
 
         def keep_chosen(module: Any, inputs: Any, output: Any) -> None:
-            """The head scores a whole vocabulary, so it is spared the pieces in plain view."""
+            """Scoring the whole vocabulary is costly, so give the head the masked pieces alone."""
             states = output.last_hidden_state.flatten(0, 1)
             output.last_hidden_state = states.index_select(0, chosen.to(device))[None]
 
@@ -137,12 +140,12 @@ class MaskedLearner:
 
     @torch.no_grad()
     def assess(self) -> Assessment:
-        """The same pieces are hidden after every epoch."""
+        """Evaluate on dev. The same pieces are masked after every epoch."""
         torch.manual_seed(self.recipe.seed)
         self.model.eval()
         loss = right = count = 0.0
         for rows in self._groups(self._dev, self.recipe.sub_batch_pieces):
-            logits, truth = self._guess(rows)
+            logits, truth = self._masked_logits(rows)
             loss += cross_entropy(logits, truth, reduction="sum").item()
             right += (logits.argmax(-1) == truth).sum().item()
             count += len(truth)

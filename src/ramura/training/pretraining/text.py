@@ -1,4 +1,4 @@
-"""Text that is read again for each pass, and never held whole."""
+"""The pre-training text, which is streamed from its files once for each epoch."""
 
 import hashlib
 import logging
@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 class Corpus:
-    """Lines of text, spelt as an encoder will be shown them under the scheme."""
+    """Lines of text, in the spelling that the scheme gives the encoder in training."""
 
     def __init__(
         self,

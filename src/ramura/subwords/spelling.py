@@ -7,14 +7,18 @@ from pathlib import Path
 from ramura.schemes.scheme import Spelling
 from ramura.settings import read_toml
 
-_HABITS = Path(__file__).parent / "spelling.toml"
+_CONVENTIONS = Path(__file__).parent / "spelling.toml"
 
 
-def choose_view(
+def choose_spelling(
     spelling: Spelling, tokenizer_class: str, words: Iterable[str]
 ) -> tuple[Spelling, str]:
-    """The scheme's spelling with the encoder's habits added, and its space inside a word."""
-    known = read_toml(_HABITS)
+    """The spelling to give an encoder, and the character that stands for a space inside a word.
+
+    It is the scheme's ``spelling``, with the replacements that ``spelling.toml`` lists for this
+    tokenizer class. Of a letter's variants, such as ş and ș, the commonest in ``words`` is used.
+    """
+    known = read_toml(_CONVENTIONS)
     replace = dict(spelling.replace)
     letters = Counter(letter for word in words for letter in spelling.plain(word))
     for group in known["variants"]:
@@ -23,7 +27,7 @@ def choose_view(
             for row in group:
                 if row != usual:
                     replace.update(zip(row, usual, strict=True))
-    habits = known["tokenizers"].get(tokenizer_class, {})
-    for old, new in habits.get("replace", {}).items():
+    conventions = known["tokenizers"].get(tokenizer_class, {})
+    for old, new in conventions.get("replace", {}).items():
         replace |= {old: new, old.capitalize(): new.capitalize(), old.upper(): new.upper()}
-    return spelling.model_copy(update={"replace": replace}), habits.get("inner_space", " ")
+    return spelling.model_copy(update={"replace": replace}), conventions.get("inner_space", " ")
