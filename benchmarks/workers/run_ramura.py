@@ -11,11 +11,10 @@ from protocol import Job, Task, serve
 
 import ramura
 from ramura.formats.reader import Reader
-from ramura.model.annotation import Annotation
-from ramura.runtime.batches import Batcher
 from ramura.schemes.scheme import load_scheme
 from ramura.structs.layout import SpanLayout
 from ramura.subwords.batch import Batch
+from ramura.tasks.constituency.decoding import Parse
 
 
 def _learner(job: Job, dev_sentences: int | None = None) -> Any:
@@ -36,7 +35,8 @@ def make(job: Job) -> Task:
 
     learner = _learner(job, dev_sentences=2)
     output = Output(Path(job["model"]), {}, record="ramura.json")
-    state = State(best_scores=learner.assess().details)
+    _, figures, details = learner.assess()
+    state = State(best_epoch=1, best_scores=details, history=[{"dev": figures}])
     save_model(learner, state, output, encoder=learner.recipe.encoder)
     return None, {}
 
@@ -63,8 +63,7 @@ def encoder(job: Job) -> Task:
             kept.append(batch)
             return batch.lengths
 
-        splitter = pipeline._splitter
-        Batcher(backend, splitter.settings).start(list(map(splitter.split, sentences)), keep)()
+        pipeline._models[0].start(sentences, keep)()
         rounds.append(batches)
 
     def run(number: int) -> float:
@@ -96,13 +95,13 @@ def host(job: Job) -> Task:
     pipeline = _warm(job)
     backend = pipeline._backend
 
-    def decode(batch: Batch, *, parse: bool) -> list[Annotation]:
+    def predict(batch: Batch, **_: Any) -> list[Any]:
         layout = SpanLayout.of(batch.lengths)
         chosen = np.flatnonzero((layout.end - layout.start == 1) & (layout.start % 3 != 1))
         trees = layout.by_sentence(chosen, np.zeros_like(chosen))
-        return [Annotation([[0] * n], tree) for n, tree in zip(batch.lengths, trees, strict=True)]
+        return [([np.zeros(n, int)], Parse(t)) for n, t in zip(batch.lengths, trees, strict=True)]
 
-    backend.decode, backend.workers = decode, 1
+    backend.predict, backend.workers = predict, 1
     backend.batch_pieces, backend.buffer_words = 32_768, 30_000
     rounds = [job["all"][number :: len(job["rounds"])] for number in range(len(job["rounds"]))]
     return lambda number: sum(1 for _ in pipeline.predict(rounds[number])), {}

@@ -4,7 +4,7 @@ from torch import nn
 
 from ramura.encoders.outliers import channel_divisors
 from ramura.graphs.builder import Graph
-from ramura.runtime.onnx_backend import open_session
+from ramura.graphs.session import open_session
 
 
 class Lookup(nn.Module):

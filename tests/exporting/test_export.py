@@ -7,7 +7,6 @@ from itertools import cycle, islice
 import numpy as np
 import pytest
 import tiny_encoders
-import torch
 from support import INPUTS, SAMPLE, train_tiny
 
 import ramura
@@ -32,18 +31,16 @@ def quantized(parser, tmp_path_factory):
 def errors(original, exported):
     """The relative error of the scores of each tag column, the spans and the gaps, over windows."""
     ours, theirs = ramura.load(exported), ramura.load(original)
-    network, backend = theirs._backend.network, ours._backend
     pieces = theirs._splitter.split(LONG)
-    batch = make_batch([pieces], theirs._splitter.settings, network.shape.pooling)
+    batch = make_batch([pieces], theirs._splitter.settings, theirs._backend.shape.pooling)
     layout = SpanLayout.of([len(LONG)])
-    with torch.no_grad():
-        grid, _ = network(batch)
-        expected = [head(grid[0, 1:-1]) for head in network.tag_heads()]
-        expected.append(network.heads.spans(grid, layout)[:, 1:])
-        expected.append(network.heads.gaps(grid)[0])
-    (logits,) = backend.logits(batch, parse=True)
-    found = [*logits.tags, logits.spans(layout.start, layout.end), *backend.gap_scores(batch)]
-    pairs = zip(found, map(torch.Tensor.numpy, expected), strict=True)
+
+    def scores(model):
+        ((tags, spans),) = model._backend.logits(batch, model._tasks.annotators)
+        ((gaps,),) = model._backend.logits(batch, [model._tasks.segmenter])
+        return tags("xpos"), spans("spans", layout.start, layout.end), gaps("gaps")
+
+    pairs = zip(scores(ours), scores(theirs), strict=True)
     return [np.linalg.norm(one - other) / np.linalg.norm(other) for one, other in pairs]
 
 

@@ -12,8 +12,8 @@ from support import SAMPLE, read_data, train_tiny
 import ramura
 from ramura.analysis.calibration import reliability
 from ramura.document.tree import Tree
-from ramura.runtime.logits import best_tree, softmax, tree_probabilities
-from ramura.training.calibration import _for_tags, fit_odds
+from ramura.tasks.base.calibration import fit_odds, fit_temperature, softmax, top_probabilities
+from ramura.tasks.constituency.decoding import best_tree, tree_probabilities
 
 CHAINS = [("NP",), ("S", "NP"), ("NP", "NP")]
 WORDS = [one.words for one in ramura.read(SAMPLE / "test.mrg")]
@@ -51,7 +51,7 @@ def test_the_temperature_that_made_the_data_is_found():
     scores = generator.normal(0, 4, (20_000, 5))
     truth = (scores / 2.5 + generator.gumbel(size=scores.shape)).argmax(1)
     right = scores.argmax(1) == truth
-    found = _for_tags(scores, right)
+    found = fit_temperature(lambda tried: top_probabilities(scores, tried), right)
     assert found == pytest.approx(2.5, rel=0.05)
     before, after = (
         reliability(list(zip(softmax(scores / heat)[0].max(1), right, strict=True)))["error"]
@@ -96,7 +96,7 @@ def test_every_loss_gets_a_temperature_that_is_saved(encoder, tmp_path, loss):
     settings = {"span_loss": loss, "segment_words": 0}
     trained = train_tiny(tmp_path / "m", encoder, settings=settings, epochs=10)
     loaded = ramura.load(tmp_path / "m")
-    assert loaded._temperatures == trained._temperatures
+    assert loaded._tasks == trained._tasks
     dev = list(ramura.read(SAMPLE / "dev.mrg", scheme="viettreebank"))
 
     def brier(model):
@@ -104,7 +104,7 @@ def test_every_loss_gets_a_temperature_that_is_saved(encoder, tmp_path, loss):
         right = [r for a, g in zip(answers, dev, strict=True) for r in a.tree.found_in(g.tree)]
         return ((np.concatenate([a.confidence.brackets for a in answers]) - right) ** 2).sum()
 
-    loaded._temperatures = type(loaded._temperatures)()
+    loaded._tasks = loaded._tasks.calibrated(lambda task: {})
     assert brier(trained) < brier(loaded)
 
 
@@ -132,7 +132,9 @@ def test_the_least_certain_come_first_with_their_lines(cli, parser):
 
 def test_old_probabilities_do_not_pass_for_new_ones(cli, parser):
     earlier = cli("predict", parser, SAMPLE / "test.mrg", "--confidence").out
-    assert "confidence" not in cli("predict", parser, stdin=earlier.encode()).out
+    again = read_data(cli("predict", parser, stdin=earlier.encode()).out)
+    assert [one.confidence is None for one in read_data(earlier)] == [False] * len(WORDS)
+    assert [(one.words, one.confidence) for one in again] == [(words, None) for words in WORDS]
 
 
 def test_analyses_show_the_calibration(cli, parser, tmp_path):

@@ -28,24 +28,24 @@ def partner(tmp_path_factory):
 @torch.no_grad()
 def scores(model, words):
     network, splitter = model._backend.network, model._splitter
-    grid, states = network(make_batch([splitter.split(words)], splitter.settings, "mean"))
-    return network.tag_heads()[0](states), network.heads.spans(grid, SpanLayout.of([len(words)]))
+    encoded = network(make_batch([splitter.split(words)], splitter.settings, "mean"))
+    return [head.batch_logits(encoded)[0] for head in (network.heads.tags, network.heads.spans)]
 
 
 def test_the_answer_is_the_best_under_the_mean_scores(parser, model, partner):
-    other, inventory = ramura.load(partner), model._backend.inventory
+    other, (tagging, parsing) = ramura.load(partner), model._tasks.annotators
     results = list(ramura.load([parser, partner]).predict(WORDS))
     assert list(model.predict(WORDS)) != results != list(other.predict(WORDS))
     for words, result in zip(WORDS, results, strict=True):
         tags, spans = map(torch.add, scores(model, words), scores(other, words))
-        assert result.tags["xpos"] == tuple(np.array(inventory.tags["xpos"])[tags.argmax(1)])
+        assert result.tags["xpos"] == tuple(np.array(tagging.tags["xpos"])[tags.argmax(1)])
         layout = SpanLayout.of([len(words)])
         rows = dict(zip(zip(layout.start, layout.end, strict=True), spans, strict=True))
         _, best = best_binary_tree(
             {span: float(row.max()) for span, row in rows.items()}, len(words)
         )
         labels = {span: int(rows[span].argmax()) for span in best}
-        assert result.tree.chains() == {s: inventory.chains[n - 1] for s, n in labels.items() if n}
+        assert result.tree.chains() == {s: parsing.chains[n - 1] for s, n in labels.items() if n}
 
 
 def test_a_model_with_its_own_export_answers_as_it_does_alone(parser, model, tmp_path):

@@ -1,3 +1,4 @@
+import pickle
 import threading
 import unicodedata
 from itertools import cycle, islice
@@ -63,11 +64,11 @@ def test_prediction_is_a_stream(model, monkeypatch, workers):
 def test_input_is_read_while_a_worker_runs_the_model(model, monkeypatch):
     monkeypatch.setattr(model._backend, "buffer_words", 1)
     expected = list(model.predict(WORDS[:2]))
-    second_is_read, decode = threading.Event(), model._backend.decode
+    second_is_read, predict = threading.Event(), model._backend.predict
 
-    def waiting(batch, *, parse):
+    def waiting(batch, **options):
         assert second_is_read.wait(20)
-        return decode(batch, parse=parse)
+        return predict(batch, **options)
 
     def sentences():
         yield WORDS[0]
@@ -75,7 +76,7 @@ def test_input_is_read_while_a_worker_runs_the_model(model, monkeypatch):
         yield WORDS[1]
 
     monkeypatch.setattr(model._backend, "workers", 1)
-    monkeypatch.setattr(model._backend, "decode", waiting)
+    monkeypatch.setattr(model._backend, "predict", waiting)
     assert list(model.predict(sentences())) == expected
 
 
@@ -117,4 +118,14 @@ def test_running_out_of_memory_on_one_sentence_gets_a_remedy(parser, monkeypatch
 def test_an_encoder_in_bfloat16_scores_about_the_same(model, parser):
     halved = ramura.load(parser)
     halved._backend.network.encoder.to(torch.bfloat16)
-    assert ramura.score(model.predict(WORDS), halved.predict(WORDS)).brackets.f1 > 95
+    full, half = (list(one.predict(WORDS, confidence=True)) for one in (model, halved))
+    assert ramura.score(full, half).brackets.f1 > 95
+    exact, rounded = ([p for s in own for p in s.confidence.tags["xpos"]] for own in (full, half))
+    assert rounded != exact
+    assert rounded == pytest.approx(exact, abs=0.1)
+
+
+def test_a_pickled_model_is_loaded_from_its_folder(model):
+    data = pickle.dumps(model)
+    assert len(data) < 1000
+    assert list(pickle.loads(data).predict(WORDS)) == list(model.predict(WORDS))

@@ -22,12 +22,12 @@ def edit(path, **changes):
 def test_a_folder_says_what_it_is(parser):
     kinds = {path.suffix for path in parser.rglob("*") if path.is_file()}
     assert kinds == {".json", ".jsonl", ".safetensors", ".toml", ".md"}
-    assert json.loads((parser / "ramura.json").read_text("utf-8"))["format_version"] == 1
+    assert json.loads((parser / "ramura.json").read_text("utf-8"))["format_version"] == 2
     assert load_recipe(parser / "recipe.toml").epochs == 20
     counts = Counter(word for one in ramura.read(SAMPLE / "train.mrg") for word in one.words)
     assert json.loads((parser / "word_counts.json").read_text("utf-8")) == counts
     f1 = ramura.evaluate(parser, SAMPLE / "dev.mrg").brackets.f1
-    assert f"| bracket F1 | {f1:.2f} |" in (parser / "README.md").read_text("utf-8")
+    assert f"| `f1` | {f1:.2f} |" in (parser / "README.md").read_text("utf-8")
 
 
 def test_a_newer_model_asks_for_an_upgrade(copy):
@@ -72,4 +72,11 @@ def test_pickled_weights_are_never_loaded(copy):
     (copy / "encoder/model.safetensors").unlink()
     store.seal(copy, store.read_metadata(copy))
     with pytest.raises(ramura.InputError, match="damaged"):
+        ramura.load(copy)
+
+
+def test_a_model_with_an_unknown_task_is_not_run_without_it(copy):
+    tasks = json.loads((copy / "ramura.json").read_text("utf-8"))["tasks"]
+    edit(copy / "ramura.json", tasks=tasks | {"entities": {}})
+    with pytest.raises(ramura.InputError, match="knows only the tasks"):
         ramura.load(copy)

@@ -118,8 +118,9 @@ def test_a_setting_that_a_checkpoint_lacks_had_its_default(tmp_path, encoder):
     save_file(load_file(path), path, {"ramura": json.dumps(header)})
     shutil.rmtree(tmp_path / "m")
     with pytest.raises(ramura.InputError, match=r"word_dropout \(it was 0.0\)"):
-        train_tiny(tmp_path / "m", encoder, epochs=2, resume=True)
-    train_tiny(tmp_path / "m", encoder, epochs=2, resume=True, settings={"word_dropout": 0.0})
+        train_tiny(tmp_path / "m", encoder, epochs=2, resume=True, settings={"word_dropout": 0.1})
+    train_tiny(tmp_path / "m", encoder, epochs=2, resume=True)
+    assert "word_dropout = 0.0" in (tmp_path / "m/recipe.toml").read_text()
     assert len((tmp_path / "m/metrics.jsonl").read_text().splitlines()) == 2
 
 

@@ -1,12 +1,12 @@
 import pytest
-from support import SAMPLE, tree
+from support import SAMPLE
 
-from ramura.document.tree import Tree
 from ramura.formats.reader import Reader
 from ramura.schemes.scheme import load_scheme
+from ramura.tasks.constituency.function_tags import attached
+from ramura.tasks.constituency.swaps import graft
 from ramura.training.data import prepare
 from ramura.training.learner import Learner
-from ramura.training.noise import Noise, graft
 from ramura.training.recipe import load_recipe
 
 HOST = "(S (NP-SUB (P-H a)) (VP (V-H b) (NP-DOB (N-H c) (A d)) (R e)) (. .))"
@@ -19,15 +19,15 @@ def learner_of(path, encoder, **settings):
     return Learner(recipe, prepare(Reader(path), Reader(path), load_scheme("viettreebank"), recipe))
 
 
-def productions(example, chains):
+def productions(sentence):
     """Each phrase's label with those of its children."""
-    brackets = Tree.of_chains(example.gold.spans, chains).brackets
+    brackets = sentence.tree.brackets
     opened, found = [[None]], set()
-    for event, at in Tree(brackets).walk(len(example.words)):
+    for event, at in sentence.tree.walk(len(sentence.words)):
         if event == "close":
             found.add(tuple(opened.pop()))
             continue
-        opened[-1].append(brackets[at].label if event == "open" else example.gold.tags[0][at])
+        opened[-1].append(brackets[at].label if event == "open" else sentence.tags["xpos"][at])
         if event == "open":
             opened.append([brackets[at].label])
     return found
@@ -35,23 +35,24 @@ def productions(example, chains):
 
 def test_a_graft_equals_the_tree_written_out(tmp_path, encoder):
     (tmp_path / "trees").write_text("\n".join([HOST, DONOR, GRAFTED]))
-    host, donor, expected = learner_of(tmp_path / "trees", encoder).examples
+    host, donor, expected = learner_of(tmp_path / "trees", encoder).treebank.train
     found = graft(host, (2, 4), donor, (1, 4))
-    assert tuple(found.words) == tree(GRAFTED).words
-    assert (found.pieces, found.gold.tags) == (expected.pieces, expected.gold.tags)
-    assert sorted(found.gold.spans) == sorted(expected.gold.spans)
-    assert sorted(found.gold.functions) == sorted(expected.gold.functions) != []
+    assert found == expected
+    assert sorted(attached(found)) == sorted(attached(expected)) != []
 
 
 def test_swaps_make_new_sentences_from_the_treebanks_own_rules(encoder):
     learner = learner_of(SAMPLE / "train.mrg", encoder, phrase_swaps=1.0)
-    chains, examples = learner.treebank.inventory.chains, learner.examples
-    noise = Noise(examples, learner.recipe, blank=0)
-    swapped = noise.epoch(3)
-    assert swapped == noise.epoch(3) != noise.epoch(4)
-    assert len({tuple(one.words) for one in swapped} - {one.words for one in examples}) > 40
-    rules = set().union(*(productions(one, chains) for one in examples))
-    assert all(productions(one, chains) <= rules for one in swapped)
+
+    def epoch(number):
+        learner.batches(number)
+        return [one.sentence for one in learner.examples]
+
+    swapped, originals = epoch(3), learner.treebank.train
+    assert swapped == epoch(3) != epoch(4)
+    assert len({one.words for one in swapped} - {one.words for one in originals}) > 40
+    rules = set().union(*map(productions, originals))
+    assert all(productions(one) <= rules for one in swapped)
 
 
 def test_word_dropout_hides_pieces_and_keeps_letters(encoder):

@@ -75,7 +75,7 @@ def predict(
     if workers:
         raise UsageError("--workers goes with --ray")
     members = read_members(models)
-    reader = job.open(sources or "-", members[0].metadata.inventory)
+    reader = job.open(sources or "-", members[0].metadata.tasks)
     if not overwrite:
         protect_inputs(out, reader.files, ", or add --overwrite")
     job.run(load([member.folder for member in members], device=device), reader, out)

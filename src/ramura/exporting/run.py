@@ -17,7 +17,6 @@ from ramura.runtime.evaluation import evaluate_words
 from ramura.runtime.loading import load, load_splitter
 from ramura.storage import store
 from ramura.storage.metadata import Export, Metadata
-from ramura.tasks.segmentation.atoms import Atomizer
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +45,7 @@ def export(
     _check_dev(gold, source, int8=int8)
     if not source.pieces["fast"]:
         log.warning("this tokenizer is a slow one, so loading it will import torch")
-    made = Export(int8=int8, trimmed=words is not None)
-    metadata = source.model_copy(update={"export": made, "run": f"exported from {source.run}"})
+    metadata = source.model_copy(update={"run": f"exported from {source.run}"})
     with memory_advice("Free some: exporting needs about three times the model's size"):
         try:
             with whole_folder(out) as draft:
@@ -55,8 +53,8 @@ def export(
                 kept = None
                 if words is not None:
                     metadata, kept = _trim(draft, metadata, chain(store.word_counts(model), words))
-                _write_graphs(model, draft, source, int8=int8, kept=kept)
-                store.seal(draft, metadata)
+                made = _write_graphs(model, draft, source, int8=int8, kept=kept)
+                store.seal(draft, metadata.model_copy(update={"export": made}))
                 changes = _compare(model, draft, gold)
                 _extend_card(draft, made, changes)
         except OSError as error:
@@ -67,11 +65,10 @@ def export(
 
 
 def _check_dev(gold: list[Sentence] | None, source: Metadata, *, int8: bool) -> None:
-    known = source.inventory
     if gold is None:
         if int8:
             log.warning("int8 changes some answers; add --dev to see by how much")
-    elif not any((one.tree and known.chains) or one.tags.keys() & known.tags for one in gold):
+    elif not any(task.can_score(one) for one in gold for task in source.tasks.annotators):
         raise UsageError("--dev has no trees or tags of the kind that the model predicts")
 
 
@@ -107,10 +104,8 @@ def _trim(draft: Path, metadata: Metadata, words: Iterable[str]) -> tuple[Metada
     if not splitter.settings.fast:
         raise UsageError("--trim-vocabulary needs an encoder with a fast tokenizer")
     forms = set(words)
-    if rules := metadata.inventory.segmentation:
-        atomizer = Atomizer(metadata.scheme.spelling.joiner, rules.proclitics, rules.enclitics)
-        texts = {*forms, *map(metadata.scheme.spelling.plain, forms), *rules.contractions}
-        forms |= {text[start:end] for text in texts for start, end in atomizer.split(text)}
+    if segmenter := metadata.tasks.segmenter:
+        forms |= segmenter.units(forms, metadata.scheme)
     used = {piece for word in splitter.split(forms) for piece in word}
     trimmed = trim((draft / _TOKENIZER).read_text("utf-8"), splitter.settings, used)
     shutil.rmtree(draft / store.ENCODER)
@@ -123,12 +118,12 @@ def _trim(draft: Path, metadata: Metadata, words: Iterable[str]) -> tuple[Metada
 
 def _write_graphs(
     model: Path, draft: Path, source: Metadata, *, int8: bool, kept: list[int] | None
-) -> None:
+) -> Export:
     import torch
 
     from ramura.encoders.graph import write_encoder
     from ramura.encoders.outliers import sample_pieces
-    from ramura.exporting.heads import write_gaps, write_heads, write_spans
+    from ramura.exporting.heads import write_heads
     from ramura.graphs.builder import array, quantize
     from ramura.model.weights import load_network
 
@@ -136,18 +131,13 @@ def _write_graphs(
     (draft / store.GRAPHS).mkdir()
     sample = sample_pieces(store.word_counts(model), load_splitter(model, source)) if int8 else []
     write_encoder(network.encoder, draft / store.ENCODER_GRAPH, int8=int8, sample=sample)
-    write_heads(network, draft / store.HEADS_GRAPH, int8=int8)
-    if spans := network.heads.spans:
-        write_spans(spans, spans.output, draft / store.SPANS_GRAPH)
-        if spans.functions:
-            write_spans(spans, spans.functions, draft / store.FUNCTIONS_GRAPH)
-    if network.heads.gaps:
-        write_gaps(network, network.heads.gaps, draft / store.GAPS_GRAPH, int8=int8)
+    heads = write_heads(network, source.tasks, draft, int8=int8)
     table = network.encoder.get_input_embeddings()
     rows = array(table(torch.arange(len(table.weight)) if kept is None else torch.tensor(kept)))
     stored = quantize(rows, axis=1, limit=127) if int8 else (rows, np.ones_like(rows[:, :1]))
     np.save(draft / store.EMBEDDINGS, stored[0])
     np.save(draft / store.EMBEDDING_SCALES, stored[1])
+    return Export(int8=int8, trimmed=kept is not None, heads=heads)
 
 
 def _compare(model: Path, draft: Path, gold: list[Sentence] | None) -> dict[str, dict[str, float]]:
@@ -171,9 +161,9 @@ def _extend_card(draft: Path, made: Export, changes: dict[str, dict[str, float]]
         "original model's.\n"
     )
     if changes:
-        row = next(iter(changes.values()))
+        name, row = next(iter(changes.items()))
         text += (
-            f"On the dev data given to `ramura export`, {'F1' if 'f1' in changes else 'accuracy'} "
+            f"On the dev data given to `ramura export`, `{name}` "
             f"went from {row['original']:.2f} to {row['exported']:.2f}.\n"
         )
     with (draft / store.CARD).open("a", encoding="utf-8") as card:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+import onnx.compose
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
@@ -110,6 +111,13 @@ class Graph:
         """From (1, length, 3 x width) to (1, length, width), in one fused node."""
         parts = self.split(queries_keys_values, 3)
         return self.op("MultiHeadAttention", *parts, num_heads=heads, domain=FUSED)
+
+    def include(self, traced: onnx.ModelProto, value: str) -> list[str]:
+        """Add a traced graph's nodes, with ``value`` as its one input. Gives its outputs."""
+        graph = onnx.compose.add_prefix_graph(traced.graph, f"{next(self._names)}/")
+        self._nodes += [helper.make_node("Identity", [value], [graph.input[0].name]), *graph.node]
+        self._constants += graph.initializer
+        return [output.name for output in graph.output]
 
     def save(self, path: Path, outputs: Sequence[str]) -> None:
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]

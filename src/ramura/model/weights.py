@@ -27,7 +27,7 @@ def load_network(folder: Path, metadata: Metadata) -> Network:
             encoder = load_encoder(
                 folder / store.ENCODER, local_files_only=True, use_safetensors=True
             )
-        network = Network(encoder, metadata.architecture, metadata.inventory)
+        network = Network(encoder, metadata.architecture, metadata.tasks)
         network.heads.load_state_dict(load_file(folder / store.HEADS))
     except Exception as error:  # transformers, torch and safetensors share no base class.
         if is_out_of_memory(error):

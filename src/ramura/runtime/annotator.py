@@ -1,149 +1,90 @@
-"""Words in, tags and trees out, in order and as a stream."""
+"""Words in, annotated sentences out, in order and as a stream."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ramura.document.sentence import Confidence, Sentence
-from ramura.document.tree import Bracket, Tree
-from ramura.errors import UsageError
-from ramura.model.annotation import Annotation
-from ramura.runtime.backend import Backend
+import numpy as np
+
+from ramura.document.sentence import Sentence
+from ramura.runtime.backend import decode
 from ramura.runtime.batches import Batcher, buffers
-from ramura.runtime.functions import NEEDS_FUNCTIONS, FunctionTagger
-from ramura.runtime.logits import Logits, annotate, average
-from ramura.storage.metadata import Temperatures
-from ramura.subwords.batch import Batch
-from ramura.subwords.splitter import Splitter
 from ramura.subwords.windows import windows
+from ramura.tasks.base.prediction import Draft, Logits, Request
+from ramura.tasks.base.task import MAX_PARSE_WORDS, WordTask
 
-log = logging.getLogger(__name__)
-
-MAX_PARSE_WORDS = 2_000
-FLAT = "FLAT"
-
-_TAGGING_WINDOW = 500
-
-
-Words = Sequence[str]
+_LABELLING_WINDOW = 500
 
 
 class Annotator:
-    """Several models answer as an ensemble. Given temperatures, it adds probabilities."""
+    """Several models answer as an ensemble."""
 
     def __init__(
-        self,
-        models: Sequence[tuple[Backend, Splitter]],
-        temperatures: Temperatures | None,
-        *,
-        function_tags: bool = False,
+        self, models: Sequence[Batcher], tasks: Sequence[WordTask], request: Request
     ) -> None:
-        self._models, self._temperatures = models, temperatures
-        self._backend = models[0][0]
-        inventory = self._backend.inventory
-        if function_tags and not inventory.functions:
-            raise UsageError(NEEDS_FUNCTIONS)
-        self._functions = FunctionTagger(inventory) if function_tags else None
+        self._models, self._tasks, self._request = models, tasks, request
 
     def run(self, sentences: Iterable[Sentence], pool: Executor | None) -> Iterator[Sentence]:
-        runs = buffers(sentences, lambda one: len(one.words) + 4, self._backend.buffer_words)
-        owed: Iterator[Sentence] = iter(())
+        size = self._models[0].backend.buffer_words
+        runs = buffers(sentences, lambda one: len(one.words) + 4, size)
+        pending: Iterator[Sentence] = iter(())
         while True:
             try:
                 buffer = next(runs, None)
             except Exception:
-                # The sentences before a fault in the input are still owed their results.
-                yield from owed
+                yield from pending  # The sentences before a fault in the input get their results.
                 raise
             if buffer is None:
                 break
-            # Workers take up this buffer while the one before it is turned into trees.
-            earlier, owed = owed, self._start(buffer, pool)
-            yield from earlier if pool else owed
-        yield from owed
+            # Workers start on this buffer while the one before it is turned into sentences.
+            usual = [one.words for one in buffer if 0 < len(one.words) <= MAX_PARSE_WORDS]
+            earlier, pending = pending, self._finish(buffer, self._start(usual, self._tasks, pool))
+            yield from earlier if pool else pending
+        yield from pending
 
-    def _decode(
-        self, sentences: Sequence[Words], pool: Executor | None, *, parse: bool
-    ) -> Callable[[], list[Annotation]]:
-        """Set the pool to work, if there is one. Gives a function that collects the results."""
-        backend = self._backend
-
-        def answer(logits: Logits) -> Annotation:
-            found = annotate(logits, backend.inventory, self._temperatures)
-            if self._functions and logits.functions:
-                chosen = self._functions.choose(logits.functions, found.spans or (), found.tags)
-                return replace(found, functions=chosen)
-            return found
-
-        def start(run: Callable[[Batch], Any], model: tuple[Backend, Splitter]) -> Any:
-            own, splitter = model
-            pieces = list(map(splitter.split, sentences))
-            return Batcher(own, splitter.settings).start(pieces, run, pool)
-
-        def weigh(batch: Batch) -> list[Annotation]:
-            return list(map(answer, backend.logits(batch, parse=parse)))
-
+    def _start(
+        self, sentences: Sequence[Sequence[str]], tasks: Sequence[WordTask], pool: Executor | None
+    ) -> Callable[[], list[Any]]:
+        """Submit the sentences. Gives a function that waits for each one's predictions."""
+        first, request = self._models[0], self._request
         if len(self._models) == 1:
-            plain = not (self._temperatures or self._functions)
-            return start(partial(backend.decode, parse=parse) if plain else weigh, self._models[0])
-        waits = [start(partial(model[0].logits, parse=parse), model) for model in self._models]
-        return lambda: [answer(average(row)) for row in zip(*(w() for w in waits), strict=True)]
-
-    def _start(self, sentences: list[Sentence], pool: Executor | None) -> Iterator[Sentence]:
-        usual = [one.words for one in sentences if 0 < len(one.words) <= MAX_PARSE_WORDS]
-        return self._finish(sentences, self._decode(usual, pool, parse=True))
+            run = partial(first.backend.predict, tasks=tasks, request=request)
+            return first.start(sentences, run, pool)
+        waits = [
+            model.start(sentences, partial(model.backend.logits, tasks=tasks), pool)
+            for model in self._models
+        ]
+        return lambda: [
+            decode(tasks, list(map(_ensemble, *by_model)), request)
+            for by_model in zip(*(wait() for wait in waits), strict=True)
+        ]
 
     def _finish(
-        self, sentences: list[Sentence], collect: Callable[[], list[Annotation]]
+        self, sentences: list[Sentence], collect: Callable[[], list[Any]]
     ) -> Iterator[Sentence]:
-        inventory, results = self._backend.inventory, iter(collect())
+        results = iter(collect())
         for sentence in sentences:
-            words = sentence.words
-            usual = 0 < len(words) <= MAX_PARSE_WORDS
-            result = next(results) if usual else self._tag_in_windows(words)
-            columns = dict(sentence.tags)
-            for (column, names), indices in zip(inventory.tags.items(), result.tags, strict=True):
-                columns[column] = tuple(map(names.__getitem__, indices))
-            tree, confidence = sentence.tree, result.confidence
-            if inventory.chains is not None:
-                wrapper = tree.wrapper if tree else "TOP"
-                tree = Tree.of_chains(result.spans or (), inventory.chains, wrapper)
-                if len(words) > MAX_PARSE_WORDS:
-                    tree = Tree((_flat(sentence),), wrapper)
-                    confidence = confidence and Confidence(0.0, confidence.tags, (0.0,))
-            done = Sentence(
-                sentence.words,
-                columns,
-                tree,
-                sentence.source,
-                sentence.extras,
-                text=sentence.text,
-                offsets=sentence.offsets,
-                confidence=confidence,
-            )
-            yield self._functions.mark(done, result.functions) if self._functions else done
+            usual = 0 < len(sentence.words) <= MAX_PARSE_WORDS
+            predictions = next(results) if usual else self._in_windows(sentence.words)
+            draft = Draft(sentence, self._request)
+            for task, prediction in zip(self._tasks, predictions, strict=True):
+                task.annotate(prediction, draft)
+            yield draft.finish()
 
-    def _tag_in_windows(self, words: Words) -> Annotation:
-        names = self._backend.inventory.tags
-        tags: list[list[int]] = [[] for _ in names]
-        shares: dict[str, tuple[float, ...]] = dict.fromkeys(names, ())
-        for window in windows(len(words), _TAGGING_WINDOW) if words else ():
-            (result,) = self._decode([words[window.start : window.end]], None, parse=False)()
+    def _in_windows(self, words: Sequence[str]) -> list[Any]:
+        """The predictions of the tasks that label words, and ``None`` for the others."""
+        tasks = [task for task in self._tasks if task.labels_words]
+        parts: dict[str, list[list[Any]]] = {task.name: [] for task in self._tasks}
+        for window in windows(len(words), _LABELLING_WINDOW) if words and tasks else ():
+            (predictions,) = self._start([words[window.start : window.end]], tasks, None)()
             kept = slice(window.keep_start - window.start, window.keep_end - window.start)
-            for column, part in zip(tags, result.tags, strict=True):
-                column += part[kept]
-            for name, found in result.confidence.tags.items() if result.confidence else ():
-                shares[name] += found[kept]
-        return Annotation(tags, None, Confidence.of_tags(shares) if self._temperatures else None)
+            for task, arrays in zip(tasks, predictions, strict=True):
+                parts[task.name].append([array[kept] for array in arrays])
+        return [
+            tuple(map(np.concatenate, zip(*own, strict=True))) or None for own in parts.values()
+        ]
 
 
-def _flat(sentence: Sentence) -> Bracket:
-    log.warning(
-        "%s: %d words are more than the %d that can be parsed; the sentence is tagged, and "
-        "gets a flat tree labelled %s",
-        *(sentence.source, len(sentence.words), MAX_PARSE_WORDS, FLAT),
-    )
-    return Bracket(FLAT, 0, len(sentence.words))
+def _ensemble(*each: Logits) -> Logits:
+    return Logits(each[0].length, [member for logits in each for member in logits.members])

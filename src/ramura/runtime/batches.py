@@ -9,7 +9,7 @@ from typing import TypeVar
 from ramura.memory import is_out_of_memory, memory_advice
 from ramura.runtime.backend import Backend
 from ramura.subwords.batch import Batch, make_batch, piece_count, under_budget
-from ramura.subwords.splitter import PieceSettings, WordPieces
+from ramura.subwords.splitter import Splitter, WordPieces
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 
 def buffers(items: Iterable[Item], weigh: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
-    """Runs that weigh about ``size``. A fault in the input comes after the items before it."""
+    """Lists of about ``size`` in total weight. An input error follows the items before it."""
     buffer: list[Item] = []
     weight = 0
     try:
@@ -35,16 +35,26 @@ def buffers(items: Iterable[Item], weigh: Callable[[Item], int], size: int) -> I
 
 
 class Batcher:
-    def __init__(self, backend: Backend, settings: PieceSettings) -> None:
-        self._backend, self._settings = backend, settings
+    """One model, ready to run on lists of words."""
+
+    def __init__(self, backend: Backend, splitter: Splitter) -> None:
+        self.backend, self.splitter, self._settings = backend, splitter, splitter.settings
 
     def start(
+        self,
+        sentences: Iterable[Sequence[str]],
+        run: Callable[[Batch], Sequence[Result]],
+        pool: Executor | None = None,
+    ) -> Callable[[], list[Result]]:
+        """Submit batches to the pool, if there is one. Gives a function that waits for them."""
+        return self._start(list(map(self.splitter.split, sentences)), run, pool)
+
+    def _start(
         self,
         sentences: Sequence[WordPieces],
         run: Callable[[Batch], Sequence[Result]],
         pool: Executor | None = None,
     ) -> Callable[[], list[Result]]:
-        """Set the pool to work, if there is one. Gives a function that collects the results."""
         groups = self._groups(sentences)
         jobs: list[Callable[[], Sequence[Result]]] = [
             partial(self._run, [sentences[i] for i in group], run) for group in groups
@@ -62,12 +72,12 @@ class Batcher:
 
     def _groups(self, sentences: Sequence[WordPieces]) -> list[list[int]]:
         sizes = [piece_count(sentence, self._settings) for sentence in sentences]
-        return list(under_budget(range(len(sizes)), sizes, self._backend.batch_pieces))
+        return list(under_budget(range(len(sizes)), sizes, self.backend.batch_pieces))
 
     def _run(
         self, sentences: Sequence[WordPieces], run: Callable[[Batch], Sequence[Result]]
     ) -> Sequence[Result]:
-        backend = self._backend
+        backend = self.backend
         size = len(sentences) * max(piece_count(one, self._settings) for one in sentences)
         if len(sentences) == 1 or size <= backend.batch_pieces:
             try:
@@ -78,4 +88,4 @@ class Batcher:
             # Outside the handler, whose traceback holds on to the failed batch's memory.
             backend.batch_pieces = size // 2
             log.warning("ran out of memory; going on with batches of %d pieces", size // 2)
-        return self.start(sentences, run)()
+        return self._start(sentences, run)()

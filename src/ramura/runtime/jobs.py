@@ -8,9 +8,10 @@ from ramura.document.sentence import Sentence
 from ramura.errors import UsageError
 from ramura.formats.reader import PathLike, Paths, Reader
 from ramura.formats.writer import write_sentences
-from ramura.runtime.functions import NEEDS_FUNCTIONS
-from ramura.runtime.pipeline import NEEDS_WORDS, Pipeline
-from ramura.storage.metadata import Inventory
+from ramura.runtime.pipeline import Pipeline, segmenter_of
+from ramura.tasks.base.prediction import Request
+from ramura.tasks.base.task import Tasks
+from ramura.tasks.registry import check_request
 from ramura.text.passages import LineRule, Passage
 
 log = logging.getLogger(__name__)
@@ -31,41 +32,39 @@ class Job:
         if self.confidence and self.to not in (None, "jsonl"):
             raise UsageError(f"{self.to} has no place for probabilities; use --to jsonl")
 
-    def check(self, inventory: Inventory) -> None:
-        if self.source_format == "text" and not inventory.segmentation:
-            raise UsageError(NEEDS_WORDS)
-        if self.function_tags and not inventory.functions:
-            raise UsageError(NEEDS_FUNCTIONS)
+    @property
+    def request(self) -> Request:
+        return Request(self.confidence or self.least_certain_first, self.function_tags)
 
-    def open(self, sources: Paths, inventory: Inventory) -> Reader:
-        self.check(inventory)
+    def check(self, tasks: Tasks) -> None:
+        if self.source_format == "text":
+            segmenter_of(tasks)
+        check_request(tasks, self.request)
+
+    def open(self, sources: Paths, tasks: Tasks) -> Reader:
+        self.check(tasks)
         return Reader(
             sources,
             format=self.source_format,
             encoding=self.encoding,
             skip_invalid=self.skip_invalid,
-            segmenting=inventory.segmentation is not None,
+            segmenting=tasks.segmenter is not None,
         )
 
-    def output_format(self, reader: Reader, inventory: Inventory) -> str:
+    def output_format(self, reader: Reader, tasks: Tasks) -> str:
         """The one asked for, or else one that holds all the predictions."""
         if self.to:
             return self.to
         if reader.format == "jsonl" or self.confidence or self.least_certain_first:
             return "jsonl"
-        if inventory.chains is not None:
-            return "brackets" if len(inventory.tags) < 2 else "jsonl"
-        return (
-            "columns" if reader.format != "conllu" and [*inventory.tags] == ["xpos"] else "conllu"
-        )
+        if "tree" in tasks.layers:
+            return "brackets" if len(tasks.layers) <= 2 else "jsonl"
+        return "columns" if reader.format != "conllu" and tasks.layers == ("xpos",) else "conllu"
 
     def run(self, pipeline: Pipeline, reader: Reader, out: PathLike | None) -> None:
-        to = self.output_format(reader, pipeline._backend.inventory)
-        results: Iterable[Sentence] = pipeline._stream(
-            _what_is_kept(reader.with_text(self.lines), pipeline, to),
-            confidence=self.confidence or self.least_certain_first,
-            function_tags=self.function_tags,
-        )
+        to = self.output_format(reader, pipeline._tasks)
+        inputs = _what_is_kept(reader.with_text(self.lines), pipeline, to)
+        results: Iterable[Sentence] = pipeline._stream(inputs, self.request)
         if self.least_certain_first:
             results = map(_with_source, sorted(results, key=_certainty))
         write_sentences(results, to, out)

@@ -1,14 +1,15 @@
 """From a model folder to a pipeline."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from ramura.errors import first_line
 from ramura.memory import memory_advice
-from ramura.runtime.backend import Backend
+from ramura.runtime.batches import Batcher
 from ramura.runtime.pipeline import Pipeline
 from ramura.storage import store
-from ramura.storage.ensemble import ModelName, mean_temperatures, read_members
+from ramura.storage.ensemble import ModelName, read_members, shared_tasks
 from ramura.storage.metadata import Metadata
 from ramura.subwords.splitter import PieceSettings, Splitter
 
@@ -29,17 +30,18 @@ def load(model: ModelName | Sequence[ModelName], *, device: str | None = None) -
     for folder, metadata in members:
         store.verify(folder, metadata)
     with memory_advice("Free some, or use a smaller model"):
-        first, *partners = (_open(*member, device) for member in members)
-    known, temperatures = members[0].metadata, mean_temperatures(members)
-    return Pipeline(*first, known.scheme, known.tag_level, temperatures, partners)
+        models = [_open(*member, device) for member in members]
+    known, folders = members[0].metadata, [member.folder.resolve() for member in members]
+    reload = partial(load, folders, device=device)
+    return Pipeline(models, shared_tasks(members), known.scheme, known.tag_level, reload)
 
 
-def _open(folder: Path, metadata: Metadata, device: str | None) -> tuple[Backend, Splitter]:
+def _open(folder: Path, metadata: Metadata, device: str | None) -> Batcher:
     splitter = load_splitter(folder, metadata)
     if metadata.export:
         from ramura.runtime.onnx_backend import OnnxBackend
 
-        return OnnxBackend(folder, metadata, device), splitter
+        return Batcher(OnnxBackend(folder, metadata, device), splitter)
     from ramura.runtime.torch_backend import TorchBackend
 
-    return TorchBackend.load(folder, metadata, device), splitter
+    return Batcher(TorchBackend.load(folder, metadata, device), splitter)

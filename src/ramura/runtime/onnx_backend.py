@@ -1,10 +1,11 @@
 """Running an exported model with ONNX Runtime, and without torch.
 
-Each sentence runs alone, on one core. That wastes nothing on padding, and keeps int8 results the
-same in any company: activations are scaled by their range, which a batch would share.
+Each sentence runs alone, on one core. That wastes nothing on padding, and an int8 result does not
+depend on other sentences: activations are scaled by their range, which a batch would share.
 """
 
 import os
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,13 +16,13 @@ from numpy.typing import NDArray
 from ramura.errors import UsageError, first_line
 from ramura.graphs.session import open_session
 from ramura.memory import is_out_of_memory
-from ramura.model.annotation import Annotation
+from ramura.runtime.backend import Backend
 from ramura.runtime.embeddings import EmbeddingFile
-from ramura.runtime.logits import Logits, Scores, annotate
 from ramura.storage import store
 from ramura.storage.metadata import Metadata
-from ramura.structs.layout import Indices
 from ramura.subwords.batch import Batch
+from ramura.tasks.base.prediction import Logits
+from ramura.tasks.base.task import Task, TextTask
 
 Vectors = NDArray[np.float32]
 
@@ -33,11 +34,16 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class OnnxBackend:
+class OnnxBackend(Backend):
     def __init__(self, folder: Path, metadata: Metadata, device: str | None = None) -> None:
         if device not in (None, "cpu"):
             raise UsageError(f"an exported model runs on the CPU; for {device}, give the original")
-        self.shape, self.inventory = metadata.architecture, metadata.inventory
+        assert metadata.export
+        self.shape, self._tasks, self._graphs = (
+            metadata.architecture,
+            metadata.tasks,
+            metadata.export.heads,
+        )
         self.batch_pieces = 0
         self.workers = _cores()
         self.buffer_words = 200 * self.workers
@@ -45,39 +51,31 @@ class OnnxBackend:
             self._embeddings = EmbeddingFile(folder)
             self._encoder = open_session(folder / store.ENCODER_GRAPH)
             self._heads = open_session(folder / store.HEADS_GRAPH)
-            layers = {
-                store.SPANS_GRAPH: self.inventory.chains,
-                store.FUNCTIONS_GRAPH: self.inventory.functions,
-            }
-            self._spans = [open_session(folder / name) for name in layers if layers[name]]
-            if self.inventory.segmentation:
-                self._gaps = open_session(folder / store.GAPS_GRAPH)
+            names = [name for graphs in self._graphs.values() for name in graphs.scorers]
+            names += [self._tasks.segmenter.head_name] if self._tasks.segmenter else []
+            self._sessions = {name: open_session(folder / store.graph_file(name)) for name in names}
         except Exception as error:  # ONNX Runtime's errors share no base class.
             if is_out_of_memory(error):
                 raise
             raise store.damaged(folder, first_line(error)) from None
 
-    def decode(self, batch: Batch, *, parse: bool) -> list[Annotation]:
-        return [annotate(logits, self.inventory) for logits in self.logits(batch, parse=parse)]
-
-    def logits(self, batch: Batch, *, parse: bool) -> list[Logits]:
+    def logits(self, batch: Batch, tasks: Sequence[Task]) -> list[list[Logits]]:
         (length,) = batch.lengths
-        outputs = self._heads.run(None, self._inputs(batch))
-        columns = len(self.inventory.tags)
+        inputs = {"letters": batch.letters()[0]} if self.shape.letter_width else {}
+        splits = isinstance(tasks[0], TextTask)
+        session = self._sessions[tasks[0].head_name] if splits else self._heads
+        outputs = iter(session.run(None, {"words": self._words(batch), **inputs}))
+        found = {}
+        for task in tasks if splits else self._tasks.annotators:
+            graphs = self._graphs[task.name]
+            tables = {name: next(outputs) for name in graphs.outputs}
+            scorers = {name: partial(self._score, name, tables) for name in graphs.scorers}
+            found[task.name] = Logits(length, [tables | scorers])
+        return [[found[task.name] for task in tasks]]
 
-        def score(graph: Any, left: Indices, right: Indices) -> Scores:
-            inputs = dict(zip(store.FENCEPOST_TABLES, outputs[columns:], strict=False))
-            return graph.run(None, inputs | {"left": left, "right": right})[0]
-
-        tags = [scores[1:-1] for scores in outputs[:columns]]
-        return [Logits(length, tags, *(partial(score, graph) for graph in self._spans if parse))]
-
-    def gap_scores(self, batch: Batch) -> list[Scores]:
-        return self._gaps.run(None, self._inputs(batch))
-
-    def _inputs(self, batch: Batch) -> dict[str, Any]:
-        letters = {"letters": batch.letters()[0]} if self.shape.letter_width else {}
-        return {"words": self._words(batch), **letters}
+    def _score(self, name: str, tables: dict[str, Vectors], left: Any, right: Any) -> Vectors:
+        session, given = self._sessions[name], {"left": left, "right": right, **tables}
+        return session.run(None, {one.name: given[one.name] for one in session.get_inputs()})[0]
 
     def _words(self, batch: Batch) -> Vectors:
         """One sentence's vectors, of shape (words + 2, width). Its windows have no padding."""

@@ -1,27 +1,24 @@
 """A model as its users see it: text or words in, annotated sentences out."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property
+from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ramura.document.sentence import Sentence, Source
 from ramura.errors import UsageError
 from ramura.runtime.annotator import Annotator
-from ramura.runtime.backend import Backend
-from ramura.runtime.batches import buffers
+from ramura.runtime.batches import Batcher, buffers
 from ramura.schemes.scheme import Scheme, TagLevel
-from ramura.storage.metadata import Temperatures
-from ramura.subwords.splitter import Splitter
+from ramura.tasks.base.prediction import Logits, Request
+from ramura.tasks.base.task import Tasks, TextTask
+from ramura.tasks.registry import check_request
 from ramura.text.passages import LineRule, Passage, check_rule, lines_of, passages
 
-if TYPE_CHECKING:
-    from ramura.runtime.segmenter import Segmenter
-
-NEEDS_WORDS = (
+_NEEDS_WORDS = (
     "this model has not learnt to split raw text. Give it words, as with --from tokens, or train "
     "one with --set segment_words=20000"
 )
@@ -29,39 +26,43 @@ _CHARACTERS_A_WORD = 5
 
 
 class Pipeline:
-    """A trained tagger or parser. ``ramura.load`` and ``ramura.train`` give one."""
+    """A trained model. ``ramura.load`` and ``ramura.train`` give one. Threads can share it."""
 
     def __init__(
         self,
-        backend: Backend,
-        splitter: Splitter,
+        models: Sequence[Batcher],
+        tasks: Tasks,
         scheme: Scheme,
         tag_level: TagLevel,
-        temperatures: Temperatures,
-        partners: Sequence[tuple[Backend, Splitter]] = (),
+        reload: Callable[[], "Pipeline"] | None = None,
     ) -> None:
-        """``partners`` are the other models of an ensemble. They do not segment."""
-        self._models = [(backend, splitter), *partners]
-        self._backend = backend
-        self._splitter = splitter
-        self._scheme = scheme
-        self._tag_level = tag_level
-        self._temperatures = temperatures
+        """Several ``models`` are an ensemble, in which the first one splits raw text."""
+        self._models, self._backend, self._splitter = models, models[0].backend, models[0].splitter
+        self._tasks, self._scheme, self._tag_level, self._reload = tasks, scheme, tag_level, reload
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle names the model's folder, and unpickling loads the model from there."""
+        return self._reload, ()
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        """All that the model predicts: tag columns, and fields of ``Sentence`` like ``tree``."""
+        return self._tasks.layers
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The tag columns that the model predicts."""
-        return tuple(self._backend.inventory.tags)
+        return tuple(column for task in self._tasks.annotators for column in task.columns)
 
     @property
     def parses(self) -> bool:
-        """Whether the model predicts trees."""
-        return self._backend.inventory.chains is not None
+        """Whether the model predicts constituency trees."""
+        return "tree" in self.layers
 
     @property
     def segments(self) -> bool:
         """Whether the model splits raw text into sentences and words."""
-        return self._backend.inventory.segmentation is not None
+        return self._tasks.segmenter is not None
 
     def __call__(
         self,
@@ -86,16 +87,19 @@ class Pipeline:
         function_tags: bool = False,
     ) -> Iterator[list[Sentence]]:
         """What a call gives for each text, lazily, and in batches across the texts."""
-        if isinstance(texts, str):
-            raise UsageError("pipe takes many texts; for one, call the model itself")
-        check_rule(lines)
-        annotator = self._annotator(confidence, function_tags)
+        annotator = self._annotator(Request(confidence, function_tags))
         with self._pool() as pool:
-            size = _CHARACTERS_A_WORD * self._backend.buffer_words
-            for some in buffers(map(_as_text, texts), lambda text: len(text) + 1, size):
-                found = self._split_texts(some, lines, pool)
-                results = deque(annotator.run((s for f in found for s in f), pool))
+            for found in self._split_texts(texts, lines, pool):
+                results = deque(annotator.run((one for own in found for one in own), pool))
                 yield from ([results.popleft() for _ in sentences] for sentences in found)
+
+    def segment(
+        self, texts: Iterable[str], *, lines: LineRule = "auto"
+    ) -> Iterator[list[Sentence]]:
+        """Each text's sentences, with words and offsets only. ``predict`` can annotate them."""
+        with self._pool() as pool:
+            for found in self._split_texts(texts, lines, pool):
+                yield from found
 
     def predict(
         self,
@@ -110,11 +114,9 @@ class Pipeline:
         """
         with self._pool() as pool:
             given = (_as_sentence(item, number) for number, item in enumerate(sentences, 1))
-            yield from self._annotator(confidence, function_tags).run(given, pool)
+            yield from self._annotator(Request(confidence, function_tags)).run(given, pool)
 
-    def _stream(
-        self, items: Iterable[Sentence | Passage], *, confidence: bool, function_tags: bool = False
-    ) -> Iterator[Sentence]:
+    def _stream(self, items: Iterable[Sentence | Passage], request: Request) -> Iterator[Sentence]:
         """As ``predict``, but a passage gives as many sentences as it has."""
         size = _CHARACTERS_A_WORD * self._backend.buffer_words
 
@@ -125,33 +127,40 @@ class Pipeline:
                     yield from run
                     continue
                 for some in buffers(run, lambda passage: len(passage.text), size):
-                    for found in self._segmenter.split(some, pool):
+                    for found in self._split(some, pool):
                         yield from found
 
         with self._pool() as pool:
-            yield from self._annotator(confidence, function_tags).run(sentences(pool), pool)
+            yield from self._annotator(request).run(sentences(pool), pool)
 
-    def _annotator(self, confidence: bool, function_tags: bool) -> Annotator:
-        temperatures = self._temperatures if confidence else None
-        return Annotator(self._models, temperatures, function_tags=function_tags)
+    def _annotator(self, request: Request) -> Annotator:
+        check_request(self._tasks, request)
+        return Annotator(self._models, self._tasks.annotators, request)
 
-    @cached_property
-    def _segmenter(self) -> "Segmenter":
-        from ramura.runtime.segmenter import Segmenter
+    def _split(self, some: Sequence[Passage], pool: Executor | None) -> Iterator[list[Sentence]]:
+        task = segmenter_of(self._tasks)
 
-        if not (rules := self._backend.inventory.segmentation):
-            raise UsageError(NEEDS_WORDS)
-        return Segmenter(self._backend, self._splitter, rules, self._scheme.spelling.joiner)
+        def run(windows: list[Sequence[str]]) -> list[Logits]:
+            logits = partial(self._backend.logits, tasks=[task])
+            return [own for (own,) in self._models[0].start(windows, logits, pool)()]
+
+        return task.split(some, self._scheme, run)
 
     def _split_texts(
-        self, texts: Sequence[str], lines: LineRule, pool: Executor | None
-    ) -> list[list[Sentence]]:
-        parts = [
-            [one for one in passages(lines_of(text), "<text>", lines) if isinstance(one, Passage)]
-            for text in texts
-        ]
-        found = self._segmenter.split([one for own in parts for one in own], pool)
-        return [[sentence for _ in own for sentence in next(found)] for own in parts]
+        self, texts: Iterable[str], lines: LineRule, pool: Executor | None
+    ) -> Iterator[list[list[Sentence]]]:
+        """The sentences of each text, for a buffer of texts at a time."""
+        if isinstance(texts, str):
+            raise UsageError("this takes many texts; for one, call the model itself")
+        check_rule(lines)
+        size = _CHARACTERS_A_WORD * self._backend.buffer_words
+        for some in buffers(map(_as_text, texts), lambda text: len(text) + 1, size):
+            parts = [
+                [one for one in passages(lines_of(t), "<text>", lines) if isinstance(one, Passage)]
+                for t in some
+            ]
+            found = self._split([one for own in parts for one in own], pool)
+            yield [[sentence for _ in own for sentence in next(found)] for own in parts]
 
     @contextmanager
     def _pool(self) -> Iterator[Executor | None]:
@@ -162,6 +171,12 @@ class Pipeline:
         finally:
             if pool:
                 pool.shutdown(wait=False, cancel_futures=True)
+
+
+def segmenter_of(tasks: Tasks) -> TextTask:
+    if tasks.segmenter is None:
+        raise UsageError(_NEEDS_WORDS)
+    return tasks.segmenter
 
 
 def _as_text(text: str) -> str:

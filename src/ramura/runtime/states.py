@@ -1,6 +1,6 @@
-"""A look inside a linear tag head."""
+"""The inputs and weights of a linear tag head, for the analysis of dimensions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,30 @@ from ramura.document.sentence import Sentence
 from ramura.runtime.batches import Batcher
 from ramura.runtime.loading import load_splitter
 from ramura.storage import store
+from ramura.storage.metadata import Metadata
+from ramura.tasks.tagging.task import Tagging
 
 
-def tag_states(folder: Path, sentences: Sequence[Sentence], column: str) -> tuple[Any, Any, Any]:
+def linear_tags(metadata: Metadata) -> Mapping[str, tuple[str, ...]]:
+    """The tags of each column whose head is one linear layer, in the order of its rows."""
+    task = metadata.tasks.get(Tagging.name)
+    return task.tags if isinstance(task, Tagging) and task.options.tag_head == "linear" else {}
+
+
+def tag_states(
+    folder: Path, sentences: Sequence[Sentence], column: str, device: str | None = None
+) -> tuple[Any, Any, Any]:
     """The head's input (words, width), its weights (tags, width), and each word's best tag."""
     metadata = store.read_metadata(folder)
     store.require_weights(folder, metadata, "looking at its dimensions")
     store.verify(folder, metadata)
     from ramura.runtime.torch_backend import TorchBackend
 
-    backend, splitter = TorchBackend.load(folder, metadata, None), load_splitter(folder, metadata)
-    pieces = [splitter.split(one.words) for one in sentences if one.words]
-    collect = Batcher(backend, splitter.settings).start(pieces, backend.network.word_states)
-    hidden = np.concatenate(collect())
-    head = backend.network.tag_heads()[list(metadata.inventory.tags).index(column)].output
-    weights, bias = (value.detach().cpu().numpy() for value in (head.weight, head.bias))
+    backend = TorchBackend.load(folder, metadata, device)
+    batcher = Batcher(backend, load_splitter(folder, metadata))
+    vectors = batcher.start([one.words for one in sentences if one.words], backend.vectors)()
+    hidden = np.concatenate([own[1:-1] for own in vectors])
+    name = f"{Tagging.head_name}.{list(linear_tags(metadata)).index(column)}.output"
+    layer = backend.network.heads.get_submodule(name)
+    weights, bias = (value.detach().cpu().numpy() for value in layer.parameters())
     return hidden, weights, (hidden @ weights.T + bias).argmax(axis=1)

@@ -1,25 +1,30 @@
 """Running a network with torch, on a CPU or a GPU."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
+from torch import Tensor
 
 from ramura.errors import UsageError, first_line
-from ramura.model.annotation import Annotation
 from ramura.model.network import Network
 from ramura.model.weights import load_network
-from ramura.runtime.logits import Logits, Scores
+from ramura.runtime.backend import Backend
 from ramura.storage.metadata import Metadata
 from ramura.subwords.batch import Batch
+from ramura.tasks.base.head import Encoded, Head
+from ramura.tasks.base.prediction import Logits, Request
+from ramura.tasks.base.task import Task, WordTask
 
 
-class TorchBackend:
+class TorchBackend(Backend):
     def __init__(self, network: Network) -> None:
         self.network = network.eval()
-        self.shape, self.inventory = network.shape, network.inventory
+        self.shape = network.shape
         on_cpu = network.device.type == "cpu"
         self.batch_pieces = 1024 if on_cpu else 32_768
         self.buffer_words = 40_000 if on_cpu else 30_000
@@ -41,29 +46,42 @@ class TorchBackend:
                 parameter.data = parameter.data.bfloat16()
         return cls(network.to(chosen))
 
-    def decode(self, batch: Batch, *, parse: bool) -> list[Annotation]:
+    @torch.inference_mode()
+    def predict(self, batch: Batch, tasks: Sequence[WordTask], request: Request) -> list[Any]:
+        """A head that can predict a whole batch does, unless the request needs its logits."""
         with _quick_thread_switches() if self.workers else nullcontext():
-            return self.network.decode(batch, parse=parse)
+            encoded, by_task = self.network(batch), []
+            for task in tasks:
+                head = self.network.heads.of(task)
+                found = None if any(request) else head.predict(encoded)
+                by_task.append(
+                    found or [task.decode(one, request) for one in _logits(head, encoded)]
+                )
+        return list(zip(*by_task, strict=True))
 
     @torch.inference_mode()
-    def logits(self, batch: Batch, *, parse: bool) -> list[Logits]:
-        grid, words = self.network(batch)
-        head = self.network.heads.spans if parse else None
-        columns = [tags(words).cpu().split(batch.lengths) for tags in self.network.tag_heads()]
-        return [
-            Logits(
-                length,
-                [column[row].numpy() for column in columns],
-                *(head.scorers(grid[row, : length + 2]) if head else ()),
-            )
-            for row, length in enumerate(batch.lengths)
-        ]
+    def logits(self, batch: Batch, tasks: Sequence[Task]) -> list[list[Logits]]:
+        encoded = self.network(batch)
+        by_task = (_logits(self.network.heads.of(task), encoded) for task in tasks)
+        return list(map(list, zip(*by_task, strict=True)))
 
     @torch.inference_mode()
-    def gap_scores(self, batch: Batch) -> list[Scores]:
-        assert self.network.heads.gaps
-        scores = self.network.heads.gaps(self.network(batch)[0]).cpu().numpy()
-        return [row[:length] for row, length in zip(scores, batch.lengths, strict=True)]
+    def vectors(self, batch: Batch) -> list[Any]:
+        """For each sentence, the array (slots, width) that the heads are given."""
+        grid = self.network(batch).grid.cpu().numpy()
+        return [row[: length + 2] for row, length in zip(grid, batch.lengths, strict=True)]
+
+
+def _logits(head: Head, encoded: Encoded) -> Iterator[Logits]:
+    @torch.inference_mode()
+    def score(name: str, tables: dict[str, Tensor], *pairs: Any) -> Any:
+        left, right = (torch.from_numpy(side).to(encoded.grid.device) for side in pairs)
+        return head.score(name, left, right, tables).cpu().numpy()
+
+    for vectors, length in zip(encoded.grid, encoded.lengths, strict=True):
+        tables = head(vectors[: length + 2])
+        arrays = {name: table.cpu().numpy() for name, table in tables.items()}
+        yield Logits(length, [arrays | {n: partial(score, n, tables) for n in head.scorers()}])
 
 
 @contextmanager

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ramura.errors import InputError, UsageError
 from ramura.storage import store
 from ramura.storage.hub import model_folder
-from ramura.storage.metadata import Metadata, Temperatures
+from ramura.storage.metadata import Metadata
+from ramura.tasks.base.task import Task, Tasks
 
 ModelName = str | os.PathLike[str]
 
@@ -36,18 +37,14 @@ def read_members(models: ModelName | Sequence[ModelName]) -> list[Member]:
 
 
 def _answers(metadata: Metadata) -> object:
-    return list(metadata.inventory.tags.items()), metadata.inventory.chains, metadata.tag_level
+    return {task.name: task.labels() for task in metadata.tasks.annotators}, metadata.tag_level
 
 
-def mean_temperatures(members: Sequence[Member]) -> Temperatures:
-    known = [member.metadata.temperatures for member in members]
-    return Temperatures(
-        tags={name: mean(one.tags.get(name, 1) for one in known) for name in known[0].tags},
-        spans=mean(one.spans for one in known),
-        bracket_odds=_mean_pair([one.bracket_odds for one in known]),
-        tree_odds=_mean_pair([one.tree_odds for one in known]),
-    )
+def shared_tasks(members: Sequence[Member]) -> Tasks:
+    """The first model's tasks, with the mean of all the models' calibrations."""
 
+    def mean_calibration(task: Task) -> dict[str, float]:
+        each = [member.metadata.tasks[task.name].calibration for member in members]
+        return {key: mean(one[key] for one in each if key in one) for key in task.calibration}
 
-def _mean_pair(pairs: Sequence[tuple[float, float]]) -> tuple[float, float]:
-    return mean(first for first, _ in pairs), mean(second for _, second in pairs)
+    return members[0].metadata.tasks.calibrated(mean_calibration)

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from ramura.errors import InputError, first_line
 from ramura.settings import describe
 from ramura.storage.metadata import FORMAT_VERSION, Fingerprint, Metadata
+from ramura.storage.migrations import migrate
 
 METADATA = "ramura.json"
 ENCODER = "encoder"
@@ -24,12 +25,10 @@ EMBEDDINGS = f"{GRAPHS}/embeddings.npy"
 EMBEDDING_SCALES = f"{GRAPHS}/embedding_scales.npy"
 ENCODER_GRAPH = f"{GRAPHS}/encoder.onnx"
 HEADS_GRAPH = f"{GRAPHS}/heads.onnx"
-SPANS_GRAPH = f"{GRAPHS}/spans.onnx"
-FUNCTIONS_GRAPH = f"{GRAPHS}/functions.onnx"
-GAPS_GRAPH = f"{GRAPHS}/gaps.onnx"
-# The heads' graph ends with these, and the graphs for spans take them.
-# Only a `contents` head has the last three.
-FENCEPOST_TABLES = ("starts", "ends", "opening", "closing", "sums")
+
+
+def graph_file(name: str) -> str:
+    return f"{GRAPHS}/{name}.onnx"
 
 
 def damaged(folder: Path, cause: str) -> InputError:
@@ -75,7 +74,9 @@ def read_metadata(folder: Path) -> Metadata:
         )
         raise InputError(str(folder), None, cause)
     try:
-        return Metadata.model_validate(record)
+        return Metadata.model_validate(migrate(record))
+    except (KeyError, TypeError) as error:
+        raise damaged(folder, f"{METADATA} is incomplete ({first_line(error)})") from None
     except ValidationError as error:
         raise damaged(folder, f"in {METADATA}, {describe(error, Metadata)[1]:.200}") from None
 

@@ -1,5 +1,7 @@
 """The model card: what a model is, and how well it did on dev."""
 
+from collections.abc import Mapping
+
 from ramura.storage.metadata import Metadata
 from ramura.training.data import Treebank
 
@@ -13,28 +15,18 @@ def _code(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def model_card(metadata: Metadata, treebank: Treebank) -> str:
-    scores = metadata.dev_scores
-    rows = []
-    if brackets := scores["brackets"]:
-        names = {"f1": "F1", "precision": "precision", "recall": "recall"}
-        rows += [(f"bracket {name}", brackets[key]) for key, name in names.items()]
-        rows.append(("exact match", brackets["exact_match"]))
-    rows += [(f"{_code(name)} accuracy", tags["accuracy"]) for name, tags in scores["tags"].items()]
-    found = scores.get("segmentation", {})
-    rows += [(f"F1 of {name}, cut from raw text", score["f1"]) for name, score in found.items()]
-    usage = "--from text" if metadata.inventory.segmentation else "--from tokens"
-    kind = "tagger" if metadata.inventory.chains is None else "constituency parser"
+def model_card(metadata: Metadata, treebank: Treebank, figures: Mapping[str, float]) -> str:
+    usage = "--from text" if metadata.tasks.segmenter else "--from tokens"
     words = sum(len(sentence.words) for sentence in treebank.train)
     origin = "held out from the training files" if treebank.held_out else "given apart"
-    table = "\n".join(f"| {name} | {value:.2f} |" for name, value in rows)
+    table = "\n".join(f"| {_code(name)} | {value:.2f} |" for name, value in figures.items())
     return f"""\
 ---
 library_name: ramura
 pipeline_tag: token-classification
 ---
 
-# A Ramura {kind}
+# A Ramura model for {", ".join(metadata.tasks)}
 
 Fine-tuned from {_code(metadata.encoder)} with Ramura {metadata.ramura_version}, on \
 {len(treebank.train):,} sentences ({words:,} words). `recipe.toml` has every setting. The terms of \
@@ -49,7 +41,7 @@ epoch {metadata.best_epoch}. Where dev chose the epoch, expect a little less on 
 | --- | --- |
 {table}
 
-Convention: {_code(scores["convention"])}.
+Convention: {_code(metadata.dev_scores["convention"])}.
 
 ## Use
 

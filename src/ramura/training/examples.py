@@ -1,69 +1,34 @@
 """Training sentences as pieces and indices, and their order in each epoch."""
 
-import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ramura.document.sentence import Sentence
-from ramura.model.annotation import Annotation
-from ramura.model.tag_head import UNTAGGED
-from ramura.storage.metadata import Inventory
-from ramura.subwords.splitter import Splitter, WordPieces
-from ramura.training.data import MAX_TRAINING_WORDS
-from ramura.training.functions import gold_functions
-
-log = logging.getLogger(__name__)
+from ramura.subwords.splitter import WordPieces
+from ramura.tasks.base.task import MAX_TRAINING_WORDS
 
 # Lengths are blurred by this share before sorting, so that batches differ from epoch to epoch.
 _BLUR = 0.05
 
 
-@dataclass(frozen=True)
-class Example:
-    words: Sequence[str]
+class Example(NamedTuple):
+    sentence: Sentence
     pieces: WordPieces
-    gold: Annotation
+    targets: list[Any]
+    """One for each word task."""
 
 
-def make_examples(
-    sentences: Sequence[Sentence], splitter: Splitter, inventory: Inventory
-) -> list[Example]:
-    """A sentence too long to parse is cut into parts that teach tags alone.
-
-    A tree with a label that the inventory lacks, which only a student meets, is left out too.
-    """
-    columns = {
-        name: {tag: index for index, tag in enumerate(tags)}
-        for name, tags in inventory.tags.items()
-    }
-    chains = {chain: index for index, chain in enumerate(inventory.chains or ())}
-    functions = {one: index for index, one in enumerate(inventory.functions)}
-    examples, unknown = [], 0
-    for sentence in sentences:
-        pieces = splitter.split(sentence.words)
-        tags = [
-            [known.get(tag, UNTAGGED) for tag in sentence.tags[name]]
-            if name in sentence.tags
-            else [UNTAGGED] * len(pieces)
-            for name, known in columns.items()
-        ]
-        spans, marks = None, []
-        if chains and sentence.tree and len(pieces) <= MAX_TRAINING_WORDS:
-            found = sentence.tree.chains()
-            if all(chain in chains for chain in found.values()):
-                spans = [(*span, chains[chain]) for span, chain in found.items()]
-                marks = gold_functions(sentence, functions)
-            else:
-                unknown += 1
-        for start in range(0, len(pieces), MAX_TRAINING_WORDS):
-            part = slice(start, start + MAX_TRAINING_WORDS)
-            gold = Annotation([column[part] for column in tags], spans, functions=marks)
-            examples.append(Example(sentence.words[part], pieces[part], gold))
-    if unknown:
-        log.warning("left out %d gold trees with a label that the teacher lacks", unknown)
-    return examples
+def trainable_parts(sentence: Sentence) -> Iterator[Sentence]:
+    """The sentence, or if it is too long, parts of it with only the labels of their words."""
+    if len(sentence.words) <= MAX_TRAINING_WORDS:
+        yield sentence
+        return
+    for start in range(0, len(sentence.words), MAX_TRAINING_WORDS):
+        part = slice(start, start + MAX_TRAINING_WORDS)
+        tags = {name: column[part] for name, column in sentence.tags.items()}
+        yield Sentence(sentence.words[part], tags, lemmas=sentence.lemmas and sentence.lemmas[part])
 
 
 def epoch_batches(

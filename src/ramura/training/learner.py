@@ -1,38 +1,41 @@
 """A tagger or parser in training."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from random import Random
 from statistics import mean
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from ramura.document.sentence import Sentence
 from ramura.encoders.loading import load_pretrained, usable_window
 from ramura.errors import RamuraError
 from ramura.memory import is_out_of_memory
-from ramura.model.network import Losses, Network
+from ramura.model.network import Network
+from ramura.runtime.batches import Batcher, buffers
 from ramura.runtime.evaluation import evaluate_raw, evaluate_words
 from ramura.runtime.pipeline import Pipeline
 from ramura.runtime.torch_backend import TorchBackend
-from ramura.storage.metadata import Temperatures
+from ramura.storage.metadata import Architecture
 from ramura.subwords.batch import make_batch, piece_count, under_budget
-from ramura.subwords.splitter import Splitter
-from ramura.training.calibration import fit_temperatures
+from ramura.subwords.splitter import Splitter, WordPieces
+from ramura.tasks.base.head import Encoded
+from ramura.tasks.base.task import MAX_PARSE_WORDS, WordTask
 from ramura.training.data import Treebank
 from ramura.training.engine import distributed
 from ramura.training.engine.embeddings import train_used_rows
 from ramura.training.engine.loop import Assessment
 from ramura.training.engine.optimizer import Optimizer
-from ramura.training.examples import epoch_batches, make_examples
-from ramura.training.noise import Noise
+from ramura.training.examples import Example, epoch_batches, trainable_parts
+from ramura.training.noise import augmented
 from ramura.training.recipe import Recipe, load_recipe
-from ramura.training.segmentation import Excerpt, Lessons
 
 log = logging.getLogger(__name__)
 
+_CALIBRATION_WORDS = 30_000
 _INNER_SPACES = {"auto": None, "space": " ", "underscore": "_"}
 
 
@@ -52,37 +55,30 @@ class Learner:
             inner_space=_INNER_SPACES[recipe.inner_space],
         )
         settings = self.splitter.settings
-        sentences = [*treebank.train, *treebank.text]
-        self.examples = make_examples(sentences, self.splitter, treebank.inventory)
+        self.tasks, self._annotators = treebank.tasks, treebank.tasks.annotators
+        sentences = [p for one in (*treebank.train, *treebank.text) for p in trainable_parts(one)]
+        self.examples = self._originals = list(map(self._example, sentences))
+        self._augmentations = [a for t in self._annotators if (a := t.augmentation(sentences))]
         self._budget = recipe.sub_batch_pieces
         self.sizes = [piece_count(example.pieces, settings) for example in self.examples]
         self._mean_words = sum(len(one.pieces) for one in self.examples) / len(self.examples)
         self.epoch_steps = -(-len(self.examples) // recipe.batch_size)
         self.epoch_pieces = sum(self.sizes)
-        self.temperatures = Temperatures()
         used = {piece for example in self.examples for word in example.pieces for piece in word}
         mask = getattr(self.tokenizer, "mask_token_id", None)
         rows = encoder.get_input_embeddings().weight.shape[0]
-        blank = settings.unknown if mask is None or mask >= rows else mask
-        self._noise = Noise(self.examples, recipe, blank=blank)
-        used |= {blank} if recipe.word_dropout else set()
-        self._lessons = None
-        if rules := treebank.inventory.segmentation:
-            self._lessons = Lessons(
-                treebank.train,
-                treebank.scheme,
-                rules,
-                self.splitter,
-                words=recipe.segment_words,
-                steps=self.epoch_steps,
-            )
-            used |= self._lessons.pieces()
+        self._mask = settings.unknown if mask is None or mask >= rows else mask
+        used |= {self._mask} if recipe.word_dropout else set()
+        self._text = self.tasks.segmenter and self.tasks.segmenter.examples(
+            treebank.train, treebank.scheme, self.splitter, self.epoch_steps
+        )
+        used |= self._text.pieces() if self._text else set()
         if max(used) >= rows:
             raise RamuraError(f"the tokenizer of '{recipe.encoder}' does not belong to its model")
         train_used_rows(encoder, used | {*settings.opening, *settings.closing})
         if not recipe.encoder_rate:
             encoder.requires_grad_(False)
-        self.network = Network(encoder, recipe.architecture(), treebank.inventory)
+        self.network = Network(encoder, recipe.part(Architecture), self.tasks)
         self.optimizer = Optimizer(
             self.network,
             recipe,
@@ -92,9 +88,21 @@ class Learner:
         if recipe.encoder != load_recipe("fast").encoder:
             self.slow_advice += ", or --recipe fast, whose encoder is several times quicker"
 
+    def _example(self, sentence: Sentence) -> Example:
+        targets = [task.target(sentence) for task in self._annotators]
+        return Example(sentence, self.splitter.split(sentence.words), targets)
+
     def batches(self, epoch: int) -> Iterator[tuple[list[int], int]]:
-        """From here on, ``examples`` are this epoch's."""
-        recipe, self.examples = self.recipe, self._noise.epoch(epoch)
+        """This also replaces ``examples`` with the epoch's augmented ones."""
+        recipe = self.recipe
+        self.examples = augmented(
+            self._originals,
+            self._augmentations,
+            self._example,
+            word_dropout=recipe.word_dropout,
+            mask=self._mask,
+            random=Random(f"{recipe.seed} {epoch}"),
+        )
         self.sizes = [piece_count(one.pieces, self.splitter.settings) for one in self.examples]
         order = epoch_batches(
             self.sizes,
@@ -108,15 +116,15 @@ class Learner:
     def step(self, batch: Sequence[int], *, number: int, rate_factor: float) -> float:
         """If memory runs out, the same batch is tried again in smaller parts."""
         settings = self.splitter.settings
-        excerpts = self._lessons.for_step(self.recipe.seed, number) if self._lessons else []
-        gaps = sum(len(excerpt.pieces) - 1 for excerpt in excerpts)
-        own = distributed.shard(excerpts)
-        own_sizes = [piece_count(excerpt.pieces, settings) for excerpt in own]
+        windows = self._text.for_step(self.recipe.seed, number) if self._text else []
+        gaps = sum(len(pieces) - 1 for pieces, _ in windows)
+        own = distributed.shard(windows)
+        own_sizes = [piece_count(pieces, settings) for pieces, _ in own]
         while True:
             groups = list(under_budget(distributed.shard(batch), self.sizes, self._budget))
             parts = list(under_budget(range(len(own)), own_sizes, self._budget))
             losses = [partial(self._loss, group) for group in groups]
-            losses += [partial(self._gap_loss, [own[i] for i in part], gaps) for part in parts]
+            losses += [partial(self._text_loss, [own[i] for i in part], gaps) for part in parts]
             divisible = [len(group) * self.sizes[group[-1]] for group in groups if group[1:]]
             divisible += [len(part) * own_sizes[part[-1]] for part in parts if part[1:]]
             try:
@@ -127,51 +135,63 @@ class Learner:
             self._budget = max(divisible) // 2
             log.warning("ran out of memory; going on with sub_batch_pieces=%d", self._budget)
 
+    def _encode(self, sentences: Sequence[WordPieces]) -> Encoded:
+        return self.network(make_batch(sentences, self.splitter.settings, self.recipe.pooling))
+
     def _loss(self, group: Sequence[int]) -> Tensor:
-        recipe, pieces = self.recipe, [self.examples[index].pieces for index in group]
-        batch = make_batch(pieces, self.splitter.settings, recipe.pooling)
-        tags, spans, functions = self._losses(group, self.network(batch), batch.lengths)
-        spans = spans + recipe.function_loss_weight * functions
-        # The divisors are constants, so a word weighs the same in a batch of any length.
-        return (spans + recipe.tag_loss_weight * tags / self._mean_words) / recipe.batch_size
+        encoded = self._encode([self.examples[index].pieces for index in group])
+        total = encoded.grid.new_zeros((), dtype=torch.float32)
+        for number, task in enumerate(self._annotators):
+            targets = [self.examples[index].targets[number] for index in group]
+            # The divisors are constants, so a word weighs the same in a batch of any length.
+            divisor = self._mean_words if self.network.heads.of(task).loss_per_word else 1
+            total = total + sum(self._terms(task, encoded, targets, group).values()) / divisor
+        return total / self.recipe.batch_size
 
-    def _gap_loss(self, excerpts: Sequence[Excerpt], gaps: int) -> Tensor:
-        """These excerpts' part of the mean over the step's ``gaps``, weighted as tags are."""
-        pieces, *arrays = zip(*excerpts, strict=True)
-        atoms = self.network(make_batch(pieces, self.splitter.settings, self.recipe.pooling))[0]
-        features, kinds = (torch.from_numpy(np.stack(rows)).to(atoms.device) for rows in arrays)
-        assert self.network.heads.gaps
-        return (
-            self.recipe.tag_loss_weight
-            * self.network.heads.gaps.loss(atoms, features, kinds)
-            / gaps
-        )
+    def _terms(
+        self, task: WordTask, encoded: Encoded, targets: list[Any], group: Sequence[int]
+    ) -> dict[str, Tensor]:
+        return self.network.heads.of(task).loss(encoded, targets)
 
-    def _losses(
-        self, group: Sequence[int], vectors: tuple[Tensor, Tensor], lengths: list[int]
-    ) -> Losses:
-        gold = [self.examples[index].gold for index in group]
-        return self.network.loss(vectors, lengths, gold, self.recipe.span_loss)
+    def _text_loss(self, windows: Sequence[tuple[WordPieces, Any]], gaps: int) -> Tensor:
+        """These windows' part of the segmenter's mean loss over all the ``gaps`` of the step."""
+        assert self.tasks.segmenter
+        pieces, targets = zip(*windows, strict=True)
+        terms = self.network.heads.of(self.tasks.segmenter).loss(self._encode(pieces), targets)
+        return torch.stack(list(terms.values())).sum() / gaps
 
-    def pipeline(self) -> Pipeline:
-        backend, scheme = TorchBackend(self.network), self.treebank.scheme
-        return Pipeline(backend, self.splitter, scheme, self.recipe.tags, self.temperatures)
+    def pipeline(self, reload: Callable[[], Pipeline] | None = None) -> Pipeline:
+        model = Batcher(TorchBackend(self.network), self.splitter)
+        return Pipeline([model], self.tasks, self.treebank.scheme, self.recipe.tags, reload)
 
     def calibrate(self) -> None:
-        backend = TorchBackend(self.network)
-        self.temperatures = distributed.on_main_process(
-            lambda: fit_temperatures(backend, self.splitter, self.treebank.dev)
-        )
+        """Fit each task's probabilities on dev, or on a seeded sample of a large one."""
+        model, dev = Batcher(TorchBackend(self.network), self.splitter), self.treebank.dev
+        usable = [
+            one for one in Random(0).sample(dev, len(dev)) if len(one.words) <= MAX_PARSE_WORDS
+        ]
+        sample = next(buffers(usable, lambda one: len(one.words), _CALIBRATION_WORDS))
+
+        def fit() -> dict[str, dict[str, float]]:
+            run = partial(model.backend.logits, tasks=self._annotators)
+            logits = model.start([one.words for one in sample], run)()
+            return {
+                task.name: task.calibrate(
+                    [(s, own[n]) for s, own in zip(sample, logits, strict=True)]
+                )
+                for n, task in enumerate(self._annotators)
+            }
+
+        fitted = distributed.on_main_process(fit)
+        self.tasks = self.tasks.calibrated(lambda task: fitted[task.name])
 
     def assess(self) -> Assessment:
-        """Dev F1 decides for a parser. For a tagger, its accuracies and word F1 do, equally."""
+        """The mean of the tasks' main figures picks the best epoch, or else that of all figures."""
         pipeline = self.pipeline()
         scores = evaluate_words(pipeline, self.treebank.dev)
-        figures = scores._headlines()
-        if pipeline.segments:
+        if segmenter := self.tasks.segmenter:
             raw = evaluate_raw(pipeline, self.treebank.dev, annotate=False)
-            scores.segmentation = raw.segmentation
-            assert scores.segmentation
-            figures["word_f1"] = scores.segmentation["words"].f1
-        score = figures["f1"] if "f1" in figures else mean(figures.values())
-        return Assessment(score, figures, scores.to_dict())
+            setattr(scores, segmenter.metric.key, getattr(raw, segmenter.metric.key))
+        figures = scores._headlines()
+        main = [figures[t.main_figure] for t in self._annotators if t.main_figure in figures]
+        return Assessment(mean(main or figures.values()), figures, scores.to_dict())

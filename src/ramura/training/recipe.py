@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import tomli_w
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, create_model, field_validator
 
 from ramura.errors import InputError, UsageError
 from ramura.files import digests
@@ -16,6 +17,7 @@ from ramura.settings import (
     Count,
     Positive,
     Rate,
+    Settings,
     Share,
     built_in_names,
     describe,
@@ -25,27 +27,24 @@ from ramura.settings import (
     read_toml,
 )
 from ramura.storage.metadata import Architecture
+from ramura.tasks.registry import TASKS
 from ramura.training.engine.settings import ADJUSTABLE, Optimization
 
 BUILT_IN = Path(__file__).parent / "recipes"
 
 
+Part = TypeVar("Part", bound=Settings)
+
+
 class Recipe(Optimization, Architecture):
-    """See ``docs/training.md`` for each key."""
+    """``load_recipe`` adds each task's options to these. ``docs/training.md`` explains each key."""
 
     encoder: Annotated[str, Field(min_length=1)]
     encoder_layers: Count = 0
     inner_space: Literal["auto", "space", "underscore"] = "auto"
     tags: TagLevel = "whole"
-    tag_columns: list[str] = Field(default=[])
-    parse: bool = True
-    segment_words: Count = 0
-
-    span_loss: Literal["margin", "cross_entropy", "treecrf"] = "cross_entropy"
-    tag_loss_weight: Rate = 5.0
-    function_loss_weight: Amount = 0.0
+    tasks: list[str] = Field(default=[])
     word_dropout: Share = 0.0
-    phrase_swaps: Annotated[float, Field(ge=0, le=1)] = 0.0
 
     batch_size: Positive = 16
     even_batches: bool = False
@@ -58,8 +57,16 @@ class Recipe(Optimization, Architecture):
         files = digests(sorted(folder.iterdir())) if folder.is_dir() else []
         return self.model_dump(exclude=ADJUSTABLE) | {"encoder_files": files}
 
-    def architecture(self) -> Architecture:
-        return Architecture(**{key: getattr(self, key) for key in Architecture.model_fields})
+    def part(self, kind: type[Part]) -> Part:
+        """The keys that belong to ``Architecture``, or to a task's options."""
+        return kind(**{key: getattr(self, key) for key in kind.model_fields})
+
+    @field_validator("tasks")
+    @classmethod
+    def _tasks_are_known(cls, names: list[str]) -> list[str]:
+        if not set(names) <= set(known := [kind.name for kind in TASKS]):
+            raise ValueError(f"choose from {', '.join(known)}")
+        return names
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump())
@@ -70,12 +77,6 @@ class StudentRecipe(Recipe):
 
     temperature: Rate = 2.0
     teacher_share: Annotated[float, Field(gt=0, le=1)] = 0.7
-
-    @model_validator(mode="after")
-    def _sentences_are_the_teachers(self) -> Self:
-        if self.phrase_swaps:
-            raise ValueError("phrase_swaps must be 0: a teacher reads each sentence only once")
-        return self
 
 
 Kind = TypeVar("Kind", bound=Recipe)
@@ -95,7 +96,7 @@ def load_student_recipe(
 
 
 def _over(given: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A number of layers that Ramura chose for one encoder does not cut another."""
+    """The settings after the changes. A new encoder keeps all its layers, unless told otherwise."""
     merged = {**given, **changes}
     if merged.get("encoder") != given.get("encoder") and "encoder_layers" not in changes:
         merged.pop("encoder_layers", None)
@@ -115,9 +116,15 @@ def _with_base(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
     return _with_base(BUILT_IN / f"{base}.toml", settings)
 
 
+@cache
+def _with_options(*kinds: Any) -> Any:
+    return create_model(kinds[0].__name__, __base__=kinds)
+
+
 def _read(
     kind: type[Kind], path: Path, defaults: Mapping[str, Any], overrides: Mapping[str, Any]
 ) -> Kind:
+    kind = _with_options(kind, *(task.options_type() for task in TASKS))
     try:
         return kind.model_validate(_over(defaults, _with_base(path, overrides)))
     except ValidationError as error:

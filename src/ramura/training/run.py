@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 from ramura.formats.reader import PathLike, Paths, Reader
@@ -16,12 +17,13 @@ from ramura.training.data import prepare
 from ramura.training.engine import distributed
 from ramura.training.engine.output import Output
 from ramura.training.recipe import load_recipe
+from ramura.training.resuming import as_begun
 
 log = logging.getLogger(__name__)
 
 
 def training_memory_advice() -> AbstractContextManager[None]:
-    """By the time this speaks, batches have been split down to single sentences."""
+    """The advice for running out of memory even on batches of one sentence."""
     return memory_advice(
         "Free some and add --resume, or choose a smaller encoder, as in --recipe fast"
     )
@@ -53,12 +55,12 @@ def train(
     named = {"encoder": encoder and os.fspath(encoder), "epochs": epochs, "seed": seed}
     overrides = {**(settings or {}), **{k: v for k, v in named.items() if v is not None}}
     chosen = load_recipe(recipe, overrides)
+    chosen, identity = as_begun(chosen, out, overrides) if resume else (chosen, chosen.identity())
     reading: dict[str, Any] = {"format": format, "encoding": encoding, "skip_invalid": skip_invalid}
     reader = Reader(train, **reading)
     dev_reader = None if dev is None else Reader(dev, **reading)
     treebank = prepare(reader, dev_reader, reader.scheme(scheme), chosen)
-    identity = chosen.identity() | {"data": treebank.digest()}
-    output = Output(out, identity, record=store.METADATA)
+    output = Output(out, identity | {"data": treebank.digest()}, record=store.METADATA)
     inputs = [*reader.files, *(dev_reader.files if dev_reader else ())]
     with output.claimed(inputs, chosen, resume=resume, overwrite=overwrite) as state:
         if state is None:
@@ -76,4 +78,4 @@ def train(
             learner = Learner(chosen, treebank)
             fit(learner, state, output.checkpoints)
             save_model(learner, state, output, encoder=chosen.encoder)
-        return learner.pipeline()
+        return learner.pipeline(partial(load, output.folder))

@@ -27,20 +27,19 @@ def save_model(learner: Learner, state: State, output: Output, *, encoder: str) 
         ramura_version=version("ramura"),
         run=output.checkpoints.run,
         encoder=encoder,
-        architecture=recipe.architecture(),
-        inventory=treebank.inventory,
+        architecture=learner.network.shape,
+        tasks=learner.tasks,
         scheme=treebank.scheme,
         tag_level=recipe.tags,
         pieces=learner.splitter.settings.model_dump(mode="json"),
         best_epoch=state.best_epoch,
         dev_scores=state.best_scores,
-        temperatures=learner.temperatures,
     )
     counts = Counter(word for sentence in treebank.train for word in sentence.words)
     texts = {
         store.RECIPE: recipe.to_toml(),
         store.WORD_COUNTS: json.dumps(dict(counts.most_common()), ensure_ascii=False, indent=0),
-        store.CARD: model_card(metadata, treebank),
+        store.CARD: model_card(metadata, treebank, state.history[state.best_epoch - 1]["dev"]),
     }
 
     def fill(draft: Path) -> None:

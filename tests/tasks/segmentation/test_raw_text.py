@@ -10,8 +10,10 @@ from support import INPUTS, SAMPLE, read_data, train_tiny
 import ramura
 from ramura.formats import FORMATS
 from ramura.schemes.scheme import load_scheme
+from ramura.tasks.base.prediction import Logits
 from ramura.tasks.segmentation.atoms import GAP_FEATURES
-from ramura.training.text_rules import learn_rules
+from ramura.tasks.segmentation.rules import learn_rules
+from ramura.tasks.segmentation.segmenter import Segmenter
 
 TEXT = "Tôi thích cà phê. Trời mưa!"
 
@@ -46,7 +48,7 @@ def test_any_text_keeps_its_characters(model, text):
 def test_windows_over_a_long_paragraph_are_put_together(model, monkeypatch):
     (cà,), (stop,) = model._splitter.split(["cà", "."])
 
-    def by_the_atom_alone(batch):
+    def by_the_atom_alone(batch, tasks):
         found = []
         for row in np.split(
             batch.ids.ravel()[batch.sources[len(batch.lengths) : -len(batch.lengths)]],
@@ -54,10 +56,10 @@ def test_windows_over_a_long_paragraph_are_put_together(model, monkeypatch):
         ):
             found.append(np.zeros((len(row), GAP_FEATURES, 3), np.float32))
             found[-1][:, 0] = 9 * np.eye(3)[np.select([row == cà, row == stop], [0, 2], 1)]
-        return found
+        return [[Logits(len(rows), [{"gaps": rows}])] for rows in found]
 
-    monkeypatch.setattr(model._backend, "gap_scores", by_the_atom_alone)
-    found = model("Tôi thích cà phê. " * 101)
+    monkeypatch.setattr(model._backend, "logits", by_the_atom_alone)
+    (found,) = model.segment(["Tôi thích cà phê. " * 101])
     assert [one.words for one in found] == [("Tôi", "thích", "cà phê", ".")] * 101
 
 
@@ -161,10 +163,11 @@ def test_icons_clitics_are_cut_off(shared):
     assert "nya" in learn_rules(sentences, load_scheme("icon")).enclitics
 
 
-def test_no_sentence_ends_after_a_known_abbreviation(parser):
+def test_no_sentence_ends_after_a_known_abbreviation(model, monkeypatch):
     sentences = [ramura.Sentence(one.split()) for one in ("TP. Huế v.v. .", "Và v.v.")]
-    model = ramura.load(parser)
-    model._segmenter._abbreviations = learn_rules(sentences, load_scheme("penn")).abbreviations
-    assert model._segmenter._abbreviations == ("tp.",)
-    model._segmenter._kinds = lambda *_: [0, 2, 1, 0, 0, 0, 2, 0, 2]
+    rules = learn_rules(sentences, load_scheme("penn"))
+    assert rules.abbreviations == ("tp.",)
+    monkeypatch.setattr(Segmenter, "_kinds", lambda *_: [0, 2, 1, 0, 0, 0, 2, 0, 2])
+    segmenter = model._tasks.segmenter.model_copy(update={"rules": rules})
+    monkeypatch.setitem(model._tasks, "segmentation", segmenter)
     assert [one.text for one in model("TP. Huế v.v. TP.")] == ["TP. Huế v.v.", "TP."]

@@ -17,6 +17,7 @@ from ramura.training.data import Treebank, prepare
 from ramura.training.engine import distributed
 from ramura.training.engine.output import Output
 from ramura.training.recipe import StudentRecipe, load_student_recipe
+from ramura.training.resuming import as_begun
 from ramura.training.run import training_memory_advice
 
 log = logging.getLogger(__name__)
@@ -44,16 +45,21 @@ def distil(
         store.verify(teacher, known)
     teacher, known = members[0]
     chosen = _student_recipe(recipe, settings, teacher, known)
+    chosen, identity = as_begun(chosen, out, settings) if resume else (chosen, chosen.identity())
     if dev is None:
-        log.warning("without --dev, dev scores will flatter if the teacher trained on these files")
-    treebank = prepare(train, dev, known.scheme, chosen, inventory=known.inventory)
+        log.warning(
+            "without --dev, dev scores will be too high if the teacher trained on these files"
+        )
+    treebank = prepare(train, dev, known.scheme, chosen, teacher=known.tasks)
+    if treebank.tasks.layers != known.tasks.layers or chosen.tags != known.tag_level:
+        raise UsageError("a student predicts what its teacher does: leave tags and parse unset")
     if text:
         treebank = replace(treebank, text=_plain_sentences(text, treebank))
     origins = {
         "data": treebank.digest(),
         "teacher": sum(one.metadata.files[store.HEADS].crc32 for one in members),
     }
-    output = Output(out, chosen.identity() | origins, record=store.METADATA)
+    output = Output(out, identity | origins, record=store.METADATA)
     inputs = [file for reader in (train, dev, text) if reader for file in reader.files]
     with output.claimed(inputs, chosen, resume=resume, overwrite=overwrite) as state:
         if state is None:
@@ -65,7 +71,7 @@ def distil(
 
         with training_memory_advice():
             student = Student(chosen, treebank)
-            sentences = [example.words for example in student.examples]
+            sentences = [example.sentence.words for example in student.examples]
             student.learn_from(
                 [Teacher(*one, sentences, output.checkpoints.folder) for one in members]
             )
@@ -82,12 +88,13 @@ def _student_recipe(
     layers = config.get("num_hidden_layers", config.get("n_layers", 12))
     inherited = {
         **known.architecture.model_dump(),
+        **{key: value for task in known.tasks.annotators for key, value in task.options},
         "encoder": str(teacher / store.ENCODER),
         "encoder_layers": (layers + 1) // 2,
         "tags": known.tag_level,
     }
     recipe = load_student_recipe(file, inherited, settings)
-    if not known.inventory.segmentation and "segment_words" not in settings:
+    if not known.tasks.segmenter and "segment_words" not in settings:
         recipe = recipe.model_copy(update={"segment_words": 0})
     if recipe.encoder == inherited["encoder"]:
         if recipe.encoder_layers in (0, layers):
@@ -96,8 +103,6 @@ def _student_recipe(
             taught = "underscore" if known.pieces["inner_space"] == "_" else "space"
             recipe = recipe.model_copy(update={"inner_space": taught})
     log.info("the student keeps %s layers of %s", recipe.encoder_layers or "all", recipe.encoder)
-    if recipe.tags != known.tag_level or recipe.tag_columns or not recipe.parse:
-        raise UsageError("a student predicts what its teacher does: leave tags and parse unset")
     return recipe
 
 

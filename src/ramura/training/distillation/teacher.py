@@ -7,15 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ramura.runtime.batches import Batcher
 from ramura.runtime.loading import load_splitter
 from ramura.runtime.torch_backend import TorchBackend
 from ramura.storage.metadata import Metadata
-from ramura.structs.layout import SpanLayout
-from ramura.subwords.batch import Batch
+from ramura.tasks.base.head import Encoded
 from ramura.training.engine.progress import Meter
 
 log = logging.getLogger(__name__)
@@ -38,27 +36,20 @@ class Teacher:
         self.heads = network.heads.requires_grad_(False)
         self._borders = np.cumsum([0, *(len(words) + 2 for words in sentences)])
 
-        @torch.inference_mode()
-        def vectors(batch: Batch) -> list[bytes]:
-            grid = network(batch)[0].half().cpu().numpy()
-            return [row[: n + 2].tobytes() for row, n in zip(grid, batch.lengths, strict=True)]
-
         log.info("the teacher is reading %d sentences", len(sentences))
-        batcher = Batcher(backend, splitter.settings)
+        batcher = Batcher(backend, splitter)
         meter = Meter(done=0, total=len(sentences), slow_advice=None)
         workspace.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=workspace) as file, meter.shown():
             for first in range(0, len(sentences), _SENTENCES_AT_ONCE):
-                pieces = list(map(splitter.split, sentences[first : first + _SENTENCES_AT_ONCE]))
-                file.writelines(batcher.start(pieces, vectors)())
-                meter.advance(len(pieces), "teacher")
+                some = sentences[first : first + _SENTENCES_AT_ONCE]
+                vectors = batcher.start(some, backend.vectors)()
+                file.writelines(one.astype(np.float16).tobytes() for one in vectors)
+                meter.advance(len(some), "teacher")
             file.flush()
             self._vectors = np.memmap(file, np.float16, "r").reshape(self._borders[-1], -1)
 
-    def scores(
-        self, sentences: Sequence[int], layout: SpanLayout
-    ) -> tuple[list[Tensor], Tensor | None]:
-        """Each column's tag scores for the words of some sentences, and their span scores."""
+    def encoded(self, sentences: Sequence[int]) -> Encoded:
         device = next(self.heads.parameters()).device
         rows = [
             torch.from_numpy(self._vectors[slice(*self._borders[i : i + 2])].astype(np.float32))
@@ -66,5 +57,4 @@ class Teacher:
         ]
         words = torch.cat([row[1:-1] for row in rows]).to(device)
         grid = pad_sequence(rows, batch_first=True).to(device)
-        spans = self.heads.spans(grid, layout) if self.heads.spans else None
-        return [head(words) for head in self.heads.tags], spans
+        return Encoded(grid, words, [len(row) - 2 for row in rows])

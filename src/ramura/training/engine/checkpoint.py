@@ -32,7 +32,7 @@ def _digest(identity: Mapping[str, Any]) -> str:
 class Checkpoints:
     """``OUT.checkpoint/``: the latest state, the best epoch's weights, and the metrics so far.
 
-    The latest state is one file, replaced at a stroke. It names its best epoch, whose file is
+    The latest state is one file, replaced atomically. It names its best epoch, whose file is
     written before it and removed after it, so a kill at any moment leaves a matching pair.
     """
 
@@ -98,14 +98,18 @@ class Checkpoints:
         with _saving(path) as draft:
             save_file(dict(tensors), draft, {"ramura": json.dumps(header)})
 
-    def read_state(self, defaults: Mapping[str, Any]) -> State:
-        """The saved state, if it belongs to this recipe and data."""
+    def read_header(self) -> tuple[dict[str, Any], State]:
+        """The saved run's identity and state."""
         with self._reading(self._latest), safe_open(self._latest, "numpy") as file:
             header = json.loads(file.metadata()["ramura"])
             if header["format_version"] > FORMAT_VERSION:
                 cause = "a newer Ramura wrote this checkpoint. Upgrade Ramura to resume from it"
                 raise InputError(str(self._latest), None, cause)
-            saved, state = header["identity"], State(**header["state"])
+            return header["identity"], State(**header["state"])
+
+    def read_state(self, defaults: Mapping[str, Any]) -> State:
+        """The saved state, if it belongs to this recipe and data."""
+        saved, state = self.read_header()
         was = {**defaults, **saved}
         changes = [
             _DIGESTED.get(key) or f"{key} (it was {was[key]!r})"
@@ -118,7 +122,7 @@ class Checkpoints:
                 "Repeat the first command with --resume, or start again with --overwrite"
             )
             raise InputError(str(self.folder), None, cause)
-        # A run keeps its name, even if this Ramura has settings that the one before it lacked.
+        # A run keeps its digest, even if this release has settings that the earlier one lacked.
         self._identity, self.run = saved, _digest(saved)
         return state
 

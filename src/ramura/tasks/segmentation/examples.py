@@ -1,14 +1,13 @@
 """Excerpts of running text, which teach the gap head where words and sentences end."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ramura.document.sentence import Sentence
 from ramura.schemes.scheme import Scheme
-from ramura.storage.metadata import Segmentation
 from ramura.subwords.splitter import Splitter, WordPieces
 from ramura.tasks.segmentation.atoms import (
     NEW_SENTENCE,
@@ -18,6 +17,7 @@ from ramura.tasks.segmentation.atoms import (
     Atomizer,
     gap_features,
 )
+from ramura.tasks.segmentation.rules import TextRules
 from ramura.tasks.segmentation.running_text import Written, own_tokens, typed_tokens, write_out
 from ramura.text.spacing import Token
 
@@ -36,21 +36,21 @@ class Excerpt(NamedTuple):
     kinds: NDArray[np.int64]
 
 
-class Lessons:
+class TextWindows:
     """Windows on the treebank as running text, at random, cut as they are in prediction."""
 
     def __init__(
         self,
         sentences: Sequence[Sentence],
         scheme: Scheme,
-        rules: Segmentation,
+        rules: TextRules,
         splitter: Splitter,
         *,
         words: int,
         steps: int,
     ) -> None:
         """An epoch of ``steps`` shows about ``words`` words, and no more than there are."""
-        atomizer = Atomizer(scheme.spelling.joiner, rules.proclitics, rules.enclitics)
+        atomizer = rules.atomizer(scheme)
         typed = (
             (one, typed_tokens(one, scheme) if n % 4 else list(_typeset(typed_tokens(one, scheme))))
             for n, one in enumerate(sentences)
@@ -71,7 +71,7 @@ class Lessons:
     def pieces(self) -> set[int]:
         return {piece for text in self._texts for atom in text.pieces for piece in atom}
 
-    def for_step(self, seed: int, number: int) -> list[Excerpt]:
+    def for_step(self, seed: int, number: int) -> list[tuple[WordPieces, Any]]:
         """Windows of one length. Half of them start where a sentence does."""
         if number % self._every:
             return []
@@ -87,7 +87,7 @@ class Lessons:
                 start = openings[np.searchsorted(openings, start, side="right") - 1]
             start = min(start, len(text.pieces) - size)
             part = slice(start, start + size)
-            excerpts.append(Excerpt(text.pieces[part], text.features[part], text.kinds[part]))
+            excerpts.append((text.pieces[part], (text.features[part], text.kinds[part])))
         return excerpts
 
 

@@ -1,17 +1,36 @@
 """Clitics, contractions and abbreviations, as a treebank shows them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from ramura.document.sentence import Sentence
 from ramura.schemes.scheme import Scheme
-from ramura.storage.metadata import Segmentation
+from ramura.settings import Settings
 from ramura.tasks.segmentation.atoms import Atomizer
 from ramura.tasks.segmentation.running_text import own_tokens
 
+_atomizer = lru_cache(maxsize=16)(Atomizer)
 
-def learn_rules(sentences: Sequence[Sentence], scheme: Scheme) -> Segmentation:
+
+class TextRules(Settings):
+    """What a treebank's text has shown, beside what the gap head learns. All is in lower case."""
+
+    spaced_words: bool
+    """Whether a word can have a space inside."""
+    proclitics: tuple[str, ...]
+    enclitics: tuple[str, ...]
+    contractions: Mapping[str, tuple[str, ...]]
+    """Tokens that stand for words which are not their parts."""
+    abbreviations: tuple[str, ...] = ()
+    """Words that end in a full stop, and never ended a sentence."""
+
+    def atomizer(self, scheme: Scheme) -> Atomizer:
+        return _atomizer(scheme.spelling.joiner, self.proclitics, self.enclitics)
+
+
+def learn_rules(sentences: Sequence[Sentence], scheme: Scheme) -> TextRules:
     """What the gap head cannot learn by joining atoms, or would learn from too few cases."""
     atomizer, spaced_words = Atomizer(scheme.spelling.joiner), False
     proclitics: Counter[str] = Counter()
@@ -35,7 +54,7 @@ def learn_rules(sentences: Sequence[Sentence], scheme: Scheme) -> Segmentation:
                     enclitics[right.text.lower()] += 1
     usual = {text: found.most_common(1)[0][0] for text, found in sorted(readings.items())}
     last = {one.words[-1].lower() for one in sentences}
-    return Segmentation(
+    return TextRules(
         abbreviations=tuple(t for t in usual if t[:1].isalpha() and t[-1] == "." and t not in last),
         spaced_words=spaced_words,
         proclitics=_repeated(proclitics),

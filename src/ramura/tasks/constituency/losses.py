@@ -5,15 +5,13 @@ the ``gold`` column of each span. Each gives the sum over the batch's sentences.
 """
 
 from collections.abc import Callable
-from typing import Literal
 
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from ramura.structs.layout import SpanLayout
 from ramura.structs.tensors import cost_augmented_cky, inside_outside
-
-SpanLoss = Literal["margin", "cross_entropy", "treecrf"]
+from ramura.tasks.constituency.options import SpanLoss
 
 
 def span_cross_entropy(scores: Tensor, gold: Tensor, layout: SpanLayout) -> Tensor:

@@ -1,7 +1,6 @@
 """Raw text to sentences and words, with their offsets."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -9,19 +8,17 @@ from numpy.typing import NDArray
 
 from ramura.document.sentence import Sentence
 from ramura.document.tree import Span
-from ramura.runtime.backend import Backend
-from ramura.runtime.batches import Batcher
-from ramura.storage.metadata import Segmentation
-from ramura.subwords.splitter import Splitter
+from ramura.schemes.scheme import Scheme
 from ramura.subwords.windows import windows
+from ramura.tasks.base.prediction import Logits
 from ramura.tasks.segmentation.atoms import (
     NEW_SENTENCE,
     NEW_WORD,
     SAME_WORD,
     WINDOW,
-    Atomizer,
     gap_features,
 )
+from ramura.tasks.segmentation.rules import TextRules
 from ramura.text.passages import LINE_BREAK, Passage
 
 # A gap is judged with at least half this many atoms in view on each side.
@@ -29,23 +26,20 @@ _OVERLAP = 24
 
 
 class Segmenter:
-    def __init__(
-        self, backend: Backend, splitter: Splitter, rules: Segmentation, joiner: str
-    ) -> None:
-        self._backend, self._splitter, self._rules = backend, splitter, rules
-        self._batcher = Batcher(backend, splitter.settings)
-        self._abbreviations = frozenset(rules.abbreviations)
-        self._atomizer = Atomizer(joiner, rules.proclitics, rules.enclitics)
+    def __init__(self, rules: TextRules, scheme: Scheme) -> None:
+        self._rules, self._atomizer = rules, rules.atomizer(scheme)
 
-    def split(self, passages: Sequence[Passage], pool: Executor | None) -> Iterator[list[Sentence]]:
+    def split(
+        self, passages: Sequence[Passage], run: Callable[[list[Sequence[str]]], list[Logits]]
+    ) -> Iterator[list[Sentence]]:
         """The sentences of each passage."""
         atoms = [self._atomizer.split(passage.text) for passage in passages]
         frames = [windows(len(own), WINDOW, overlap=_OVERLAP) if own else [] for own in atoms]
-        rows = []
+        rows: list[Sequence[str]] = []
         for passage, own, frame in zip(passages, atoms, frames, strict=True):
-            pieces = self._splitter.split(passage.text[start:end] for start, end in own)
-            rows += [pieces[window.start : window.end] for window in frame]
-        results = iter(self._batcher.start(rows, self._backend.gap_scores, pool)())
+            texts = [passage.text[start:end] for start, end in own]
+            rows += [texts[window.start : window.end] for window in frame]
+        results = (logits("gaps") for logits in run(rows))
         for passage, own, frame in zip(passages, atoms, frames, strict=True):
             kept = [
                 scores[window.keep_start - window.start : window.keep_end - window.start]
@@ -76,7 +70,8 @@ class Segmenter:
                 tokens.append((atoms[first][0], atoms[index][1]))
                 first = index + 1
             if kind == NEW_SENTENCE and (
-                first == len(atoms) or text[slice(*tokens[-1])].lower() not in self._abbreviations
+                first == len(atoms)
+                or text[slice(*tokens[-1])].lower() not in self._rules.abbreviations
             ):
                 line += len(LINE_BREAK.findall(text, counted, tokens[0][0]))
                 counted = tokens[0][0]

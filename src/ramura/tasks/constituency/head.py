@@ -1,7 +1,6 @@
 """Label scores for every span, and the best tree under them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from ramura.storage.metadata import Architecture
-from ramura.structs.layout import Indices, LabelledSpan, SpanLayout
+from ramura.structs.layout import LabelledSpan, SpanLayout
 from ramura.structs.tensors import cky
+from ramura.tasks.base.head import Encoded, Head
+from ramura.tasks.constituency.decoding import Parse
+from ramura.tasks.constituency.function_tags import Function
+from ramura.tasks.constituency.losses import SPAN_LOSSES, tree_divergence
+from ramura.tasks.constituency.options import ConstituencyOptions
 
 # Spans are scored this many at a time: their hidden vectors then fit the processor's cache.
 _CHUNK = 2048
@@ -19,8 +22,8 @@ _CHUNK = 2048
 _RECOMPUTE_ABOVE = 100_000
 LENGTHS = 32
 """Spans this long, or longer, share a length vector."""
-
-Scorer = Callable[[Indices, Indices], Any]
+# The tables of ``fenceposts``. Only a ``contents`` head has the last three.
+_TABLES = ("starts", "ends", "opening", "closing", "sums")
 
 
 class Contents(nn.Module):
@@ -46,7 +49,7 @@ class Contents(nn.Module):
         return total.addcmul(inside, 1 / lengths[:, None])
 
 
-class SpanHead(nn.Module):
+class SpanHead(Head):
     """Scores a span as ``output(activation(norm(ends[j] + starts[i])))``.
 
     The first layer is linear, so it is applied once for each fencepost and not for each span.
@@ -57,22 +60,33 @@ class SpanHead(nn.Module):
     A second output layer scores function tags.
     """
 
-    def __init__(self, width: int, chains: int, shape: Architecture, functions: int = 0) -> None:
+    bearers: Tensor
+
+    def __init__(
+        self,
+        width: int,
+        inner: int,
+        chains: int,
+        functions: Sequence[Function],
+        options: ConstituencyOptions,
+    ) -> None:
         super().__init__()
-        self.difference = shape.span_head == "difference"
-        inner = shape.head_width
+        self.options, self.difference = options, options.span_head == "difference"
         self.project = (
             nn.Linear(width, inner, bias=False)
             if self.difference
             else nn.Linear(2 * width, 2 * inner, bias=False)
         )
         self.bias = nn.Parameter(torch.zeros(inner))
-        self.contents = Contents(width, inner) if shape.span_head == "contents" else None
+        self.contents = Contents(width, inner) if options.span_head == "contents" else None
         self.norm = nn.LayerNorm(inner)
         self.activation = nn.ReLU() if self.difference else nn.GELU()
-        self.dropout = nn.Dropout(shape.span_dropout)
+        self.dropout = nn.Dropout(options.span_dropout)
         self.output = nn.Linear(inner, chains)
-        self.functions = nn.Linear(inner, functions) if functions else None
+        self.functions = nn.Linear(inner, len(functions)) if functions else None
+        numbers = {one.bearer: number for number, one in enumerate(functions)}
+        bearers = torch.tensor([numbers[one.bearer] for one in functions])
+        self.register_buffer("bearers", bearers, persistent=False)
 
     def fenceposts(self, words: Tensor) -> list[Tensor]:
         """From (sentences, slots, width) to some tables (sentences, slots - 1, inner)."""
@@ -86,9 +100,20 @@ class SpanHead(nn.Module):
         more = self.contents.fenceposts(before, both) if self.contents else []
         return [table.contiguous() for table in (starts, ends + self.bias, *more)]
 
-    def score(self, layer: nn.Module, left: Tensor, right: Tensor, *posts: Tensor) -> Tensor:
+    def forward(self, vectors: Tensor) -> dict[str, Tensor]:
+        tables = (table[0] for table in self.fenceposts(vectors[None]))
+        return dict(zip(_TABLES, tables, strict=False))
+
+    def scorers(self) -> list[str]:
+        return ["spans", "functions"] if self.functions else ["spans"]
+
+    def score(self, name: str, left: Tensor, right: Tensor, tables: Mapping[str, Tensor]) -> Tensor:
+        layer = self.functions if name == "functions" and self.functions else self.output
+        return self._score(layer, left, right, *tables.values())
+
+    def _score(self, layer: nn.Module, left: Tensor, right: Tensor, *posts: Tensor) -> Tensor:
         """One of the two output layers, on spans whose fenceposts are numbered across sentences."""
-        starts, ends, *more = (table.flatten(0, 1) for table in posts)
+        starts, ends, *more = (table.flatten(0, -2) for table in posts)
         hidden = starts.index_select(0, left) + ends.index_select(0, right)
         if self.contents:
             hidden = hidden + self.contents(more, left, right)
@@ -104,32 +129,54 @@ class SpanHead(nn.Module):
         recompute = torch.is_grad_enabled() and len(first) > _RECOMPUTE_ABOVE
         for left, right in zip(lefts, rights, strict=True):
             if recompute:
-                yield checkpoint(self.score, self.output, left, right, *posts, use_reentrant=False)
+                yield checkpoint(self._score, self.output, left, right, *posts, use_reentrant=False)
             else:
-                yield self.score(self.output, left, right, *posts)
+                yield self._score(self.output, left, right, *posts)
 
     def chart(self, posts: Sequence[Tensor], layout: SpanLayout) -> Tensor:
         """Packed scores (spans, 1 + chains), the empty label first."""
         return nn.functional.pad(torch.cat(list(self._chunks(posts, layout))), (1, 0))
 
-    def forward(self, words: Tensor, layout: SpanLayout) -> Tensor:
-        return self.chart(self.fenceposts(words), layout)
+    def loss(self, encoded: Encoded, targets: Sequence[Any]) -> dict[str, Tensor]:
+        rows = [row for row, target in enumerate(targets) if target]
+        if not rows:
+            return {}
+        grid, layout = encoded.grid, SpanLayout.of([encoded.lengths[row] for row in rows])
+        posts = self.fenceposts(grid.index_select(0, torch.tensor(rows, device=grid.device)))
+        spans, functions = zip(*(targets[row] for row in rows), strict=True)
+        gold = _gold_columns(spans, layout).to(grid.device)
+        loss = SPAN_LOSSES[self.options.span_loss](self.chart(posts, layout), gold, layout)
+        return {"spans": loss, **self._function_loss(posts, functions)}
 
-    def scorers(self, words: Tensor) -> tuple[Scorer, Scorer | None]:
-        """For one sentence (slots, width): arrays of some spans' chain and function scores."""
-        posts = self.fenceposts(words[None])
+    def _function_loss(
+        self, posts: Sequence[Tensor], gold: Sequence[Sequence[LabelledSpan]]
+    ) -> dict[str, Tensor]:
+        """Cross-entropy among the endings that each gold label or tag can take."""
+        width = posts[0].shape[1]
+        items = [
+            (row * width + start, row * width + end, index)
+            for row, spans in enumerate(gold)
+            for start, end, index in spans
+        ]
+        if self.functions is None or not items:
+            return {}
+        left, right, target = torch.tensor(items, device=posts[0].device).T
+        scores = self._score(self.functions, left, right, *posts)
+        scores = scores.masked_fill(self.bearers[target][:, None] != self.bearers, -torch.inf)
+        loss = nn.functional.cross_entropy(scores, target, reduction="sum")
+        return {"functions": self.options.function_loss_weight * loss}
 
-        @torch.inference_mode()
-        def score(layer: nn.Module, left: Indices, right: Indices) -> Any:
-            sides = (torch.from_numpy(side).to(words.device) for side in (left, right))
-            return self.score(layer, *sides, *posts).cpu().numpy()
+    def batch_logits(self, encoded: Encoded) -> list[Tensor]:
+        return [self.chart(self.fenceposts(encoded.grid), SpanLayout.of(encoded.lengths))]
 
-        functions = partial(score, self.functions) if self.functions else None
-        return partial(score, self.output), functions
+    def divergence(
+        self, student: Sequence[Tensor], teacher: Sequence[Tensor], lengths: list[int]
+    ) -> dict[str, Tensor]:
+        return {"spans": tree_divergence(student[0], teacher[0], SpanLayout.of(lengths))}
 
-    def decode(self, words: Tensor, lengths: list[int]) -> list[list[LabelledSpan]]:
+    def predict(self, encoded: Encoded) -> list[Parse]:
         """Each sentence's best tree, parents first. Only a span's best label is ever held."""
-        layout = SpanLayout.of(lengths)
+        words, layout = encoded.grid, SpanLayout.of(encoded.lengths)
         best = words.new_empty(len(layout.start), dtype=torch.float32)
         chains = words.new_empty(len(layout.start), dtype=torch.int64)
         done = 0
@@ -139,10 +186,10 @@ class SpanHead(nn.Module):
         chosen = cky(best.clamp(min=0), layout)
         labels = torch.where(best[chosen] > 0, chains[chosen], -1)
         # Of all the chart, only this leaves the device.
-        return layout.by_sentence(*torch.stack([chosen, labels]).cpu().numpy())
+        return list(map(Parse, layout.by_sentence(*torch.stack([chosen, labels]).cpu().numpy())))
 
 
-def gold_columns(trees: list[list[LabelledSpan]], layout: SpanLayout) -> Tensor:
+def _gold_columns(trees: Sequence[list[LabelledSpan]], layout: SpanLayout) -> Tensor:
     """For each packed span, the column of its gold label among the head's scores."""
     columns = np.zeros(len(layout.start), dtype=np.int64)
     for sentence, spans in enumerate(trees):

@@ -1,0 +1,52 @@
+"""What passes between a back end and a task when a model predicts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ramura.document.sentence import Confidence, Sentence
+
+
+class Request(NamedTuple):
+    """What a caller asks for, beside the best answer."""
+
+    confidence: bool = False
+    function_tags: bool = False
+
+
+class Logits(NamedTuple):
+    """One task's scores for one sentence, from one model or from each model of an ensemble.
+
+    A member maps a name to a numpy array from the head's ``forward``, or to one of its scorers.
+    """
+
+    length: int
+    members: Sequence[Mapping[str, Any | Callable[..., Any]]]
+
+    def __call__(self, name: str, *pairs: Any) -> Any:
+        """An array, or a scorer's result for the pairs of slots ``left[i]`` and ``right[i]``.
+
+        An ensemble gives the mean, which is the geometric mean of its members' distributions.
+        """
+        found = [member[name](*pairs) if pairs else member[name] for member in self.members]
+        return sum(found) / len(found) if found[1:] else found[0]
+
+    def first(self) -> "Logits":
+        """The first model's, for labels that the models of an ensemble need not share."""
+        return Logits(self.length, self.members[:1])
+
+
+class Draft:
+    """A sentence that the tasks are annotating, one after another."""
+
+    def __init__(self, sentence: Sentence, request: Request) -> None:
+        self.sentence, self.request = sentence, request
+        self.tags = dict(sentence.tags)
+        self.fields: dict[str, Any] = {}
+        """New values for the other fields of ``Sentence``."""
+        self.confidence: dict[str, Any] = {"sentence": 1.0, "tags": {}}
+        """The fields of ``Confidence``. They are used only if the request asks for them."""
+
+    def finish(self) -> Sentence:
+        confidence = Confidence(**self.confidence) if self.request.confidence else None
+        return replace(self.sentence, tags=self.tags, confidence=confidence, **self.fields)

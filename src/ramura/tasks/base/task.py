@@ -1,0 +1,187 @@
+"""What a task tells the rest of Ramura. See ``docs/extending.md``."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from random import Random
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
+
+from ramura.document.sentence import Sentence
+from ramura.schemes.scheme import Scheme, TagLevel
+from ramura.settings import Settings
+from ramura.tasks.base.metric import Metric
+from ramura.tasks.base.prediction import Draft, Logits, Request
+from ramura.text.passages import Passage
+
+if TYPE_CHECKING:
+    from ramura.subwords.splitter import Splitter, WordPieces
+    from ramura.tasks.base.head import Head
+
+# A longer sentence is cut into parts for training, and only tasks that label words learn from it.
+MAX_TRAINING_WORDS = 1_000
+# A longer sentence is labelled in windows, and gets no structure over its words.
+MAX_PARSE_WORDS = 2_000
+# The target of a word that has no gold label.
+IGNORED = -100
+
+
+class Task(Settings):
+    """One thing that a model has learnt. Its fields, such as its labels, are saved with the model.
+
+    Only ``make_head`` may import torch, so that an exported model runs without it.
+    """
+
+    name: ClassVar[str]
+    head_name: ClassVar[str]
+    """The name of the head's weights in saved files."""
+    metric: ClassVar[type[Metric]]
+
+    options: Settings
+    """The task's own recipe keys. A subclass gives this field its own type."""
+    calibration: Mapping[str, float] = {}
+    """What ``calibrate`` found. An ensemble uses its members' mean of each value."""
+
+    @classmethod
+    def options_type(cls) -> Any:
+        return cls.model_fields["options"].annotation
+
+    @classmethod
+    @abstractmethod
+    def learn(
+        cls, sentences: Sequence[Sentence], scheme: Scheme, options: Any, teacher: Self | None
+    ) -> Self | None:
+        """The task with the labels of the training sentences, or of the teacher if there is one.
+
+        ``None`` if the options turn the task off, or the sentences cannot teach it.
+        """
+
+    @abstractmethod
+    def make_head(self, width: int, hidden: int) -> "Head":
+        """An untrained head over word vectors of ``width``, with ``hidden`` units in a layer."""
+
+    def fingerprint(self, sentence: Sentence, scheme: Scheme) -> list[Any]:
+        """What the task learns from beyond words, tags and tree. A resumed run compares it."""
+        return []
+
+
+class Augmentation(NamedTuple):
+    """In each epoch, ``change`` replaces this ``share`` of the training sentences."""
+
+    share: float
+    change: Callable[[Sentence, Random], Sentence]
+
+
+class WordTask(Task):
+    """A task that annotates a sentence whose words are known."""
+
+    labels_words: ClassVar[bool] = False
+    """True if a prediction is a tuple of arrays with a row for each word, so that windows of a
+    long sentence can be predicted apart and joined."""
+    main_figure: ClassVar[str | None] = None
+    """The headline score that picks the best epoch. If no task names one, all scores count."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The tag columns that the task predicts."""
+        return ()
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        """All that the task predicts, named as in ``Sentence.layers``."""
+        return self.columns
+
+    def labels(self) -> object:
+        """What the models of an ensemble must agree on."""
+        return self.model_dump_json(exclude={"options", "calibration"})
+
+    @classmethod
+    def prepare_gold(
+        cls, cleaned: Sentence, raw: Sentence, scheme: Scheme, level: TagLevel, options: Any
+    ) -> Sentence:
+        """The cleaned training sentence, with whatever the task needs from the raw one."""
+        return cleaned
+
+    @abstractmethod
+    def target(self, sentence: Sentence) -> Any:
+        """The gold annotation as the head's loss takes it, or ``None`` if the sentence has none."""
+
+    def can_score(self, sentence: Sentence) -> bool:
+        return self.target(sentence) is not None
+
+    def augmentation(self, sentences: Sequence[Sentence]) -> Augmentation | None:
+        return None
+
+    @classmethod
+    def check(cls, learnt: Self | None, request: Request) -> None:
+        """Raise ``UsageError`` if the request needs more of this task than the model has learnt."""
+
+    @abstractmethod
+    def decode(self, logits: Logits, request: Request) -> Any:
+        """One sentence's prediction. This runs in a worker thread."""
+
+    @abstractmethod
+    def annotate(self, prediction: Any, draft: Draft) -> None:
+        """Write a prediction into the draft. An empty or overlong sentence may have ``None``."""
+
+    def calibrate(self, dev: Sequence[tuple[Sentence, Logits]]) -> dict[str, float]:
+        """The values, such as temperatures, that make the task's probabilities true on dev."""
+        return {}
+
+
+class TextExamples(Protocol):
+    def pieces(self) -> set[int]:
+        """Every subword that the examples can hold."""
+
+    def for_step(self, seed: int, number: int) -> Sequence[tuple["WordPieces", Any]]:
+        """The windows of text for one training step, each with its target."""
+
+
+class TextTask(Task):
+    """A task that splits raw text into sentences and words, in an encoder pass of its own."""
+
+    @classmethod
+    @abstractmethod
+    def adapt_scheme(cls, sentences: Sequence[Sentence], scheme: Scheme, options: Any) -> Scheme:
+        """The scheme, with what the training sentences show about how their words are typed."""
+
+    @abstractmethod
+    def examples(
+        self, sentences: Sequence[Sentence], scheme: Scheme, splitter: "Splitter", steps: int
+    ) -> TextExamples:
+        """Training examples for epochs of so many ``steps``."""
+
+    @abstractmethod
+    def split(
+        self,
+        passages: Sequence[Passage],
+        scheme: Scheme,
+        run: Callable[[list[Sequence[str]]], list[Logits]],
+    ) -> Iterator[list[Sentence]]:
+        """The sentences of each passage. ``run`` gives the head's logits for windows of text."""
+
+    @abstractmethod
+    def running_text(self, gold: Sequence[Sentence], scheme: Scheme) -> tuple[str, list[Sentence]]:
+        """Gold sentences as one text, and the same sentences with their offsets in it."""
+
+    @abstractmethod
+    def units(self, words: set[str], scheme: Scheme) -> set[str]:
+        """The strings that the encoder is shown when these words stand in raw text."""
+
+
+class Tasks(dict[str, Task]):
+    """A model's tasks by name, in the registry's order."""
+
+    @property
+    def segmenter(self) -> TextTask | None:
+        return next((task for task in self.values() if isinstance(task, TextTask)), None)
+
+    @property
+    def annotators(self) -> list[WordTask]:
+        return [task for task in self.values() if isinstance(task, WordTask)]
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        return tuple(layer for task in self.annotators for layer in task.layers)
+
+    def calibrated(self, values: Callable[[WordTask], Mapping[str, float]]) -> "Tasks":
+        new = {t.name: t.model_copy(update={"calibration": values(t)}) for t in self.annotators}
+        return Tasks({**self, **new})

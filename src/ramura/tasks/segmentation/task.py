@@ -1,0 +1,85 @@
+"""Sentence and word boundaries in raw text, from a label for each gap between atoms."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from ramura.document.sentence import Sentence
+from ramura.schemes.fit import hides_spaces
+from ramura.schemes.scheme import Scheme
+from ramura.settings import Count, Rate, Settings
+from ramura.tasks.base.prediction import Logits
+from ramura.tasks.base.task import TextExamples, TextTask
+from ramura.tasks.segmentation.metric import SegmentationMetric
+from ramura.tasks.segmentation.rules import TextRules, learn_rules
+from ramura.tasks.segmentation.running_text import own_tokens, write_out
+from ramura.tasks.segmentation.segmenter import Segmenter
+from ramura.text.passages import Passage
+
+if TYPE_CHECKING:
+    from ramura.subwords.splitter import Splitter
+    from ramura.tasks.base.head import Head
+
+log = logging.getLogger(__name__)
+
+
+class SegmentationOptions(Settings):
+    segment_words: Count = 0
+    tag_loss_weight: Rate = 5.0
+
+
+class Segmentation(TextTask):
+    name, head_name, metric = "segmentation", "gaps", SegmentationMetric
+
+    options: SegmentationOptions
+    rules: TextRules
+
+    @classmethod
+    def adapt_scheme(cls, sentences: Sequence[Sentence], scheme: Scheme, options: Any) -> Scheme:
+        if not (options.segment_words and hides_spaces(sentences, scheme)):
+            return scheme
+        log.info("many words have an underscore inside, which is taken to be a space in raw text")
+        spelling = scheme.spelling.model_copy(update={"joiner": "_"})
+        return scheme.model_copy(update={"spelling": spelling})
+
+    @classmethod
+    def learn(
+        cls, sentences: Sequence[Sentence], scheme: Scheme, options: Any, teacher: Self | None
+    ) -> Self | None:
+        if not options.segment_words:
+            return None
+        return cls(options=options, rules=learn_rules(sentences, scheme))
+
+    def make_head(self, width: int, hidden: int) -> "Head":
+        from ramura.tasks.segmentation.head import GapHead
+
+        return GapHead(width, hidden, self.options.tag_loss_weight)
+
+    def fingerprint(self, sentence: Sentence, scheme: Scheme) -> list[Any]:
+        return [own_tokens(sentence, scheme)]
+
+    def examples(
+        self, sentences: Sequence[Sentence], scheme: Scheme, splitter: "Splitter", steps: int
+    ) -> TextExamples:
+        from ramura.tasks.segmentation.examples import TextWindows
+
+        words = self.options.segment_words
+        return TextWindows(sentences, scheme, self.rules, splitter, words=words, steps=steps)
+
+    def split(
+        self,
+        passages: Sequence[Passage],
+        scheme: Scheme,
+        run: Callable[[list[Sequence[str]]], list[Logits]],
+    ) -> Iterator[list[Sentence]]:
+        return Segmenter(self.rules, scheme).split(passages, run)
+
+    def running_text(self, gold: Sequence[Sentence], scheme: Scheme) -> tuple[str, list[Sentence]]:
+        if hides_spaces(gold, scheme):
+            log.warning("underscores in the gold words give them away, so scores will be too high")
+        return write_out((one, own_tokens(one, scheme)) for one in gold)
+
+    def units(self, words: set[str], scheme: Scheme) -> set[str]:
+        atomizer = self.rules.atomizer(scheme)
+        texts = {*words, *map(scheme.spelling.plain, words), *self.rules.contractions}
+        return {text[start:end] for text in texts for start, end in atomizer.split(text)}
