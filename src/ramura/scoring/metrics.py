@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 from ramura.tasks.base.metric import Metric
-from ramura.tasks.dependencies.metric import DependencyMetric
-from ramura.tasks.lemmas.metric import LemmaMetric
 from ramura.tasks.registry import TASKS
 
 
 def metric_classes() -> Sequence[type[Metric]]:
     """In the order in which their results are printed."""
-    return *(task.metric for task in TASKS), LemmaMetric, DependencyMetric
+    return [task.metric for task in TASKS]

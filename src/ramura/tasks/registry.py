@@ -6,6 +6,8 @@ from typing import Any
 from ramura.tasks.base.prediction import Request
 from ramura.tasks.base.task import Task, Tasks, WordTask
 from ramura.tasks.constituency.task import Constituency
+from ramura.tasks.dependencies.task import DependencyParsing
+from ramura.tasks.lemmas.task import Lemmatization
 from ramura.tasks.segmentation.task import Segmentation
 from ramura.tasks.tagging.task import Tagging
 
@@ -13,6 +15,8 @@ TASKS: list[type[Task]] = [
     Segmentation,
     Tagging,
     Constituency,
+    Lemmatization,
+    DependencyParsing,
 ]
 
 

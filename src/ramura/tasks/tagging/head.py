@@ -1,59 +1,14 @@
 """A classifier for each tag column."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
-from ramura.tasks.base.head import Encoded, Head, label_divergence
-from ramura.tasks.base.task import IGNORED
+from ramura.tasks.base.classifier import WordClassifiers
+from ramura.tasks.base.head import Encoded
 
 
-class Classifier(nn.Module):
-    """From (words, width) to (words, tags). With ``hidden`` at 0, it is one linear layer."""
-
-    def __init__(self, width: int, hidden: int, tags: int) -> None:
-        super().__init__()
-        self.hidden = nn.Sequential()
-        if hidden:
-            self.hidden.extend([nn.Linear(width, hidden), nn.LayerNorm(hidden), nn.ReLU()])
-        self.output = nn.Linear(hidden or width, tags)
-
-    def forward(self, words: Tensor) -> Tensor:
-        return self.output(self.hidden(words))
-
-
-class TagHead(Head):
-    loss_per_word = True
-
-    def __init__(self, width: int, hidden: int, sizes: Mapping[str, int], weight: float) -> None:
-        """``sizes`` has the number of tags in each column."""
-        super().__init__()
-        self.columns, self.loss_weight = list(sizes), weight
-        for number, size in enumerate(sizes.values()):
-            self.add_module(str(number), Classifier(width, hidden, size))
-
-    def forward(self, vectors: Tensor) -> dict[str, Tensor]:
-        return {name: one(vectors) for name, one in zip(self.columns, self.children(), strict=True)}
-
-    def batch_logits(self, encoded: Encoded) -> list[Tensor]:
-        return list(self(encoded.words).values())
-
-    def loss(self, encoded: Encoded, targets: Sequence[list[list[int]]]) -> dict[str, Tensor]:
-        total: Any = 0
-        for column, logits in enumerate(self.batch_logits(encoded)):
-            gold = torch.tensor([tag for one in targets for tag in one[column]]).to(logits.device)
-            total += cross_entropy(logits.float(), gold, ignore_index=IGNORED, reduction="sum")
-        return {"tags": self.loss_weight * total}
-
+class TagHead(WordClassifiers):
     def predict(self, encoded: Encoded) -> list[tuple[Any, ...]]:
         best = torch.stack([logits.argmax(-1) for logits in self.batch_logits(encoded)]).cpu()
         return [tuple(own.numpy()) for own in best.split(encoded.lengths, 1)]
-
-    def divergence(
-        self, student: Sequence[Tensor], teacher: Sequence[Tensor], lengths: list[int]
-    ) -> dict[str, Tensor]:
-        total = torch.stack(list(map(label_divergence, student, teacher))).sum()
-        return {"tags": self.loss_weight * total}

@@ -1,0 +1,102 @@
+"""Lemmas and dependencies, from training to UD's own scorer and validator."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import ud_sample
+from support import train_tiny
+from udtools import udeval
+
+import ramura
+from ramura.document.dependencies import tree_fault
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, encoder):
+    folder = tmp_path_factory.mktemp("ud")
+    train, dev = ud_sample.write(folder / "train", 80, 1), ud_sample.write(folder / "dev", 20, 2)
+    ud_sample.write(folder / "test", 20, 3, [*ud_sample.NOUNS, "horse", "lamp"])
+    settings = {"letter_width": 4, "keep": "last"}
+    train_tiny(
+        folder / "model", encoder, data=train, dev=dev, scheme="ud", epochs=8, settings=settings
+    )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def nlp(folder):
+    return ramura.load(folder / "model")
+
+
+def test_regular_irregular_and_unseen_words_get_lemmas_and_heads(nlp):
+    assert nlp.layers == ("upos", "feats", "lemmas", "dependencies")
+    (one,) = nlp("The old cats saw the horses.")
+    assert one.lemmas == ("the", "old", "cat", "see", "the", "horse", ".")
+    assert one.dependencies.heads == (3, 3, 4, 0, 6, 4, 4)
+    assert one.dependencies.relations == ("det", "amod", "nsubj", "root", "det", "obj", "punct")
+
+
+def test_output_from_raw_text_is_valid_and_scores_as_ud_scores_it(cli, folder, tmp_path):
+    text = " ".join(one.text for one in ramura.read(folder / "test"))
+    out = tmp_path / "out.conllu"
+    assert cli("predict", folder / "model", "--out", out, stdin=text.encode()).code == 0
+    validator = Path(sys.executable).with_name("udvalidate")
+    subprocess.run([validator, "--lang", "en", "--level", "2", out], check=True)
+    theirs = udeval.evaluate(*(udeval.load_conllu_file(str(f)) for f in (folder / "test", out)))
+    ours = json.loads(cli("evaluate", folder / "model", folder / "test", "--raw", "--json").out)
+    assert ours["lemmas"]["f1"] == pytest.approx(100 * theirs["Lemmas"].f1)
+    assert ours["dependencies"]["las"]["f1"] == pytest.approx(100 * theirs["LAS"].f1)
+    assert theirs["LAS"].f1 > 0.9
+
+
+def test_any_words_get_one_tree_with_root_only_at_the_root(nlp, caplog):
+    given = [[], ["."], ["the"] * 30, ["saw", "saw", "?", "\n"], ["cats"] * 2001]
+    for words, one in zip(given, nlp.predict(given, confidence=True), strict=True):
+        heads, relations = one.dependencies.heads, one.dependencies.relations
+        assert not tree_fault(heads)
+        assert [head == 0 for head in heads] == [relation == "root" for relation in relations]
+        assert len(one.confidence.arcs) == len(one.confidence.lemmas) == len(words)
+    assert "2001 words" in caplog.text
+    assert set(one.lemmas) == {"cat"}
+
+
+def test_an_export_and_an_ensemble_agree_with_the_model(cli, folder, nlp, tmp_path):
+    assert cli("export", folder / "model", "--out", tmp_path / "onnx").code == 0
+    words = [one.words for one in ramura.read(folder / "test")] + [["cats"], ["the"] * 20]
+    expected = list(nlp.predict(words, confidence=True))
+    for models in ([tmp_path / "onnx"], [folder / "model", tmp_path / "onnx"]):
+        found = ramura.load(models).predict(words, confidence=True)
+        for one, other in zip(found, expected, strict=True):
+            assert (one.lemmas, one.dependencies) == (other.lemmas, other.dependencies)
+            assert one.confidence.arcs == pytest.approx(other.confidence.arcs, abs=1e-3)
+
+
+def test_partly_annotated_sentences_teach_what_they_have(folder, encoder, tmp_path):
+    """Half of the sentences have lemmas alone, and the others have heads for every other word."""
+
+    def thinned(number, one):
+        if number % 2:
+            return ramura.Sentence(one.words, lemmas=one.lemmas)
+        heads = [
+            h if (at + number // 2) % 2 else None for at, h in enumerate(one.dependencies.heads)
+        ]
+        return ramura.Sentence(one.words, dependencies=replace(one.dependencies, heads=heads))
+
+    train = (thinned(*pair) for pair in enumerate(ramura.read(folder / "train")))
+    ramura.write(train, tmp_path / "train", format="conllu")
+    options = {"dev": folder / "dev", "epochs": 10, "settings": {"segment_words": 0}}
+    model = train_tiny(tmp_path / "m", encoder, data=tmp_path / "train", scheme="ud", **options)
+    figures = ramura.evaluate(model, folder / "dev")._headlines()
+    assert figures.keys() == {"lemma_accuracy", "uas", "las"}
+    assert min(figures.values()) > 85
+
+
+@pytest.mark.parametrize("recipe", ["ion2024", "tran2020"])
+def test_the_papers_recipes_learn_no_more_than_the_papers_did(recipe):
+    from ramura.training.recipe import load_recipe
+
+    assert load_recipe(recipe).lemma_loss_weight == load_recipe(recipe).dependency_loss_weight == 0
