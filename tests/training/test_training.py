@@ -74,6 +74,17 @@ def test_only_a_users_own_number_of_layers_cuts_another_encoder(tmp_path):
     assert layers(tmp_path / "own.toml", encoder="x") == 4
 
 
+def test_lower_layers_learn_more_slowly(tmp_path):
+    encoder = make_bert(tmp_path / "encoder", layers=4)
+    settings = {"encoder_layers": [1, 4], "layer_decay": 0.1, "batch_size": 100, "weight_decay": 0}
+    train_tiny(tmp_path / "m", encoder, settings=settings)
+    before, after = (load_file(f / "model.safetensors") for f in (encoder, tmp_path / "m/encoder"))
+    name = "encoder.layer.{}.output.dense.weight".format
+    # Adam's first step moves each weight by its learning rate.
+    steps = [(after[name(new)] - before[name(old)]).abs().max() for new, old in ((0, 0), (1, 3))]
+    assert steps == pytest.approx([3e-4, 3e-3], rel=0.01)
+
+
 def test_the_best_epoch_is_kept_and_training_stops_early(tmp_path, encoder):
     train_tiny(tmp_path / "m", encoder, epochs=60, settings={"patience": 2})
     scores = [row["dev"]["f1"] for row in history(tmp_path / "m")]

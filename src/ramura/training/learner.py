@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from ramura.document.sentence import Sentence
+from ramura.encoders.layers import layer_of
 from ramura.encoders.loading import load_pretrained, usable_window
 from ramura.errors import RamuraError
 from ramura.memory import is_out_of_memory
@@ -83,10 +84,19 @@ class Learner:
             self.network,
             recipe,
             lambda name: "encoder_rate" if name.startswith("encoder.") else "head_rate",
+            self._rate_scale,
         )
         self.slow_advice = "Use a GPU or fewer --epochs"
         if recipe.encoder != load_recipe("fast").encoder:
             self.slow_advice += ", or --recipe fast, whose encoder is several times quicker"
+
+    def _rate_scale(self, name: str) -> float:
+        """Each encoder layer learns at ``layer_decay`` times the rate of the one above it."""
+        encoder = self.network.encoder
+        if not name.startswith("encoder."):
+            return 1.0
+        depth = encoder.config.num_hidden_layers - layer_of(encoder, name.removeprefix("encoder."))
+        return self.recipe.layer_decay**depth
 
     def _example(self, sentence: Sentence) -> Example:
         targets = [task.target(sentence) for task in self._annotators]

@@ -40,7 +40,7 @@ class Recipe(Optimization, Architecture):
     """``load_recipe`` adds each task's options to these. ``docs/training.md`` explains each key."""
 
     encoder: Annotated[str, Field(min_length=1)]
-    encoder_layers: Count = 0
+    encoder_layers: Count | list[Positive] = 0
     inner_space: Literal["auto", "space", "underscore"] = "auto"
     tags: TagLevel = "whole"
     tasks: list[str] = Field(default=[])
@@ -49,6 +49,7 @@ class Recipe(Optimization, Architecture):
     batch_size: Positive = 16
     even_batches: bool = False
     encoder_rate: Amount = 1e-4
+    layer_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
     head_rate: Rate = 2e-3
 
     def identity(self) -> dict[str, Any]:
