@@ -52,7 +52,7 @@ def test_latex_escapes_its_special_characters():
     assert [" ".join(line.split()) for line in as_latex(table).splitlines()[2:6]] == [
         r"50\% \\",
         r"\midrule",
-        r"\textbackslash{}input\{a\_b\}\&\#\$ \\",
+        r"\textbackslash{}input\{a\_b\}\symbol{38}\#\$ \\",
         r"{[}x{]} \\",
     ]
 

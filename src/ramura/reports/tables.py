@@ -5,23 +5,10 @@ import io
 import re
 from collections.abc import Callable
 
+from ramura.render.latex import latex_escape
 from ramura.results import Cell, Numbers, Table, show
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~$#!]")
-_LATEX = str.maketrans(
-    {
-        **{character: "\\" + character for character in "&%$#_{}"},
-        **{character: "{" + character + "}" for character in "[]*"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "±": r"$\pm$",
-    }
-)
 
 
 def as_csv(table: Table) -> str:
@@ -45,7 +32,9 @@ def _markdown(cell: Cell) -> str:
 
 
 def _latex(cell: Cell) -> str:
-    return show(cell).translate(_LATEX).replace("--", "-{}-{}")
+    text = cell if isinstance(cell, str) else show(cell)
+    # A star at the start of a row would join the line break before it.
+    return text and latex_escape(text).replace("*", "{*}")
 
 
 def _tabulate(table: Table, escape: Callable[[Cell], str], style: str) -> str:
