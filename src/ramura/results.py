@@ -124,10 +124,11 @@ class Result(ABC):
         return "\n\n".join(_wrapped(b) if isinstance(b, str) else str(b) for b in self._blocks())
 
     def _repr_html_(self) -> str:
-        return "\n".join(
-            f"<p>{_escaped(block)}</p>" if isinstance(block, str) else block._repr_html_()
-            for block in self._blocks()
-        )
+        return "\n".join(map(block_as_html, self._blocks()))
+
+
+def block_as_html(block: str | Table) -> str:
+    return f"<p>{_escaped(block)}</p>" if isinstance(block, str) else block._repr_html_()
 
 
 def _wrapped(paragraph: str) -> str:

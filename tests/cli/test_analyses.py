@@ -92,13 +92,15 @@ def test_a_model_gives_its_word_counts_and_its_tokenizer(cli, parser, tmp_path):
 
 
 def test_dimensions_of_a_model_against_itself(cli, parser):
-    record = json.loads(cli("dimensions", parser, parser, "--gold", TEST, "--json").out)
+    options = ["--gold", TEST, "--device", "cpu", "--json"]
+    record = json.loads(cli("dimensions", parser, parser, *options).out)
     assert record["linear_cka"] == pytest.approx(1)
     profiles = [found["models"]["1: model"] for found in record["categories"].values()]
     right = ramura.evaluate(parser, TEST).tags["xpos"].correct
     assert sum(profile["words"] for profile in profiles) == right
     assert len(record["categories"]["N"]["common"]["dimensions"]) == 10
     assert "not estimable" in cli("dimensions", parser, "--gold", TEST, "--single-piece").out
+    assert "nowhere" in cli("dimensions", parser, "--gold", TEST, "--device", "nowhere").err
 
 
 def test_the_frequency_bands_of_the_real_rrt(cli, shared, tmp_path):

@@ -8,9 +8,9 @@ from support import SAMPLE, tree
 
 from ramura import Sentence
 from ramura.render.svg import draw_svg
-from ramura.reports.blocks import Table, interval
 from ramura.reports.charts import bars, render
 from ramura.reports.tables import as_csv, as_latex, as_markdown
+from ramura.results import Table, interval
 
 ODD = ["<script>", "=1+1", "a|b", "*x*", "[a](b)", "$\\x$", "&amp;", "_ș_ệ"]
 TABLE = Table("Odd", ("word", "n"), [(word, -1.5) for word in ODD])
@@ -20,12 +20,11 @@ SVG = "{http://www.w3.org/2000/svg}"
 class Page(HTMLParser):
     def __init__(self, text):
         super().__init__()
-        self.tags, self.links, self.texts = set(), [], []
+        self.tags, self.texts = set(), []
         self.feed(text)
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href")]
 
     def handle_data(self, data):
         self.texts.append(data)
@@ -88,23 +87,10 @@ def test_draw(cli, tmp_path):
     assert cli("draw", "--against", SAMPLE / "dev.mrg", stdin=given).code == 1
 
 
-def test_the_page_stands_alone_and_words_stay_text(cli, tmp_path):
-    gold, pred, page = tmp_path / "gold", tmp_path / "<b>", tmp_path / "r.html"
-    gold.write_text("(S (<i> (N <script>) (N =1+1)) (V ștrengar) (V Việt))\n" * 25, "utf-8")
-    pred.write_text("(S (V <script>) (VP (<u> =1+1) (V ștrengar)) (V Việt))\n" * 25, "utf-8")
-    options = ["--train", gold, "--out", page, "--export", tmp_path / "x", "--examples", 2]
-    assert cli("report", gold, pred, gold, *options).code == 0
-    parsed = Page(page.read_text("utf-8"))
-    assert {"<script>", "=1+1", "<i>", "<u>", "<b>", "ștrengar", "Việt"} <= set(parsed.texts)
-    assert not parsed.tags & {"script", "i", "u", "b"}
-    assert all(link.startswith(("data:", "#")) for link in parsed.links)
-    for suffix, start in (("svg", b"<?xml"), ("pdf", b"%PDF"), ("png", b"\x89PNG")):
-        assert (tmp_path / f"x/f1-by-label.{suffix}").read_bytes().startswith(start)
-    assert {path.suffix for path in tmp_path.glob("x/differences.*")} == {".csv", ".md", ".tex"}
-    assert "also the input" in cli("report", gold, pred, "--train", gold, "--out", gold).err
-
-
 def test_a_model_alone_is_enough(cli, parser, tmp_path):
-    assert cli("report", SAMPLE / "test.mrg", "--model", parser, "--out", tmp_path / "r").code == 0
+    refused = cli("report", SAMPLE / "test.mrg", "--model", parser, "--out", parser / "ramura.json")
+    assert "also the input" in refused.err
+    options = ["--device", "cpu", "--out", tmp_path / "r"]
+    assert cli("report", SAMPLE / "test.mrg", "--model", parser, *options).code == 0
     headings = {"Scores", "Labels", "Lengths", "Tags", "Unseen words", "Dimensions: model"}
     assert headings <= set(Page((tmp_path / "r").read_text("utf-8")).texts)

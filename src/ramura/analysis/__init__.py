@@ -1,1 +1,1 @@
-"""Where a model fails: sentences and arrays in, plain records out."""
+"""Analyses of where predictions go wrong. Each module is one analysis, and returns plain data."""

@@ -1,11 +1,12 @@
 """Whether answers given with probability p are right p of the time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ramura.document.sentence import Sentence, is_tagged
+from ramura.analysis.answers import DEPENDENCIES, LEMMAS, answers
+from ramura.document.sentence import Sentence
 
 BINS = 10
 
@@ -13,7 +14,11 @@ Record = dict[str, Any]
 
 
 def reliability(outcomes: Sequence[tuple[float, bool]]) -> Record:
-    """Bins of equal width, and the expected calibration error: their mean gap, by their counts."""
+    """Bin (probability, is right) pairs by probability, in bins of equal width.
+
+    ``error`` is the expected calibration error: the gap between a bin's mean probability and its
+    share of right answers, averaged over the bins in proportion to their counts.
+    """
     shares, right = np.array(outcomes, float).T
     bins = np.minimum((shares * BINS).astype(int), BINS - 1)
     rows = [
@@ -31,21 +36,27 @@ def reliability(outcomes: Sequence[tuple[float, bool]]) -> Record:
     return {"count": len(shares), "error": error, "bins": rows}
 
 
-def calibration(gold: Iterable[Sentence], predicted: Iterable[Sentence]) -> dict[str, Record]:
-    """For brackets, whole trees and each column's tags, as far as they have probabilities."""
+def calibration(
+    gold: Iterable[Sentence], predicted: Iterable[Sentence], layers: Container[str]
+) -> dict[str, Record]:
+    """The reliability of each of the scored ``layers`` that has probabilities.
+
+    A failed parse states no probability, so it is left out.
+    """
     outcomes: dict[str, list[tuple[float, bool]]] = {"brackets": [], "trees": []}
-    for truth, answer in zip(gold, predicted, strict=True):
-        if not answer.words:
+    for truth, guess in zip(gold, predicted, strict=True):
+        if not guess.words:
             continue
-        if not (known := answer.confidence):
-            return {}  # The sentences that have them could be the easy ones.
-        if truth.tree and answer.tree and len(known.brackets) == len(answer.tree.brackets):
-            found = answer.tree.found_in(truth.tree)
+        if not (known := guess.confidence):
+            return {}  # The sentences that do have probabilities could be the easy ones.
+        if truth.tree and guess.tree and len(known.brackets) == len(guess.tree.brackets):
+            found = guess.tree.found_in(truth.tree)
             outcomes["brackets"] += zip(known.brackets, found, strict=True)
-            outcomes["trees"].append((known.sentence, answer.tree == truth.tree))
-        for column in filter(truth.tags.__contains__, known.tags):
-            rows = zip(known.tags[column], answer.column(column), truth.tags[column], strict=True)
-            outcomes.setdefault(f"{column} tags", []).extend(
-                (share, tag == right) for share, tag, right in rows if is_tagged(column, right)
-            )
+            outcomes["trees"].append((known.sentence, guess.tree == truth.tree))
+        stated = [(f"{column} tags", column, shares) for column, shares in known.tags.items()]
+        stated += [("lemmas", LEMMAS, known.lemmas), ("arcs", DEPENDENCIES, known.arcs)]
+        for name, layer, shares in stated:
+            if shares and layer in layers:
+                pairs = ((shares[one.position], one.right) for one in answers(truth, guess, layer))
+                outcomes.setdefault(name, []).extend(pairs)
     return {name: reliability(found) for name, found in outcomes.items() if found}

@@ -21,7 +21,7 @@ Vectors = NDArray[np.floating[Any]]
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a linear tag head saw and did for each word of the gold data."""
+    """A linear tag head's input, weights and best tag for each word of the gold data."""
 
     hidden: Vectors
     """(words, width)."""
@@ -36,16 +36,16 @@ class Evidence:
 def tag_head_evidence(
     inputs: AnalysisInputs, models: Mapping[str, SavedModel], options: Options
 ) -> tuple[list[str], dict[str, Evidence]]:
-    """The gold category of each tagged word, and what each model's tag head made of it."""
+    """The gold category of each tagged word, and each model's ``Evidence`` for those words."""
     from ramura.runtime.states import tag_states
 
     scheme = inputs.scheme
     shared = dict.fromkeys(column for sentence in inputs.gold for column in sentence.tags)
     for model in models.values():
-        if model.metadata.architecture.tag_head != "linear":
+        if not model.linear_tags():
             cause = "dimensions need a linear tag head; train with --set tag_head=linear"
             raise InputError(str(model.folder), None, cause)
-        shared = {column: None for column in shared if column in model.metadata.inventory.tags}
+        shared = {column: None for column in shared if column in model.linear_tags()}
     column = choose_column(shared, scheme, options.column)
     if column is None:
         raise RamuraError("the gold data has none of the tag columns that the models predict")
@@ -56,8 +56,8 @@ def tag_head_evidence(
     category = scheme.category if column == scheme.class_column else str
     evidence = {}
     for name, model in models.items():
-        hidden, weights, predicted = tag_states(model.folder, sentences, column)
-        known = model.metadata.inventory.tags[column]
+        hidden, weights, predicted = tag_states(model.folder, sentences, column, inputs.device)
+        known = model.linear_tags()[column]
         level = category if inputs.level == "category" else str
         answers = [level(known[index]) for index in predicted[rows]]
         evidence[name] = Evidence(
@@ -87,9 +87,9 @@ def _unbiased_hsic(left: Vectors, right: Vectors) -> float:
 
 
 def linear_cka(first: Vectors, second: Vectors) -> float | None:
-    """Centred kernel alignment: 1 for the same geometry, however its axes are turned.
+    """Centred kernel alignment: 1 if one set of vectors is a rotation of the other.
 
-    This is the debiased form. The plain one nears 1 for any vectors when words are few.
+    This is the debiased form. With few words, the plain form is near 1 for any vectors.
     """
     if len(first) < MIN_WORDS:
         return None
@@ -113,7 +113,10 @@ def _profile(evidence: Evidence, chosen: NDArray[np.bool_]) -> Record:
 
 
 def overlap(profiles: Mapping[str, Record], width: int) -> Record | None:
-    """Chance is what a random renumbering of one model's dimensions gives on average."""
+    """The dimensions among both models' ten likeliest, and their probability mass.
+
+    The chance figures are the means after renumbering one model's dimensions at random.
+    """
     first, second = (profile["likeliest"] for profile in profiles.values())
     if first is None or second is None:
         return None

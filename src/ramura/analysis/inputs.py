@@ -1,30 +1,31 @@
-"""Gold data and the systems to be examined on it, read and checked."""
+"""What every analysis starts from: gold data, training data and each system's predictions."""
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from ramura.analysis.significance import Tally, bracket_tally, tag_tally
-from ramura.document.sentence import Sentence
-from ramura.errors import UsageError
-from ramura.formats.reader import PathLike, Paths, Reader
-from ramura.schemes.scheme import Scheme, SchemeLike, TagLevel
-from ramura.scoring.compare import SentenceCounts
+from ramura.analysis.answers import DEPENDENCIES, LEMMAS, TREE, answers
+from ramura.analysis.models import SavedModel as SavedModel
+from ramura.analysis.significance import Tally, bracket_tally
+from ramura.analysis.words import Lexicon
+from ramura.api import Data
+from ramura.document.sentence import FEATURES, NO_TAG, Sentence
+from ramura.errors import RamuraError, UsageError
+from ramura.formats.reader import PathLike, Reader
+from ramura.schemes.scheme import Scheme, SchemeLike, TagLevel, default_scheme, load_scheme
 from ramura.scoring.scorer import score_sentences
 from ramura.scoring.totals import Scores
 from ramura.settings import Settings
 from ramura.storage import store
-from ramura.storage.hub import model_folder
-from ramura.storage.metadata import Metadata
-
-if TYPE_CHECKING:
-    from ramura.runtime.pipeline import Pipeline
+from ramura.tasks.base.alignment import Alignment
+from ramura.tasks.base.convention import Convention
+from ramura.tasks.constituency.metric import SentenceCounts, count_brackets
+from ramura.tasks.tagging.metric import universal_features
 
 
 class Options(Settings):
@@ -40,7 +41,7 @@ class Options(Settings):
     seed: Annotated[int, Field(ge=0)] = 1
     examples: Annotated[int, Field(ge=0)] = 10
 
-    def word_filter(self, model: "SavedModel | None") -> Callable[[str], bool]:
+    def word_filter(self, model: SavedModel | None) -> Callable[[str], bool]:
         """Which words count: all of them, or those that the model's tokenizer leaves whole."""
         if not self.single_piece:
             return lambda word: True
@@ -49,72 +50,104 @@ class Options(Settings):
         return model.is_single_piece
 
 
-class SavedModel:
-    """A model folder, opened only as far as it is needed."""
-
-    def __init__(self, folder: PathLike) -> None:
-        self.folder = model_folder(folder)
-        self.metadata: Metadata = store.read_metadata(self.folder)
-
-    @cached_property
-    def is_single_piece(self) -> Callable[[str], bool]:
-        from ramura.runtime.loading import load_splitter
-
-        return cache(load_splitter(self.folder, self.metadata).is_single_piece)
-
-    def load(self) -> "Pipeline":
-        from ramura.runtime.loading import load
-
-        return load(self.folder)
-
-
 @dataclass(frozen=True)
 class System:
     sentences: list[Sentence]
+    """A prediction for each gold sentence. A failed parse has no words."""
     scores: Scores
     counts: list[SentenceCounts]
     model: SavedModel | None
 
+    @property
+    def layers(self) -> list[str]:
+        """The layers that were scored: those that gold has and that the system predicts."""
+        others = {LEMMAS: self.scores.lemmas, DEPENDENCIES: self.scores.dependencies}
+        trees = [TREE] if self.scores.brackets else []
+        return [*trees, *self.scores.tags, *(name for name, score in others.items() if score)]
+
 
 class AnalysisInputs:
-    """Unless they are given, the scheme and the tag level are those of the first model."""
+    """Data is given as paths or as sentences, and is cleaned as it is for scoring.
+
+    Unless they are given, the scheme and the tag level are those of the first model.
+    """
 
     def __init__(
         self,
-        gold: Paths,
+        gold: Data,
         *,
         models: Sequence[SavedModel] = (),
-        train: Paths | None = None,
+        train: Data | None = None,
         scheme: SchemeLike | None = None,
         tags: TagLevel | None = None,
         format: str | None = None,
         encoding: str | None = None,
+        device: str | None = None,
     ) -> None:
-        self._reading: dict[str, Any] = {"format": format, "encoding": encoding}
-        reader = Reader(gold, **self._reading)
-        known = models[0].metadata if models else None
-        self.scheme: Scheme = known.scheme if known and not scheme else reader.scheme(scheme)
+        if tags not in (None, "whole", "category"):
+            raise UsageError(f"tags must be 'whole' or 'category', not {tags!r}")
         if not tags and len({model.metadata.tag_level for model in models}) > 1:
             raise UsageError(
                 "some models predict whole tags and some categories: add --tags category"
             )
-        self.level: TagLevel = tags or (known.tag_level if known else "whole")
-        self.gold = [self.scheme.at_level(one, self.level) for one in reader.cleaned(self.scheme)]
-        self.train = list(Reader(train, **self._reading).cleaned(self.scheme)) if train else None
+        self.device = device
+        self.files: list[str] = []
+        """Every data file that has been read."""
         self.systems: dict[str, System] = {}
+        self._reading: dict[str, Any] = {"format": format, "encoding": encoding}
+        known, truths = models[0].metadata if models else None, self._open(gold)
+        self.scheme = known.scheme if known and not scheme else _scheme_for(truths, scheme)
+        self.level: TagLevel = tags or (known.tag_level if known else "whole")
+        self._scored = [self.scheme.at_level(one, self.level) for one in self._cleaned(truths)]
+        features = {tag for one in self._scored for tag in one.tags.get(FEATURES, ())}
+        self._universal = any(universal_features(tag) != NO_TAG for tag in features)
+        self.gold = list(map(self._as_compared, self._scored))
+        self.train = list(self._cleaned(self._open(train))) if train else None
 
-    def add(self, name: str, predicted: Paths | None, model: SavedModel | None = None) -> None:
+    def _open(self, data: Data, reader: Callable[..., Reader] = Reader) -> Reader | list[Sentence]:
+        items: list[Any] = [data] if isinstance(data, str | os.PathLike) else list(data)
+        if all(isinstance(item, Sentence) for item in items):
+            return items
+        if not all(isinstance(item, str | os.PathLike) for item in items):
+            raise UsageError(f"data must be paths or Sentences, not {items!r:.80}")
+        opened = reader(items, **self._reading)
+        self.files += opened.files
+        return opened
+
+    def _cleaned(self, data: Reader | list[Sentence]) -> Iterable[Sentence]:
+        return (
+            data.cleaned(self.scheme) if isinstance(data, Reader) else map(self.scheme.clean, data)
+        )
+
+    def _as_compared(self, sentence: Sentence) -> Sentence:
+        """With its features as the scorer compares them: sorted, and only UD's universal ones."""
+        if FEATURES not in sentence.tags:
+            return sentence
+        features = tuple(
+            universal_features(tag) if self._universal else "|".join(sorted(tag.split("|")))
+            for tag in sentence.tags[FEATURES]
+        )
+        return replace(sentence, tags={**sentence.tags, FEATURES: features})
+
+    def add(self, name: str, predicted: Data | None, model: SavedModel | None = None) -> None:
         """Add a system by its predictions, or else by running its model. The words must match."""
-        if predicted is None:
-            assert model
-            bare = (Sentence(one.words, source=one.source) for one in self.gold)
-            found = model.load().predict(bare, confidence=True)
+        if predicted is not None:
+            found: Iterable[Sentence] = map(
+                self.scheme.clean, self._open(predicted, Reader.of_predictions)
+            )
+        elif model:
+            found = model.predict(self.gold, self.device)
         else:
-            found = map(self.scheme.clean, Reader.of_predictions(predicted, **self._reading))
-        sentences = [self.scheme.at_level(sentence, self.level) for sentence in found]
-        counts: list[SentenceCounts] = []
+            raise UsageError("give predictions, or a model to make them")
+        sentences, counts = [], []
+
+        def keep(aligned: Alignment) -> None:
+            (answer,) = aligned.predicted.sentences
+            sentences.append(Sentence(()) if aligned.failed else self._as_compared(answer))
+            counts.extend(count_brackets(aligned, Convention()))
+
         scores = score_sentences(
-            self.gold, sentences, scheme=self.scheme, level=self.level, on_sentence=counts.append
+            self._scored, found, scheme=self.scheme, level=self.level, on_aligned=keep
         )
         self.systems[name] = System(sentences, scores, counts, model)
 
@@ -122,8 +155,26 @@ class AnalysisInputs:
         pairs = zip(self.gold, system.counts, strict=True)
         return [bracket_tally(counts) for one, counts in pairs if one.tree]
 
+    def tallies(self, system: System, layer: str) -> list[Tally]:
+        """Each sentence's matched, gold and predicted labels, for the bootstrap."""
+        if layer == TREE:
+            return self.bracket_tallies(system)
+        sentences = (
+            list(answers(*pair, layer)) for pair in zip(self.gold, system.sentences, strict=True)
+        )
+        return [
+            ([a.gold for a in own if a.right], [a.gold for a in own], [a.predicted for a in own])
+            for own in sentences
+        ]
+
     def tag_tallies(self, system: System, column: str) -> list[Tally]:
-        return [tag_tally(*pair, column) for pair in zip(self.gold, system.sentences, strict=True)]
+        return self.tallies(system, column)
+
+    def lexicon(self, system: System, options: Options) -> Lexicon:
+        lexicon = Lexicon.of(self.training_words(system), self.scheme, fold_case=options.fold_case)
+        if not lexicon.counts:
+            raise RamuraError("the training data has no words")
+        return lexicon
 
     def training_words(self, system: System) -> Mapping[str, int]:
         if self.train is not None:
@@ -131,6 +182,13 @@ class AnalysisInputs:
         if system.model is None:
             raise UsageError("training frequencies need --train, or --model")
         return store.word_counts(system.model.folder)
+
+
+def _scheme_for(gold: Reader | list[Sentence], asked: SchemeLike | None) -> Scheme:
+    if isinstance(gold, Reader):
+        return gold.scheme(asked)
+    from_ud = any("upos" in one.tags for one in gold) and not any(one.tree for one in gold)
+    return load_scheme(asked) if asked else default_scheme("conllu" if from_ud else "brackets")
 
 
 def short_names(paths: Sequence[PathLike]) -> list[str]:

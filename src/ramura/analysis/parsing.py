@@ -1,47 +1,25 @@
-"""Where a parser fails."""
+"""Where a constituency parser fails: by length, on unseen words, and in which labels."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
+from ramura.analysis.answers import MISSING
+from ramura.analysis.lengths import SENTENCE_LENGTHS, SPAN_LENGTHS, LengthBins
+from ramura.analysis.mistakes import bracket_mistakes
 from ramura.analysis.words import Lexicon
 from ramura.document.sentence import Sentence
-from ramura.document.tree import Tree
 from ramura.formats.notation import format_tree
-from ramura.scoring.compare import SentenceCounts
-from ramura.scoring.totals import LabelScore
+from ramura.tasks.base.metric_counts import LabelScore
+from ramura.tasks.constituency.metric import SentenceCounts
 
 Record = dict[str, Any]
-
-_SENTENCE_LENGTHS = (10, 20, 30, 40)
-_SPAN_LENGTHS = (1, 2, 4, 7, 11, 20)
-NO_BRACKET = "(none)"
 
 
 def label_counts(sentences: Iterable[Sentence]) -> dict[str, int]:
     labels = (bracket.label for one in sentences if one.tree for bracket in one.tree.brackets)
     return dict(Counter(labels).most_common())
-
-
-class _Bins:
-    """A score for each range of lengths, given the ranges' upper ends."""
-
-    def __init__(self, tops: Sequence[int]) -> None:
-        self._tops = tops
-        lows = [1, *(top + 1 for top in tops)]
-        names = [
-            f"{low}-{top}" if low < top else f"{top}" for low, top in zip(lows, tops, strict=False)
-        ]
-        self.scores = {name: LabelScore() for name in (*names, f"{lows[-1]}+")}
-        self._in_order = list(self.scores.values())
-
-    def __getitem__(self, length: int) -> LabelScore:
-        return self._in_order[sum(length > top for top in self._tops)]
-
-    def records(self) -> list[Record]:
-        filled = {name: s for name, s in self.scores.items() if s.gold or s.predicted}
-        return [{"length": name, **score.to_dict()} for name, score in filled.items()]
 
 
 def _recall(scores: Iterable[LabelScore]) -> Record:
@@ -58,8 +36,11 @@ def parser_analysis(
     limit: int,
 ) -> Record:
     rows = [row for row in zip(gold, predicted, counts, strict=True) if row[0].tree is not None]
-    by_sentence, by_span = _Bins(_SENTENCE_LENGTHS), _Bins(_SPAN_LENGTHS)
-    by_unseen = {"without_unseen": _Bins(_SPAN_LENGTHS), "with_unseen": _Bins(_SPAN_LENGTHS)}
+    by_sentence, by_span = LengthBins(SENTENCE_LENGTHS), LengthBins(SPAN_LENGTHS)
+    by_unseen = {
+        "without_unseen": LengthBins(SPAN_LENGTHS),
+        "with_unseen": LengthBins(SPAN_LENGTHS),
+    }
     for truth, _, found in rows:
         unseen = [0, *accumulate(int(not lexicon.frequency(word)) for word in truth.words)]
         for name in ("matched", "gold", "predicted"):
@@ -85,22 +66,15 @@ def parser_analysis(
 
 
 def _confusions(counts: Iterable[SentenceCounts], limit: int) -> list[Record]:
-    """The unmatched labels of each span, gold against predicted.
+    """The commonest pairs of a missed and a wrong label over one span.
 
-    One label for another is ranked apart from a label for none, which would fill the whole list.
+    Pairs of two labels are ranked apart from brackets that were only missed or only added, which
+    are far more common and would fill the list.
     """
-    pairs: Counter[tuple[str, str]] = Counter()
-    for found in counts:
-        missed, added = (
-            Tree(tuple((side - found.matched).elements())).chains()
-            for side in (found.gold, found.predicted)
-        )
-        for span in sorted(missed.keys() | added.keys()):
-            truth, answer = ("+".join(side.get(span, [NO_BRACKET])) for side in (missed, added))
-            pairs[truth, answer] += 1
+    pairs = Counter(one.confusion for found in counts for one in bracket_mistakes(0, found))
     ranked = [(*pair, count) for pair, count in pairs.most_common()]
-    swapped = [row for row in ranked if NO_BRACKET not in row]
-    alone = [row for row in ranked if NO_BRACKET in row]
+    swapped = [row for row in ranked if MISSING not in row]
+    alone = [row for row in ranked if MISSING in row]
     return [{"gold": g, "predicted": p, "count": n} for g, p, n in swapped[:limit] + alone[:limit]]
 
 
@@ -110,7 +84,7 @@ def _worst(
     counts: Sequence[SentenceCounts],
     limit: int,
 ) -> list[Record]:
-    """By the number of missed and wrong brackets: by F1, the shortest sentences would all win."""
+    """The sentences with the most missed and wrong brackets. Ranking by F1 favours short ones."""
     scores = [LabelScore(c.matched.total(), c.gold.total(), c.predicted.total()) for c in counts]
     errors = [score.gold + score.predicted - 2 * score.matched for score in scores]
     faulty = (index for index, count in enumerate(errors) if count and gold[index].tree)

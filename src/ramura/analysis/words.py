@@ -1,11 +1,12 @@
-"""Every gold word with its training frequency and whether it was tagged rightly."""
+"""Each gold word with its training frequency, and accuracy by that frequency."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ramura.document.sentence import Sentence, is_tagged
+from ramura.analysis.answers import answers
+from ramura.document.sentence import Sentence
 from ramura.errors import RamuraError
 from ramura.schemes.scheme import Scheme, WordClass
 
@@ -26,7 +27,7 @@ BANDS: dict[str, Callable[[int], bool]] = {
 
 @dataclass(frozen=True)
 class Lexicon:
-    """How often each word type stands in the training data."""
+    """How often each word type occurs in the training data."""
 
     counts: Counter[str]
     type_of: Callable[[str], str]
@@ -47,6 +48,8 @@ class Lexicon:
 
 
 class Word(NamedTuple):
+    """A gold word, with its gold and predicted tag or lemma."""
+
     form: str
     type: str
     frequency: int
@@ -79,17 +82,17 @@ def tagged_words(
     scheme: Scheme,
     lexicon: Lexicon,
 ) -> list[Word]:
-    """The words that have a gold tag. The gold tag alone decides class and category."""
+    """The words that have a gold value in ``column``, which may also be ``LEMMAS``.
+
+    The gold tag alone decides a word's class and category.
+    """
     words = []
-    for truth, answer in zip(gold, predicted, strict=True):
-        if column not in truth.tags:
-            continue
-        rows = truth.words, scheme.class_tags(truth), truth.tags[column], answer.column(column)
-        for form, class_tag, tag, guess in zip(*rows, strict=True):
-            if is_tagged(column, tag):
-                key = lexicon.type_of(form)
-                kind = scheme.word_class(class_tag), scheme.category(class_tag)
-                words.append(Word(form, key, lexicon.counts[key], *kind, tag, guess))
+    for truth, guess in zip(gold, predicted, strict=True):
+        class_tags = scheme.class_tags(truth)
+        for answer in answers(truth, guess, column):
+            form, tag = truth.words[answer.position], class_tags[answer.position]
+            key, kind = lexicon.type_of(form), (scheme.word_class(tag), scheme.category(tag))
+            words.append(Word(form, key, lexicon.counts[key], *kind, answer.gold, answer.predicted))
     return words
 
 
@@ -101,8 +104,16 @@ def class_counts(sentences: Iterable[Sentence], scheme: Scheme) -> dict[str, int
     return {str(name): count for name, count in counts.items()}
 
 
+def accuracy(correct: int, count: int) -> dict[str, Any]:
+    return {
+        "count": count,
+        "correct": correct,
+        "accuracy": 100 * correct / count if count else None,
+    }
+
+
 def frequency_bands(words: Sequence[Word]) -> dict[str, dict[str, dict[str, Any]]]:
-    """For each word class and band: count, correct, and accuracy, which is ``None`` of nothing."""
+    """The accuracy for each word class and band of frequencies; ``None`` if it has no words."""
     cells = Counter((word.word_class, min(word.frequency, 2), word.correct) for word in words)
     bands: dict[str, dict[str, dict[str, Any]]] = {name: {} for name in CLASSES}
     for name, members in CLASSES.items():
@@ -110,12 +121,12 @@ def frequency_bands(words: Sequence[Word]) -> dict[str, dict[str, dict[str, Any]
             inside = [key for key in cells if key[0] in members and holds(key[1])]
             count = sum(cells[key] for key in inside)
             correct = sum(cells[key] for key in inside if key[2])
-            accuracy = 100 * correct / count if count else None
-            bands[name][band] = {"count": count, "correct": correct, "accuracy": accuracy}
+            bands[name][band] = accuracy(correct, count)
     return bands
 
 
-def tag_confusions(words: Sequence[Word], limit: int) -> list[dict[str, Any]]:
+def confusions(words: Sequence[Word], limit: int) -> list[dict[str, Any]]:
+    """The commonest pairs of a gold value and a wrong one, each with its commonest words."""
     wrong: dict[tuple[str, str], list[Word]] = {}
     for word in words:
         if not word.correct:

@@ -1,22 +1,13 @@
-"""Commands that explain models. Each imports what it needs only once it is called."""
+"""Commands that analyse predictions and models. Each calls the public function of its name."""
 
-from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from ramura.cli import options
-from ramura.cli.display import print_json, print_sections
+from ramura.cli.display import print_result
 from ramura.errors import UsageError
-from ramura.formats.reader import expand
-from ramura.formats.writer import protect_inputs
-from ramura.settings import from_arguments
-
-if TYPE_CHECKING:
-    from ramura.analysis.inputs import Options
-
-_EXPORTS = ("svg", "pdf", "png", "csv", "md", "tex")
 
 Gold = Annotated[str, Argument(metavar="GOLD", help="The right answers.")]
 MoreGold = Annotated[
@@ -41,12 +32,6 @@ Margin = Annotated[
 ]
 Samples = Annotated[int, Option(metavar="N", help="Bootstrap resamples.")]
 Examples = Annotated[int, Option(metavar="N", help="How many confusions and worst sentences.")]
-
-
-def _options(**values: Any) -> "Options":
-    from ramura.analysis.inputs import Options
-
-    return from_arguments(Options, {k: v for k, v in values.items() if v is not None})
 
 
 def analyze(
@@ -75,42 +60,31 @@ def analyze(
     source_format: options.From = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Show where predictions fail: unseen words, labels, lengths."""
-    from ramura.analysis import findings
-    from ramura.analysis.inputs import AnalysisInputs, SavedModel
-    from ramura.reports.contents import analysis_sections
+    """Show where predictions fail: unseen words, labels, relations, lengths."""
+    from ramura.reports import api
 
     if len(files) < 2:
         raise UsageError("give a gold file, and then a file of predictions")
-    chosen = _options(
+    result = api.analyze(
+        files[:-1],
+        files[-1],
+        train=train,
+        model=model,
+        scheme=scheme,
+        tags=tags,
         column=column,
         single_piece=single_piece,
-        fold_case=not keep_case,
+        keep_case=keep_case,
         max_frequency=max_frequency,
         rare=rare,
         margin=margin,
         samples=samples,
         seed=seed,
         examples=examples,
-    )
-    models = [SavedModel(model)] if model else []
-    inputs = AnalysisInputs(
-        files[:-1],
-        models=models,
-        train=train,
-        scheme=scheme,
-        tags=tags,
         format=source_format,
         encoding=encoding,
     )
-    name = Path(files[-1]).name
-    inputs.add(name, files[-1], *models)
-    record = findings.analyze(inputs, inputs.systems[name], chosen)
-    if json:
-        print_json(record)
-    else:
-        print(f"Convention: {record['scores']['convention']}\n")
-        print_sections(analysis_sections({name: record}))
+    print_result(result, json)
 
 
 def compare(
@@ -129,24 +103,20 @@ def compare(
     encoding: options.Encoding = None,
 ) -> None:
     """Test whether systems really differ, by paired bootstrap."""
-    from ramura.analysis import comparison
-    from ramura.analysis.inputs import AnalysisInputs, short_names
-    from ramura.reports.comparison import comparison_sections
+    from ramura.reports import api
 
-    if len(predictions) < 2:
-        raise UsageError("give a gold file, and then two or more files of predictions")
-    chosen = _options(column=column, samples=samples, seed=seed)
-    inputs = AnalysisInputs(
+    result = api.compare(
         [gold, *(more_gold or ())],
+        predictions,
         scheme=scheme,
         tags=tags,
+        column=column,
+        samples=samples,
+        seed=seed,
         format=source_format,
         encoding=encoding,
     )
-    for name, path in zip(short_names(predictions), predictions, strict=True):
-        inputs.add(name, path)
-    record = comparison.compare(inputs, chosen)
-    print_json(record) if json else print_sections(comparison_sections(record))
+    print_result(result, json)
 
 
 def dimensions(
@@ -161,28 +131,25 @@ def dimensions(
     column: Column = None,
     single_piece: SinglePiece = False,
     json: options.Json = False,
+    device: options.Device = None,
     source_format: options.From = None,
     encoding: options.Encoding = None,
 ) -> None:
     """Find the hidden dimensions that decide each category."""
-    from ramura.analysis.dimensions import dimension_analysis, tag_head_evidence
-    from ramura.analysis.inputs import AnalysisInputs, SavedModel, short_names
-    from ramura.reports.comparison import dimension_sections
+    from ramura.reports import api
 
-    if len(folders) > 2:
-        raise UsageError("give one model or two")
-    models = dict(zip(short_names(folders), map(SavedModel, folders), strict=True))
-    inputs = AnalysisInputs(
-        gold,
-        models=list(models.values()),
+    result = api.dimensions(
+        folders,
+        gold=gold,
         scheme=scheme,
         tags=tags,
+        column=column,
+        single_piece=single_piece,
+        device=device,
         format=source_format,
         encoding=encoding,
     )
-    chosen = _options(column=column, single_piece=single_piece)
-    record = dimension_analysis(*tag_head_evidence(inputs, models, chosen))
-    print_json(record) if json else print_sections(dimension_sections(record))
+    print_result(result, json)
 
 
 def report(
@@ -203,7 +170,7 @@ def report(
     ] = None,
     formats: Annotated[
         str, Option(metavar="LIST", help="Which of svg,pdf,png,csv,md,tex to export.")
-    ] = ",".join(_EXPORTS),
+    ] = "svg,pdf,png,csv,md,tex",
     title: Annotated[str | None, Option(metavar="TEXT", help="The page's heading.")] = None,
     more_gold: MoreGold = None,
     train: Train = None,
@@ -218,49 +185,37 @@ def report(
     samples: Samples = 2000,
     seed: options.Seed = None,
     examples: Examples = 10,
+    device: options.Device = None,
     source_format: options.From = None,
     encoding: options.Encoding = None,
 ) -> None:
     """Write every analysis as one HTML page."""
-    from ramura.analysis.inputs import AnalysisInputs, SavedModel, short_names
-    from ramura.reports.contents import report_sections
-    from ramura.reports.page import export, write_page
+    from ramura.reports import api
 
-    predictions, folders, golds = predictions or [], folders or [], [gold, *(more_gold or ())]
-    if not folders and not (predictions and train):
-        raise UsageError("give --model, or else a file of predictions and --train")
-    if predictions and folders and len(predictions) != len(folders):
-        raise UsageError("give one --model for each file of predictions, or none")
-    if unknown := set(formats.split(",")) - set(_EXPORTS):
-        raise UsageError(f"cannot export '{min(unknown)}': choose from {', '.join(_EXPORTS)}")
-    protect_inputs(out, expand([*golds, *predictions, *(train or ())]))
-    chosen = _options(
+    api.report(
+        [gold, *(more_gold or ())],
+        predictions or (),
+        model=folders or (),
+        train=train,
+        out=out,
+        export=export_folder,
+        formats=formats,
+        title=title,
+        scheme=scheme,
+        tags=tags,
         column=column,
         single_piece=single_piece,
-        fold_case=not keep_case,
+        keep_case=keep_case,
         max_frequency=max_frequency,
         rare=rare,
         margin=margin,
         samples=samples,
         seed=seed,
         examples=examples,
-    )
-    models = [SavedModel(folder) for folder in folders]
-    inputs = AnalysisInputs(
-        golds,
-        models=models,
-        train=train,
-        scheme=scheme,
-        tags=tags,
+        device=device,
         format=source_format,
         encoding=encoding,
     )
-    for name, path, model in zip_longest(short_names(predictions or folders), predictions, models):
-        inputs.add(name, path, model)
-    sections = report_sections(inputs, chosen)
-    write_page(title or f"{', '.join(inputs.systems)} on {Path(gold).name}", sections, out)
-    if export_folder:
-        export(sections, export_folder, formats.split(","))
     print(out)
 
 

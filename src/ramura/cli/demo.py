@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Option
 
-from ramura.cli.score_tables import print_scores
 from ramura.render.outline import draw_text
 
 SAMPLE = Path(__file__).parent.parent / "sample"
+_SCHEME = "viettreebank"
 _TREES_DRAWN = 2
 
 
@@ -18,13 +18,12 @@ def demo(
         Path, Option(metavar="DIR", help="The model folder; an earlier demo's is replaced.")
     ] = Path("ramura-demo"),
     encoder: Annotated[
-        str | None, Option(metavar="ID|DIR", help="A Hugging Face encoder, for MiniLM.")
+        str | None, Option(metavar="ID|DIR", help="A Hugging Face encoder, in place of MiniLM.")
     ] = None,
 ) -> None:
     """Train a parser on a small sample, and report on it."""
-    from ramura.analysis.inputs import AnalysisInputs, Options, SavedModel
-    from ramura.reports.contents import report_sections
-    from ramura.reports.page import write_page
+    from ramura.api import read, score
+    from ramura.reports.api import report
     from ramura.training.run import train
 
     print(
@@ -33,29 +32,33 @@ def demo(
         flush=True,
     )
     marker = out / ".demo"
-    train(
+    model = train(
         SAMPLE / "train.mrg",
         dev=SAMPLE / "dev.mrg",
         out=out,
         recipe="fast",
         settings={"batch_size": 8},
         encoder=encoder,
-        scheme="viettreebank",
+        scheme=_SCHEME,
         epochs=12,
         overwrite=marker.exists(),
         resume=not marker.exists(),
     )
     marker.touch()
     shutil.rmtree(out.resolve().with_name(out.resolve().name + ".checkpoint"), ignore_errors=True)
-    model = SavedModel(out)
-    inputs = AnalysisInputs(SAMPLE / "test.mrg", models=[model], train=SAMPLE / "train.mrg")
-    inputs.add("demo", None, model)
-    print("Scores on the sample's test sentences\n")
-    print_scores(inputs.systems["demo"].scores.to_dict())
-    for sentence in inputs.systems["demo"].sentences[:_TREES_DRAWN]:
+    gold = list(read(SAMPLE / "test.mrg", scheme=_SCHEME))
+    predicted = list(model.predict([one.words for one in gold], confidence=True))
+    print(f"Scores on the sample's test sentences\n\n{score(gold, predicted, scheme=_SCHEME)}")
+    for sentence in predicted[:_TREES_DRAWN]:
         print(f"\n{' '.join(sentence.words)}\n{draw_text(sentence)}")
-    title = "Ramura's demo, on a model-labelled sample"
-    write_page(title, report_sections(inputs, Options()), out / "report.html")
+    report(
+        gold,
+        {"demo": predicted},
+        model=out,
+        train=SAMPLE / "train.mrg",
+        out=out / "report.html",
+        title="Ramura's demo, on a model-labelled sample",
+    )
     print(f"\nOpen {out / 'report.html'} to see where the model fails.")
     print(
         "\nThat was a model-labelled sample, not a treebank. Parse a sentence with its model:\n"

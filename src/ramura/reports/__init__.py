@@ -1,1 +1,1 @@
-"""Analyses as tables, figures and one HTML page."""
+"""Analyses as tables, figures and one HTML page, and the public functions that return them."""

@@ -1,10 +1,11 @@
-"""The section on probabilities."""
+"""The section on how well probabilities are calibrated."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from ramura.reports.blocks import Block, Numbers, Section, Table
+from ramura.reports.blocks import Block, Section
 from ramura.reports.charts import reliability_curves
+from ramura.results import Numbers, Proportion, Table
 
 Record = Mapping[str, Any]
 
@@ -14,7 +15,7 @@ def calibration_sections(analyses: Mapping[str, Record]) -> list[Section]:
     if not systems:
         return []
     rows = [
-        (name, kind, found["count"], Numbers(f"{found['error']:.3f}"))
+        (name, kind, found["count"], Proportion(found["error"]))
         for name, kinds in systems.items()
         for kind, found in kinds.items()
     ]

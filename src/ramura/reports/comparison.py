@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ramura.analysis.answers import DEPENDENCIES, TREE, Group
 from ramura.analysis.significance import MIN_GOLD
-from ramura.reports.blocks import Block, Cell, Numbers, Section, Table, interval, p_value
+from ramura.reports.blocks import Block, LinkedTable, Section
+from ramura.reports.links import Link
+from ramura.results import Cell, Proportion, PValue, Table, interval
 
 Record = Mapping[str, Any]
 
@@ -13,13 +16,20 @@ _PAIR_HEADER = ("first", "second", "second - first", "95% interval", "p", "Holm 
 
 def _pair(pair: Record) -> tuple[Cell, ...]:
     span = interval(pair["low"], pair["high"])
-    tests = p_value(pair["p_value"]), p_value(pair["holm_p_value"])
+    tests = PValue(pair["p_value"]), PValue(pair["holm_p_value"])
     return pair["first"], pair["second"], pair["difference"], span, *tests
 
 
 def comparison_sections(comparison: Record) -> list[Section]:
-    measures = {"bracket F1": comparison["brackets"]} if comparison["brackets"] else {}
-    measures |= {f"{column} accuracy": record for column, record in comparison["tags"].items()}
+    # Each measure's name, the name and the layer of its labels, and its record.
+    every = [
+        ("bracket F1", "bracket", TREE, comparison["brackets"]),
+        *((f"{name} accuracy", name, name, one) for name, one in comparison["tags"].items()),
+        ("lemma accuracy", "", "", comparison["lemmas"]),
+        ("UAS", "", "", comparison["uas"]),
+        ("LAS", "relation", DEPENDENCIES, comparison["las"]),
+    ]
+    measures = {measure: record for measure, _, _, record in every if record}
     rows = [
         (measure, name, score["score"], interval(score["low"], score["high"]))
         for measure, record in measures.items()
@@ -42,29 +52,34 @@ def comparison_sections(comparison: Record) -> list[Section]:
         return [Section("Scores", scores)]
     note = "Paired bootstrap, two-sided. Holm p allows for testing several pairs at once."
     differences: list[Block] = [Table("Differences", ("measure", *_PAIR_HEADER), pairs, note)]
-    for measure, record in measures.items():
-        by_label = [
-            (label, found["gold"], *_pair(pair))
-            for label, found in record["by_label"].items()
-            for pair in found["pairs"]
-        ]
-        note = (
-            f"Holm p allows for all the rows. {len(record['too_rare'])} labels with under "
-            f"{MIN_GOLD} gold instances are too rare to test."
-        )
-        title = f"Differences in F1 by label: {measure.rsplit(' ', 1)[0]}"
-        differences.append(Table(title, ("label", "gold", *_PAIR_HEADER), by_label, note))
+    differences += [
+        _by_label(kind, layer, record)
+        for _, kind, layer, record in every
+        if record and layer and record["pairs"]
+    ]
     return [Section("Scores", scores), Section("Comparison", differences)]
 
 
-def _listed(dimensions: list[int] | None) -> Numbers:
-    return Numbers(
-        "not estimable" if dimensions is None else " ".join(map(str, dimensions)) or "none"
+def _by_label(kind: str, layer: str, record: Record) -> Table:
+    rows = [
+        (label, one, pair) for label, one in record["by_label"].items() for pair in one["pairs"]
+    ]
+    return LinkedTable(
+        f"Differences in F1 by label: {kind}",
+        ("label", "gold", *_PAIR_HEADER),
+        [(label, one["gold"], *_pair(pair)) for label, one, pair in rows],
+        f"Holm p allows for all the rows. {len(record['too_rare'])} labels with under "
+        f"{MIN_GOLD} gold instances are too rare to test.",
+        [Link((pair["first"], pair["second"]), Group(layer, label)) for label, _, pair in rows],
     )
 
 
-def _mass(value: float | None) -> Numbers | None:
-    return None if value is None else Numbers(f"{value:.3f}")
+def _listed(dimensions: list[int] | None) -> str:
+    return "not estimable" if dimensions is None else " ".join(map(str, dimensions)) or "none"
+
+
+def _mass(value: float | None) -> Proportion | None:
+    return None if value is None else Proportion(value)
 
 
 def dimension_sections(record: Record) -> list[Section]:
@@ -82,7 +97,7 @@ def dimension_sections(record: Record) -> list[Section]:
             (category, p["words"], _listed(p["likeliest"]), _mass(p.get("likeliest_mass")))
             for category, p in profiles.items()
         ]
-        header = ("category", "rightly tagged", "ten likeliest dimensions", "their mass")
+        header = ("category", "correctly tagged", "ten likeliest dimensions", "their mass")
         blocks.append(Table(f"Dimensions by category: {name}", header, rows))
     return [Section("Dimensions: " + " and ".join(names), blocks)]
 
@@ -100,7 +115,7 @@ def _shared_dimensions(record: Record, names: list[str]) -> list[Block]:
         name: found["common"] for name, found in record["categories"].items() if found["common"]
     }
     if not shared:
-        return [*blocks, "Common dimensions are not estimable: too few words are rightly tagged."]
+        return [*blocks, "Common dimensions are not estimable: too few words are tagged correctly."]
     found, chance = (
         sum(len(c["dimensions"]) for c in shared.values()),
         sum(c["chance_dimensions"] for c in shared.values()),
@@ -113,7 +128,11 @@ def _shared_dimensions(record: Record, names: list[str]) -> list[Block]:
         )
         for category, common in shared.items()
     ]
-    header = ("category", "common", *(text for n in names for text in (f"mass: {n}", "by chance")))
+    header = (
+        "category",
+        "common",
+        *(text for n in names for text in (f"mass: {n}", f"by chance: {n}")),
+    )
     return [
         *blocks,
         f"Over {len(shared)} categories the models have {found} dimensions in common, and chance "

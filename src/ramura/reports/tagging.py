@@ -1,17 +1,20 @@
-"""The sections on tags: frequency bands and odds ratios."""
+"""The sections on tags: accuracy by training frequency, confusions, and unseen words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ramura.analysis.answers import Group
 from ramura.analysis.unseen import MIN_WORDS
 from ramura.analysis.words import BANDS
-from ramura.reports.blocks import Block, Cell, Numbers, Section, Table, interval, p_value
+from ramura.reports.blocks import Block, Chart, LinkedTable, Section
 from ramura.reports.charts import odds_curves
+from ramura.reports.links import Link, confusion_links
+from ramura.results import Cell, Numbers, PValue, Table, interval
 
 Record = Mapping[str, Any]
 
-_BAND_NAMES = [
+BAND_NAMES = [
     band if band == "all" else f"F{band}" if ">" in band else f"F={band}" for band in BANDS
 ]
 _CLASS_NAMES = {
@@ -46,16 +49,24 @@ def _sections(analyses: Mapping[str, Record]) -> list[Section]:
         _band_table("Words by training frequency", analyses, "count"),
         _band_table("Accuracy by training frequency", analyses, "accuracy"),
     ]
-    blocks += [_confusions(n, record) for n, record in analyses.items() if record["tag_confusions"]]
-    sections = [Section("Tags", blocks), Section("Unseen words", _odds_blocks(analyses))]
-    if first["single_piece"]:  # In the titles, which go wherever a figure or table is exported.
-        for section in sections:
-            for index, block in enumerate(section.blocks):
-                if not isinstance(block, str) and block.title != "Words by class":
-                    section.blocks[index] = replace(
-                        block, title=f"{block.title} (single-piece words)"
-                    )
-    return sections
+    blocks += [
+        confusion_table("Commonest tag confusions", name, first["column"], record["tag_confusions"])
+        for name, record in analyses.items()
+        if record["tag_confusions"]
+    ]
+    unseen = [_unseen_accuracy(analyses), *_odds_blocks(analyses)]
+    return [
+        Section(title, [mark_single_piece(block, first) for block in own])
+        for title, own in (("Tags", blocks), ("Unseen words", unseen))
+    ]
+
+
+def mark_single_piece(block: Block, record: Record) -> Block:
+    """Say in the title if only single-piece words count, so that an exported table says it too."""
+    titled = isinstance(block, Table | Chart) and block.title != "Words by class"
+    if titled and record["single_piece"]:
+        return replace(block, title=f"{block.title} (single-piece words)")
+    return block
 
 
 def _remaining(name: str, record: Record) -> str:
@@ -65,8 +76,9 @@ def _remaining(name: str, record: Record) -> str:
     return f"{name}: all {total:,} tagged words count here."
 
 
-def _band_cell(band: Record, key: str) -> Cell:
-    too_few = key == "accuracy" and 0 < band["count"] < MIN_WORDS
+def band_cell(band: Record, key: str = "accuracy") -> Cell:
+    """A count or a percentage of a band. Too few words give no percentage."""
+    too_few = key != "count" and 0 < band["count"] < MIN_WORDS
     return Numbers("not estimable") if too_few else band[key]
 
 
@@ -76,20 +88,38 @@ def _band_table(title: str, analyses: Mapping[str, Record], key: str) -> Table:
         if all(row == counts[0] for row in counts):
             analyses = {"any": next(iter(analyses.values()))}
     rows = [
-        (name, label, *(_band_cell(record["bands"][word_class][band], key) for band in BANDS))
+        (name, label, *(band_cell(record["bands"][word_class][band], key) for band in BANDS))
         for name, record in analyses.items()
         for word_class, label in _CLASS_NAMES.items()
     ]
-    return Table(title, ("system", "words", *_BAND_NAMES), rows)
+    return Table(title, ("system", "words", *BAND_NAMES), rows)
 
 
-def _confusions(name: str, record: Record) -> Table:
+def confusion_table(
+    title: str, name: str, layer: str, found: Sequence[Record], *, unseen: bool = False
+) -> Table:
     rows = [
         (row["gold"], row["predicted"], row["count"], row["unseen"], ", ".join(row["examples"]))
-        for row in record["tag_confusions"]
+        for row in found
     ]
     header = ("gold", "predicted", "count", "unseen", "commonest words")
-    return Table(f"Commonest tag confusions: {name}", header, rows)
+    links = confusion_links(name, layer, found, unseen=unseen)
+    return LinkedTable(f"{title}: {name}", header, rows, links=links, linked_columns=2)
+
+
+def _unseen_accuracy(analyses: Mapping[str, Record]) -> Table:
+    rows: list[Sequence[Cell]] = []
+    links: list[Link | None] = []
+    for name, record in analyses.items():
+        for word_class, label in _CLASS_NAMES.items():
+            if (bands := record["bands"][word_class])["all"]["count"] and label != "punctuation":
+                accuracies = (band_cell(bands[band]) for band in ("0", "1", ">0"))
+                rows.append((label, name, bands["0"]["count"], *accuracies))
+                link = Link((name,), Group(record["column"], unseen=True))
+                links.append(link if label == "all words" else None)
+    header = ("words", "system", "unseen", "% right: unseen", "seen once", "seen at all")
+    note = "A word is unseen if the training data does not have it."
+    return LinkedTable("Accuracy on unseen and seen words", header, rows, note, links)
 
 
 def _odds_blocks(analyses: Mapping[str, Record]) -> list[Block]:
@@ -132,5 +162,5 @@ def _odds_row(point: Record) -> list[Cell]:
         Numbers(ratio + " *" * point["zero_cell"]),
         types and interval(types["low"], types["high"]),
         within and interval(within["low"], within["high"], within["odds_ratio"]),
-        p_value(point["equivalence"]["p_value"]),
+        PValue(point["equivalence"]["p_value"]),
     ]
