@@ -12,7 +12,6 @@ from ramura.scoring.tally import Tally, without_copied
 from ramura.scoring.totals import Scores
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
-from ramura.tasks.constituency.metric import SentenceCounts, count_brackets
 
 
 def describe(convention: Convention, scheme: Scheme | None, level: TagLevel) -> str:
@@ -27,7 +26,6 @@ def score_sentences(
     scheme: Scheme | None,
     convention: Convention | None = None,
     level: TagLevel = "whole",
-    on_sentence: Callable[[SentenceCounts], None] | None = None,
     on_aligned: Callable[[Alignment], None] | None = None,
 ) -> Scores:
     """Score predictions for the gold words. ``scheme`` has already cleaned both sides.
@@ -59,8 +57,6 @@ def score_sentences(
             as_evalb.add(aligned)
         if on_aligned:
             on_aligned(aligned)
-        if on_sentence:
-            on_sentence(*count_brackets(aligned, convention))
     description = describe(convention, scheme, level)
     scores = everything.scores(description, copied)
     if convention.file is not None and as_evalb.sentences < everything.sentences:

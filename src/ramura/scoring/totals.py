@@ -6,9 +6,7 @@ from typing import Any
 
 from ramura.results import Result, Table
 from ramura.scoring import metrics, tables
-from ramura.tasks.base.metric_counts import Accuracy, Counts
-from ramura.tasks.base.metric_counts import LabelScore as LabelScore
-from ramura.tasks.base.metric_counts import percent as percent
+from ramura.tasks.base.metric_counts import Accuracy, Counts, LabelScore
 from ramura.tasks.constituency.metric import BracketScore
 
 
