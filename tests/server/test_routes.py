@@ -1,90 +1,136 @@
+"""What requests get back, from a stub pipeline."""
+
 import json
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 from fastapi.testclient import TestClient
+from hypothesis import given
+from hypothesis import strategies as st
+from stub_pipeline import ALL_LAYERS, StubPipeline
 
-import ramura
+from ramura.document.tree import Tree
 from ramura.formats import FORMATS
 from ramura.server.app import make_app
-from ramura.server.schema import Answer
+from ramura.server.schema import Answer, Answers
 
-TEXT = "Tôi thích cà phê. Trời mưa!"
+TEXT = "Tôi thích cà phê. Il parle des chats."
 JSON = {"Content-Type": "application/json"}
+STUB = StubPipeline(ALL_LAYERS)
 
 
-@pytest.fixture
-def client(model):
-    with TestClient(make_app(model, max_bytes=500, max_queue=4)) as client:
+@contextmanager
+def client_of(pipeline, **limits):
+    with TestClient(make_app(pipeline, **{"max_bytes": 100_000, "max_queue": 4} | limits)) as one:
+        yield one
+
+
+@pytest.fixture(scope="module")
+def client():
+    with client_of(STUB) as client:
         yield client
 
 
 def records(sentences):
-    return [json.loads(FORMATS["jsonl"].write(one)) for one in sentences]
+    return {"sentences": [json.loads(FORMATS["jsonl"].write(one)) for one in sentences]}
 
 
-def test_replies_are_the_librarys_and_fit_the_spec(client, model):
+def test_replies_equal_the_librarys_results(client):
     reply = client.post("/predict", json={"text": TEXT, "confidence": True}).json()
-    assert reply == {"sentences": records(model(TEXT, confidence=True))}
-    assert Answer(**reply).model_dump(mode="json", exclude_unset=True) == reply
+    assert reply == records(STUB(TEXT, confidence=True))
     words = [["Tôi", "đi"], []]
-    reply = client.post("/predict", json={"sentences": words}).json()
-    assert reply == {"sentences": records(model.predict(words))}
+    assert client.post("/predict", json={"sentences": words}).json() == records(STUB.predict(words))
+    assert client.post("/predict", json={"sentences": []}).json() == {"sentences": []}
+
+
+def test_a_reply_carries_every_layer_and_fits_the_spec(client):
+    flags = dict.fromkeys(["confidence", "function_tags", "nested_tree", "svg"], True)
+    reply = client.post("/predict", json={"text": TEXT, **flags}).json()
+    assert Answer(**reply).model_dump(mode="json", exclude_unset=True) == reply
+    last = reply["sentences"][1]
+    assert last["lemmas"] == ["il", "parle", "de", "les", "chats", "."]
+    assert (last["heads"], last["relations"][-2:]) == ([2, 3, 4, 5, 6, 0], ["nmod", "root"])
+    assert last["multiwords"] == [["des", 2, 4]]
+    assert ("NP-SBJ" in last["svg"], "nmod" in last["dependencies_svg"]) == (True, True)
+
+    def brackets(node):
+        if "word" in node:
+            return f"({node['tag']} {node['word']})"
+        return f"({node['label']} {' '.join(map(brackets, node['children']))})"
+
+    assert brackets(last["nested_tree"]) == last["tree"]
     spec = client.get("/openapi.json").json()["paths"]
-    assert {"200", "413", "503"} <= spec["/predict"]["post"]["responses"].keys()
-    assert client.get("/health").json()["status"] == "ok"
+    assert spec.keys() == {"/predict", "/health"}
+    assert {"200", "408", "413", "503"} <= spec["/predict"]["post"]["responses"].keys()
+    assert client.get("/health").json()["layers"] == list(ALL_LAYERS)
+
+
+@pytest.mark.parametrize("texts", [[], [TEXT, "", "Một.\n" * 1500, " Hai."]])
+def test_several_texts_get_an_answer_each(client, texts):
+    reply = client.post("/predict", json={"texts": texts}).json()
+    assert reply == {"texts": list(map(records, STUB.pipe(texts)))}
+    assert len(Answers(**reply).texts) == len(texts)
+
+
+PIECES = ["a", "Bé", "cà phê", " ", ".", ",", "\n", "\r\n", "\r", "\ufeff", "😀", "long line " * 7]
+
+
+@given(st.lists(st.sampled_from(PIECES)), st.sampled_from(["auto", "sentences", "wrapped"]))
+def test_cutting_a_long_text_into_steps_changes_nothing(client, pieces, lines):
+    text = "".join(pieces) * 3
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ramura.server.prediction.STEP_COST", 0)
+        reply = client.post("/predict", json={"text": text, "lines": lines}).json()
+    assert reply == records(STUB(text, lines=lines))
 
 
 @pytest.mark.parametrize(
     ("body", "status", "cause"),
     [
         (b"{}", 422, "either text or sentences"),
+        (b'{"text": "a", "texts": ["b"]}', 422, "either text or sentences"),
         (b'{"sentences": ["a b"]}', 422, "body.sentences.0"),
-        (b'{"text": "\\ud800"}', 422, ""),
+        (b'{"text": "\\ud800"}', 422, "surrogate"),
+        (b'{"texts": ["\\ud800"]}', 422, "surrogate"),
         (b'{"text": ', 400, "JSON"),
-        (json.dumps({"text": "a" * 500}).encode(), 413, "limit of 500 bytes"),
-        (iter([b'{"text": "', b"a" * 300, b"a" * 300, b'"}']), 413, "limit of 500 bytes"),
+        (b'{"text": "FAIL"}', 500, "ran out of memory"),
+        (json.dumps({"text": "a" * 100_000}).encode(), 413, "limit of 100,000 bytes"),
+        (iter([b'{"text": "', b"a" * 60_000, b"a" * 60_000, b'"}']), 413, "limit of 100,000 bytes"),
     ],
+    ids=range(9),
 )
 def test_a_bad_request_is_told_why(client, body, status, cause):
     reply = client.post("/predict", content=body, headers=JSON)
-    assert (reply.status_code, cause in reply.json()["detail"]) == (status, True)
+    assert reply.status_code == status
+    assert cause in reply.json()["detail"]
 
 
-def test_text_needs_a_model_that_segments(words_only):
-    with TestClient(make_app(ramura.load(words_only), max_bytes=500, max_queue=4)) as client:
-        assert client.post("/predict", json={"text": "a"}).status_code == 422
+def test_the_cost_limit_counts_sentence_length_and_can_be_raised():
+    def status(question, **limits):
+        with client_of(stub := StubPipeline(["xpos"]), **limits) as client:
+            reply = client.post("/predict", json=question)
+        assert reply.is_success or ("--max-cost" in reply.json()["detail"] and not stub.calls)
+        return reply.status_code
+
+    long = {"sentences": [["a"] * 1900] * 12}
+    assert status(long) == 200
+    assert status(long | {"confidence": True}) == 413
+    assert status(long | {"confidence": True}, max_cost=2_000_000) == 200
+    assert status({"sentences": [["a"] * 19] * 1200, "confidence": True}) == 200
+
+
+def test_a_tree_too_deep_for_json_is_refused_by_name(client, monkeypatch):
+    (sentence,) = STUB("a")
+    deep = replace(sentence, tree=Tree((("X", 0, 1),) * 20_000))
+    monkeypatch.setattr(STUB, "predict", lambda *_, **__: [deep])
+    monkeypatch.setattr("ramura.server.replies.as_record", lambda _: {})
+    reply = client.post("/predict", json={"text": "a", "nested_tree": True})
+    assert (reply.status_code, "too deep" in reply.json()["detail"]) == (422, True)
+
+
+def test_text_needs_a_model_that_segments():
+    with client_of(StubPipeline(segments=False)) as client:
+        for text in ("a", ""):
+            assert client.post("/predict", json={"text": text}).status_code == 422
         assert client.post("/predict", json={"sentences": [["a"]]}).status_code == 200
-
-
-def test_requests_that_wait_share_a_batch_and_one_more_is_refused(client, model, monkeypatch):
-    busy, free, batches, predict = threading.Event(), threading.Event(), [], model.predict
-
-    def held(sentences, **options):
-        batches.append(len(sentences))
-        busy.set()
-        assert free.wait(60)
-        if ["bad"] in sentences:
-            raise ramura.RamuraError("ran out of memory")
-        return predict(sentences, **options)
-
-    def ask(word):
-        return client.post("/predict", json={"sentences": [[word]]})
-
-    monkeypatch.setattr(model, "predict", held)
-    with ThreadPoolExecutor(5) as pool:
-        first = pool.submit(ask, "a")
-        assert busy.wait(60)
-        others = {word: pool.submit(ask, word) for word in ("b", "c", "bad", "d")}
-        while client.get("/health").json()["waiting"] < 4:
-            assert not first.done()
-            time.sleep(0.01)
-        refused = ask("e")
-        free.set()
-    assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
-    assert batches[:2] == [1, 4]
-    assert others.pop("bad").result().json() == {"detail": "ran out of memory"}
-    for word, reply in (others | {"a": first}).items():
-        assert reply.result().json()["sentences"][0]["words"] == [word]

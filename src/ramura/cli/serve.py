@@ -11,10 +11,10 @@ from ramura.extras import require
 def serve(
     model: options.Model,
     host: Annotated[
-        str, Option(metavar="ADDRESS", help="Any other address lets other machines in.")
+        str, Option(metavar="ADDRESS", help="Any but a loopback address lets other machines connect.")
     ] = "127.0.0.1",
     port: Annotated[
-        int, Option(min=0, max=65535, metavar="N", help="0 takes any free one.")
+        int, Option(min=0, max=65535, metavar="N", help="0 picks a free port.")
     ] = 8000,
     max_bytes: Annotated[
         int, Option(min=1, metavar="N", help="A larger body is refused with 413.")
@@ -23,12 +23,33 @@ def serve(
         int, Option(min=1, metavar="N", help="Past this many waiting requests, reply 503.")
     ] = 128,
     device: options.Device = None,
+    max_cost: Annotated[
+        int | None,
+        Option(
+            min=1,
+            metavar="N",
+            help="A request that is more work than N bytes of ordinary text is refused with 413. "
+            "By default, 10 times --max-bytes.",
+        ),
+    ] = None,
+    upload_seconds: Annotated[
+        int, Option(min=1, metavar="N", help="A body that takes longer to arrive gets 408.")
+    ] = 30,
 ) -> None:
-    """Answer over HTTP, with a page to try the model on."""
+    """Serve a model over HTTP, with a page for trying it."""
     require("serve", "fastapi", "uvicorn")
     from ramura.server import run
 
-    run.serve(model, host=host, port=port, device=device, max_bytes=max_bytes, max_queue=max_queue)
+    run.serve(
+        model,
+        host=host,
+        port=port,
+        device=device,
+        max_bytes=max_bytes,
+        max_queue=max_queue,
+        max_cost=max_cost,
+        upload_seconds=upload_seconds,
+    )
 
 
 COMMANDS = [serve]

@@ -1,91 +1,71 @@
-"""The routes."""
+"""The HTTP API."""
 
 import asyncio
-import threading
-from collections.abc import AsyncIterator
-from concurrent.futures import Future
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI, HTTPException, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ramura.document.sentence import Sentence
-from ramura.errors import RamuraError, UsageError
-from ramura.formats.jsonl import as_record
-from ramura.render.svg import draw_svg
 from ramura.runtime.pipeline import Pipeline
-from ramura.server.queue import Queue, QueueFullError
-from ramura.server.schema import Answer, Health, Question, Refusal
+from ramura.server.limits import COST_PER_BYTE, UPLOAD_SECONDS, BodyLimits, ShutdownReplies
+from ramura.server.page import add_page
+from ramura.server.prediction import Predictor
+from ramura.server.replies import reply
+from ramura.server.scheduler import Scheduler
+from ramura.server.schema import Answer, Answers, Health, Question, Refusal
 
-_FILES = Path(__file__).parent
-_PAGE_POLICY = (
-    "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; "
-    "img-src data:"
-)
 _REFUSALS = {
     400: "The body is not JSON.",
-    413: "The body is over the limit.",
+    408: "The body took too long to arrive.",
+    413: "The request is over the limit on bytes, or on cost.",
     422: "The request is malformed, or asks what this model cannot do.",
     500: "The model failed on this request, as when memory runs out.",
-    503: "The queue is full.",
+    503: "The queue is full, or the server is shutting down.",
 }
+_CLIENT_CLOSED_REQUEST = 499
 
 
-class _BodyLimit:
-    """Counts the bytes as they come, since a request need not state its length."""
-
-    def __init__(self, app: ASGIApp, limit: int) -> None:
-        self._app, self._limit = app, limit
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        size = 0
-
-        async def counted() -> Message:
-            nonlocal size
-            message = await receive()
-            size += len(message.get("body", b""))
-            if size > self._limit:
-                cause = f"the body is over the limit of {self._limit:,} bytes; send it in parts"
-                raise HTTPException(413, cause)
-            return message
-
-        await self._app(scope, counted, send)
+async def _unless_abandoned(response: Awaitable[Response], request: Request) -> Response:
+    """Wait for a response, but cancel the work on it if the client disconnects."""
+    work, disconnect = asyncio.ensure_future(response), asyncio.ensure_future(request.receive())
+    either: list[asyncio.Future[Any]] = [work, disconnect]
+    try:
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        return work.result() if work.done() else Response(status_code=_CLIENT_CLOSED_REQUEST)
+    finally:
+        work.cancel()
+        disconnect.cancel()
 
 
-def _reply(sentences: list[Sentence], *, svg: bool) -> JSONResponse:
-    records = [as_record(one) | ({"svg": draw_svg(one)} if svg else {}) for one in sentences]
-    return JSONResponse({"sentences": records})
-
-
-async def _unless_abandoned(future: Future[list[Sentence]], request: Request) -> list[Sentence]:
-    """A client that hangs up gives its place in the queue back."""
-    answer, hang_up = asyncio.wrap_future(future), asyncio.ensure_future(request.receive())
-    either: list[asyncio.Future[Any]] = [answer, hang_up]
-    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-    hang_up.cancel()
-    return [] if answer.cancel() else answer.result()
-
-
-def make_app(pipeline: Pipeline, *, max_bytes: int, max_queue: int) -> FastAPI:
-    queue = Queue(pipeline, max_queue)
+def make_app(
+    pipeline: Pipeline,
+    *,
+    max_bytes: int,
+    max_queue: int,
+    max_cost: int | None = None,
+    upload_seconds: float = UPLOAD_SECONDS,
+) -> FastAPI:
+    """The ASGI application that serves ``pipeline``. The limits are those of ``ramura serve``."""
+    scheduler = Scheduler(max_queue)
+    predictor = Predictor(pipeline, scheduler, max_cost or COST_PER_BYTE * max_bytes)
 
     @asynccontextmanager
     async def running(app: FastAPI) -> AsyncIterator[None]:
-        threading.Thread(target=queue.work, daemon=True).start()
-        yield
-        queue.close()
+        with scheduler.started():
+            yield
 
     # FastAPI's own pages for the spec load their scripts from other hosts.
     app = FastAPI(
         title="Ramura", version=version("ramura"), lifespan=running, docs_url=None, redoc_url=None
     )
-    app.add_middleware(_BodyLimit, limit=max_bytes)
+    app.add_middleware(BodyLimits, max_bytes=max_bytes, seconds=upload_seconds)
+    app.add_middleware(ShutdownReplies)
+    add_page(app, predictor)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
@@ -104,30 +84,26 @@ def make_app(pipeline: Pipeline, *, max_bytes: int, max_queue: int) -> FastAPI:
         code: {"model": Refusal, "description": text} for code, text in _REFUSALS.items()
     }
 
-    @app.post("/predict", response_model=Answer, responses=refusals)
-    async def predict(question: Question, request: Request) -> JSONResponse:
-        """Tag and parse raw text, or lists of words."""
-        try:
-            sentences = await _unless_abandoned(queue.submit(question), request)
-        except QueueFullError:
-            cause = f"the queue is full, with {max_queue} requests waiting; try again shortly"
-            raise HTTPException(503, cause, {"Retry-After": "1"}) from None
-        except RamuraError as error:
-            raise HTTPException(422 if isinstance(error, UsageError) else 500, str(error)) from None
-        return await run_in_threadpool(_reply, sentences, svg=question.svg)
+    async def answer(question: Question) -> Response:
+        steps = [step async for step in predictor.run(question)]
+        sentences = [sentence for step in steps for sentence in step.sentences]
+        return await run_in_threadpool(reply, sentences, steps[0].counts, question)
+
+    @app.post("/predict", response_model=Answer | Answers, responses=refusals)
+    async def predict(question: Question, request: Request) -> Response:
+        """Annotate raw text, or lists of words."""
+        return await _unless_abandoned(answer(question), request)
 
     @app.get("/health")
     async def health() -> Health:
         """Answers at once, however busy the model is."""
-        abilities = {"parses": pipeline.parses, "segments": pipeline.segments}
-        return Health(status="ok", waiting=len(queue), columns=[*pipeline.columns], **abilities)
-
-    @app.get("/", include_in_schema=False)
-    async def page() -> FileResponse:
-        return FileResponse(_FILES / "page.html", headers={"Content-Security-Policy": _PAGE_POLICY})
-
-    @app.get("/page.js", include_in_schema=False)
-    async def script() -> FileResponse:
-        return FileResponse(_FILES / "page.js", media_type="text/javascript")
+        return Health(
+            status="ok",
+            waiting=scheduler.waiting,
+            columns=[*pipeline.columns],
+            layers=[*pipeline.layers],
+            parses=pipeline.parses,
+            segments=pipeline.segments,
+        )
 
     return app

@@ -1,22 +1,48 @@
-"""Listening on a port."""
+"""Runs the server on a port until it is told to stop."""
 
 import logging
+import os
 import socket
+import sys
 from ipaddress import ip_address
 
 import uvicorn
+from fastapi import FastAPI
 
 from ramura.errors import RamuraError
 from ramura.runtime.loading import load
 from ramura.server.app import make_app
+from ramura.server.limits import UPLOAD_SECONDS, with_header_timeout
 
 log = logging.getLogger(__name__)
 
+GRACE_SECONDS = 5
+"""After SIGTERM or Ctrl-C, how long the requests in progress have to finish."""
+
+
+def make_server(app: FastAPI, upload_seconds: float = UPLOAD_SECONDS) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        http=with_header_timeout(upload_seconds),
+        log_level="warning",
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    return uvicorn.Server(config)
+
 
 def serve(
-    model: str, *, host: str, port: int, device: str | None, max_bytes: int, max_queue: int
+    model: str,
+    *,
+    host: str,
+    port: int,
+    device: str | None,
+    max_bytes: int,
+    max_queue: int,
+    max_cost: int | None = None,
+    upload_seconds: float = UPLOAD_SECONDS,
 ) -> None:
-    """The port is taken first, so that a busy one is reported before the model is loaded."""
+    """Serve until SIGTERM or Ctrl-C, then end the process. See ``ramura serve --help``."""
+    # The port is taken first, so that a busy one is reported before the model is loaded.
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)
@@ -27,10 +53,24 @@ def serve(
         # asyncio does this only for its own sockets. Without it, a reply's body waits for an ACK.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         pipeline = load(model, device=device)
-        list(pipeline.predict([["a", "b"]], confidence=True))  # This compiles the chart.
+        list(pipeline.predict([["a", "b"]], confidence=True))  # Compiles the decoders.
+        app = make_app(
+            pipeline,
+            max_bytes=max_bytes,
+            max_queue=max_queue,
+            max_cost=max_cost,
+            upload_seconds=upload_seconds,
+        )
+        # A short request releases the GIL hundreds of times. By default it would wait 5 ms each
+        # time for a thread that is busy with a long request.
+        sys.setswitchinterval(0.0002)
         address, port = listener.getsockname()[:2]
         if not ip_address(address).is_loopback:
             log.warning("anyone who can reach this port can use the model: there is no login")
         log.info("serving on http://%s:%d", f"[{address}]" if ":" in address else address, port)
-        app = make_app(pipeline, max_bytes=max_bytes, max_queue=max_queue)
-        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+        # A normal exit would wait for the threads that are still parsing a long sentence.
+        try:
+            make_server(app, upload_seconds).run([listener])
+        except KeyboardInterrupt:
+            os._exit(130)
+        os._exit(0)

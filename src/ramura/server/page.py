@@ -1,0 +1,103 @@
+"""The routes behind the page. They serve its scripts alone, and are no part of the API."""
+
+import json
+import re
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, FastAPI, HTTPException
+from fastapi.responses import FileResponse, JSONResponse, StreamingResponse
+from starlette.concurrency import run_in_threadpool
+
+from ramura.document.sentence import Sentence
+from ramura.formats import FORMATS, jsonl
+from ramura.formats.notation import format_tree
+from ramura.render.latex import draw_forest, draw_tikz_dependency, latex_document
+from ramura.render.svg import draw_dependencies_svg, draw_svg
+from ramura.server.prediction import Predictor
+from ramura.server.schema import Question
+from ramura.text.lines import Line
+
+_STATIC = Path(__file__).parent / "static"
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src data:"
+    ),
+    # The scripts import each other, so a stale one must not be mixed with new ones.
+    "Cache-Control": "no-cache",
+}
+
+
+def add_page(app: FastAPI, predictor: Predictor) -> None:
+    router = APIRouter(include_in_schema=False)
+
+    def add_file(route: str, file: Path) -> None:
+        @router.get(route)
+        async def send() -> FileResponse:
+            return FileResponse(file, headers=_HEADERS, media_type=_MEDIA_TYPES[file.suffix])
+
+    add_file("/", _STATIC / "page.html")
+    for file in _STATIC.iterdir():
+        add_file(f"/{file.name}", file)
+
+    @router.post("/page/parse")
+    async def parse(question: Question) -> StreamingResponse:
+        return StreamingResponse(_reports(predictor, question), media_type="application/jsonl")
+
+    @router.post("/page/fold")
+    def fold(record: Annotated[str, Body()], folded: Annotated[set[int], Body()]) -> JSONResponse:
+        sentence = next(iter(jsonl.read([Line(1, record)], "<page>")), None)
+        if not isinstance(sentence, Sentence):
+            raise HTTPException(422, "record must be a sentence in the jsonl format")
+        return JSONResponse(_tree_pictures(sentence, folded))
+
+    app.include_router(router)
+
+
+async def _reports(predictor: Predictor, question: Question) -> AsyncIterator[str]:
+    """A line of JSON for each step. A refusal comes as a line too, since the reply has begun."""
+    try:
+        async with aclosing(predictor.run(question)) as steps:
+            async for counts, sentences in steps:
+                yield await run_in_threadpool(_report, sum(counts), sentences)
+    except HTTPException as refusal:
+        yield json.dumps({"status": refusal.status_code}) + "\n"
+
+
+def _report(total: int, sentences: Sequence[Sentence]) -> str:
+    return json.dumps({"total": total, "sentences": list(map(_shown, sentences))}) + "\n"
+
+
+def _shown(sentence: Sentence) -> dict[str, Any]:
+    """A sentence's record, and what its two figures show, copy and save."""
+    shown = {"record": jsonl.as_record(sentence)}
+    if sentence.tree is not None:
+        shown["tree"] = {
+            **_tree_pictures(sentence),
+            "text": _brackets(sentence),
+            "phrases": sentence.tree.brackets,
+            "tags": sentence.main_tags(),
+        }
+    if sentence.tree is None or sentence.dependencies or sentence.lemmas:
+        pictures = _pictures(draw_dependencies_svg(sentence), draw_tikz_dependency(sentence))
+        shown["words"] = {**pictures, "text": FORMATS["conllu"].write(sentence)}
+    return shown
+
+
+def _pictures(svg: str, latex: str) -> dict[str, Any]:
+    return {"svg": svg, "latex": latex, "latexDocument": latex_document([latex])}
+
+
+def _tree_pictures(sentence: Sentence, folded: Collection[int] = ()) -> dict[str, Any]:
+    return _pictures(draw_svg(sentence, folded=folded), draw_forest(sentence, folded=folded))
+
+
+def _brackets(sentence: Sentence) -> str:
+    """NLTK ends a leaf at any white space, so the syllables of a word are joined with ``_``."""
+    words = tuple(re.sub(r"\s+", "_", word) for word in sentence.words)
+    # To NLTK, a backslash just before a bracket escapes it.
+    return format_tree(replace(sentence, words=words)).replace("\\)", "\\ )")

@@ -1,0 +1,212 @@
+"""The server's page in Chromium, with a stub pipeline."""
+
+import io
+import re
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import nltk
+import pytest
+from browser import LAPTOP, PHONE, chromium, saved, scrolls_sideways, tab
+from PIL import Image
+from playwright.sync_api import expect
+from stub_pipeline import ALL_LAYERS, StubPipeline, served, until
+
+from ramura.render.latex import draw_forest, draw_tikz_dependency, latex_document
+
+LONG_WORDS = [f"word{number:02}long" for number in range(40)]
+LONG = " ".join(LONG_WORDS)
+STUB = StubPipeline()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def shared_page(browser):
+    with served(STUB, max_bytes=20_000) as address, tab(browser) as page:
+        page.goto(address)
+        yield page
+
+
+@pytest.fixture
+def page(shared_page):
+    shared_page.set_viewport_size(LAPTOP)
+    shared_page.reload()
+    return shared_page
+
+
+def submit(page, text):
+    page.get_by_role("textbox").fill(text)
+    page.get_by_role("textbox").press("Enter")
+
+
+def parse(page, text):
+    submit(page, text)
+    expect(page.get_by_role("status")).to_have_text(re.compile(r"\d+ sentences?"))
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def copied(page, name):
+    button(page, name).click()
+    expect(page.get_by_text("Copied.")).to_be_visible()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def svg_texts(data):
+    return [node.text for node in ElementTree.fromstring(data).iter() if node.tag.endswith("text")]
+
+
+def test_trees_are_drawn_with_probabilities_and_text_stays_text(page):
+    parse(page, "Tôi thích cà phê. <b>a</b> & <img src=x>")
+    expect(page.locator("h2")).to_have_text(["Tôi thích cà phê.", "<b>a</b> & <img src=x>"])
+    shown = page.locator("svg").first.locator("text").all_text_contents()
+    assert {"cà phê", "S", "NP", "VP", "80%", "90%"} <= set(shown)
+    assert page.locator("main b, main img").count() == 0
+
+
+def test_the_lines_choice_decides_where_sentences_end(page):
+    for rule, sentences in (("sentences", ["a. B", "C"]), ("wrapped", ["a.", "B C"])):
+        page.get_by_role("combobox").select_option(rule)
+        parse(page, "a. B\nC")
+        expect(page.locator("h2")).to_have_text(sentences)
+
+
+@pytest.mark.parametrize("viewport", [PHONE, LAPTOP], ids=["phone", "laptop"])
+def test_a_long_tree_fits_the_window_and_zooms(page, viewport):
+    page.set_viewport_size(viewport)
+    parse(page, LONG)
+    # Fitted, this tree would be too small to read, so it starts as an indented list.
+    assert page.locator(".list .word:visible").all_text_contents() == LONG_WORDS
+    assert not scrolls_sideways(page)
+    button(page, "Tree").click()
+    fitted = page.locator("svg").bounding_box()["width"]
+    assert 0.9 * viewport["width"] < fitted < viewport["width"]
+    for name, scale in (("Zoom in", 1.5), ("Zoom in", 2.25), ("Zoom out", 1.5), ("Fit", 1)):
+        button(page, name).click()
+        assert page.locator("svg").bounding_box()["width"] == pytest.approx(scale * fitted, abs=1)
+        assert not scrolls_sideways(page)
+
+
+def test_folding_applies_to_both_views_and_to_what_is_saved(page):
+    parse(page, "a b c d e f g h")
+    phrases = page.locator("svg .phrase")
+    expect(phrases).to_have_text(["S", "NP", "NP", "VP", "VP", "NP", "VP"])
+    phrases.nth(1).click()
+    expect(phrases).to_have_text(["S", "NP", "VP", "NP", "VP"])
+    (sentence,) = STUB("a b c d e f g h")
+    assert copied(page, "Copy LaTeX") == draw_forest(sentence, folded=[1])
+    assert svg_texts(saved(page, button(page, "Save SVG"))[1]).count("NP") == 2
+    button(page, "Indented").click()
+    expect(page.locator(".list .word")).to_have_text(["a b c d", "e", "f", "g", "h"])
+    page.locator(".list .phrase").last.press("Enter")
+    expect(page.locator(".list .word")).to_have_text(["a b c d", "e", "f", "g h"])
+    button(page, "Unfold all").click()
+    expect(phrases).to_have_count(7)
+
+
+def test_copied_brackets_read_back_in_nltk(page):
+    parse(page, "Tôi \\ thích (cà phê)")
+    leaves = nltk.Tree.fromstring(copied(page, "Copy brackets")).leaves()
+    assert (len(leaves), leaves[2:]) == (6, ["thích", "-LRB-", "cà_phê", "-RRB-"])
+
+
+def test_copying_works_without_https(page):
+    parse(page, "a b")
+    page.evaluate(
+        "window.kept = navigator.clipboard; "
+        "Object.defineProperty(navigator, 'clipboard', {value: undefined}); 0"
+    )
+    button(page, "Copy brackets").click()
+    assert page.evaluate("kept.readText()") == "(TOP (S (N a) (N b)))"
+
+
+def test_a_tree_is_saved_as_svg_png_and_latex(page):
+    text = "Tôi thích cà phê $ & %"
+    parse(page, text)
+    name, svg = saved(page, button(page, "Save SVG"))
+    assert (name, {"cà phê", "&", "80%"} <= set(svg_texts(svg))) == ("tree-1.svg", True)
+    name, png = saved(page, button(page, "Save PNG"))
+    image = Image.open(io.BytesIO(png)).convert("L")
+    width = float(ElementTree.fromstring(svg).get("width"))
+    assert (name, image.width) == ("tree-1.png", int(3 * width))
+    assert (image.getpixel((0, 0)), image.getextrema()[0] < 50) == (255, True)
+    name, latex = saved(page, button(page, "Save LaTeX"))
+    assert (name, latex.decode()) == ("tree-1.tex", latex_document(map(draw_forest, STUB(text))))
+    page.get_by_label("Show probabilities").uncheck()
+    assert page.locator(".probability:visible").count() == 0
+    assert "80%" not in svg_texts(saved(page, button(page, "Save SVG"))[1])
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
+def test_printing_keeps_every_word_and_no_button(page):
+    parse(page, f"Tôi đi. {LONG}")
+    button(page, "Tree").last.click()
+    for _ in range(3):
+        button(page, "Zoom in").last.click()
+    pdf = page.pdf(prefer_css_page_size=True)
+    text = subprocess.check_output(["pdftotext", "-", "-"], input=pdf).decode()
+    # In the heading, in the shrunken picture, and in the indented list that is printed with it.
+    assert [text.count(word) for word in LONG_WORDS] == [3] * 40
+    assert (text.count("Tôi"), "Save" in text, "Parse" in text) == (2, False, False)
+
+
+def test_progress_is_shown_and_cancel_keeps_the_earlier_trees(page):
+    parse(page, "Earlier.")
+    STUB.calls.clear()
+    filler = "x" * 3000
+    submit(page, f"{filler}. HOLD {filler}. Dropped {filler}.")
+    expect(page.get_by_role("status")).to_have_text("Parsed 1 of 3…")
+    assert page.get_by_role("progressbar").evaluate("bar => [bar.value, bar.max]") == [1, 3]
+    until(lambda: len(STUB.calls) == 2)
+    button(page, "Cancel").click()
+    STUB.release()
+    expect(page.get_by_role("status")).to_have_text("Cancelled.")
+    expect(page.get_by_role("progressbar")).to_be_hidden()
+    expect(page.locator("h2")).to_have_text(["Earlier."])
+
+
+def test_an_error_keeps_the_earlier_trees_and_speaks_of_the_page(page):
+    parse(page, "Earlier.")
+
+    def check(text, message):
+        submit(page, text)
+        expect(page.get_by_role("alert")).to_contain_text(message)
+        assert not re.search("body|bytes|JSON|request|--", page.get_by_role("alert").inner_text())
+        expect(page.locator("h2")).to_have_text(["Earlier."])
+
+    check("a" * 30_000, "too much text")
+    check("FAIL", "The model failed on this text")
+    check(("a " * 1900 + ". ") * 2, "sentences are too long")
+    check("  ", "no words")
+    page.route("**/page/parse", lambda route: route.abort(), times=1)
+    check("a", "does not answer")
+    parse(page, "Later.")
+    expect(page.get_by_role("alert", include_hidden=True)).to_be_empty()
+
+
+def test_lemmas_and_arcs_are_shown_and_word_lists_are_taken(browser):
+    stub = StubPipeline(ALL_LAYERS, segments=False)
+    with served(stub) as address, tab(browser, PHONE) as page:
+        page.goto(address)
+        expect(page.get_by_text("spaces between its words")).to_be_visible()
+        expect(page.get_by_role("combobox")).to_be_hidden()
+        parse(page, "Tôi cà␣phê")
+        figure = page.locator("figure").last
+        expect(figure.locator("svg .lemma")).to_have_text(["tôi", "cà phê"])
+        assert sorted(figure.locator("svg .relation").all_text_contents()) == ["nmod", "root"]
+        button(figure, "Table").click()
+        cells = figure.locator("tbody tr").first.locator("bdi")
+        expect(cells).to_have_text(["1", "Tôi", "tôi", "2", "nmod", "NOUN", "N", "Number=Sing"])
+        assert not scrolls_sideways(page)
+        assert "1\tTôi\ttôi\tNOUN\tN\tNumber=Sing\t2\tnmod" in copied(page, "Copy CoNLL-U")
+        (sentence,) = stub.predict([["Tôi", "cà phê"]])
+        name, latex = saved(page, button(figure, "Save LaTeX"))
+        assert (name, draw_tikz_dependency(sentence) in latex.decode()) == ("arcs-1.tex", True)
