@@ -1,17 +1,40 @@
+import pickle
+import subprocess
+import sys
+
 import pytest
 import spacy
 from spacy.tokens import Doc, DocBin
+from stub_pipeline import ALL_LAYERS, StubPipeline
 from support import tree
 
 import ramura
 from ramura.formats.notation import format_tree
-from ramura.integrations.spacy_trees import install_extensions, store_trees
+from ramura.integrations.spacy_storage import store_trees
+from ramura.integrations.spacy_trees import NounChunks, install_extensions
 
 TEXT = " Tôi  thích\ncà_phê.\n\nTrời mưa. "
+# Two threads, since torch's thread pool is what a forked worker can hang on.
+IN_TWO_PROCESSES = """
+import multiprocessing, pickle, sys
+import spacy, torch
+
+torch.set_num_threads(2)
+torch.ones(1_000_000).exp()
+nlp = spacy.blank("xx")
+nlp.add_pipe("ramura", config={"model": sys.argv[1], "segment": True})
+texts = ["Tôi thích cà phê " * 100, "Trời mưa. Tôi đi."]
+
+def trees(docs):
+    return [[span._.parse_string for span in doc.sents] for doc in docs]
+
+assert trees(nlp.pipe(texts, n_process=2, batch_size=1)) == trees(map(nlp, texts))
+assert trees(map(pickle.loads(pickle.dumps(nlp)), texts)) == trees(map(nlp, texts))
+"""
 
 
-def pipeline(parser, **config):
-    nlp = spacy.blank("xx")
+def pipeline(parser, language="xx", **config):
+    nlp = spacy.blank(language)
     nlp.add_pipe("sentencizer")
     nlp.add_pipe("ramura", config={"model": str(parser), **config})
     return nlp
@@ -20,6 +43,19 @@ def pipeline(parser, **config):
 @pytest.fixture(scope="module")
 def nlp(parser):
     return pipeline(parser)
+
+
+@pytest.fixture
+def stubbed(monkeypatch):
+    def make(layers=ALL_LAYERS, **config):
+        monkeypatch.setattr("ramura.runtime.loading.load", lambda *_, **__: StubPipeline(layers))
+        return pipeline("stub", **config)
+
+    return make
+
+
+def trees(doc):
+    return [span._.parse_string for span in doc.sents]
 
 
 def bare(sentence):
@@ -60,17 +96,11 @@ def test_sentences_get_the_models_trees_despite_white_space(nlp, model):
     assert [token.tag_ for token in doc if not token.is_space] == tags
 
 
-def test_pipe_batches_across_docs(nlp, monkeypatch):
-    backend, sizes = nlp.get_pipe("ramura")._pipeline._backend, []
-    decode = backend.decode
-    monkeypatch.setattr(
-        backend,
-        "decode",
-        lambda batch, parse: sizes.append(len(batch.lengths)) or decode(batch, parse=parse),
-    )
+def test_pipe_batches_across_docs(stubbed):
+    nlp = stubbed()
     texts = [TEXT, "", "  ", "Tôi đi."] * 3
     docs = list(nlp.pipe(texts))
-    assert sizes == [9]
+    assert list(map(len, nlp.get_pipe("ramura")._pipeline.calls)) == [9]
     assert [doc.user_data for doc in docs] == [nlp(text).user_data for text in texts]
 
 
@@ -89,3 +119,92 @@ def test_the_model_can_make_the_tokens(parser, model):
     assert (doc.text, context) == (text, 7)
     assert "cà phê" in [token.text for token in doc]
     assert [span._.parse_string for span in doc.sents] == list(map(bare, model(text)))
+
+
+def test_a_real_model_can_be_forked_and_pickled(parser):
+    subprocess.run([sys.executable, "-c", IN_TWO_PROCESSES, parser], check=True, timeout=600)
+
+
+def test_the_component_and_its_extensions_can_be_pickled(stubbed):
+    nlp = stubbed()
+    # spaCy sends these getters to workers that are spawned.
+    pickle.dumps(spacy.tokens.underscore.Underscore.get_state())
+    expected = trees(nlp(TEXT))
+    spacy.tokens.Span.remove_extension("parse_string")
+    doc = pickle.loads(pickle.dumps(nlp))(TEXT)
+    assert trees(doc) == expected
+    assert [chunk.text for chunk in doc.noun_chunks] == ["Tôi  thích", "Trời"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_trees_survive_joining_and_cutting_docs(stubbed):
+    nlp = stubbed()
+    first, second = nlp("a b c d . e f g h . i j k l ."), nlp(TEXT)
+    assert trees(Doc.from_docs([first, second, first]))[:3] == trees(first)
+    assert trees(Doc.from_docs([second, first])) == trees(second) + trees(first)
+    parts = [span.as_doc(copy_user_data=True) for span in first.sents]
+    assert [part[:]._.parse_string for part in parts] == trees(first)
+    # Each part still has the entries of the other sentences, at offsets that now collide.
+    assert trees(Doc.from_docs(parts[::-1])) == trees(first)[::-1]
+    phrase = first[7:10].as_doc(copy_user_data=True)
+    assert phrase[:]._.parse_string == "(VP (NP (N g)) (VP (N h) (N .)))"
+    assert [chunk.text for chunk in phrase.noun_chunks] == ["g"]
+    with pytest.raises(ramura.RamuraError, match="copy_user_data=True"):
+        _ = first[:5].as_doc()[0]._.labels
+    with pytest.raises(ramura.RamuraError, match="not a sentence"):
+        _ = first[:]._.labels
+
+
+def test_a_doc_saved_by_the_first_release_keeps_its_trees():
+    install_extensions()
+    stored = {"ramura": [2, [[[0, 1], ["a", "b"], ["D", "N"], [["NP", 0, 2]]]]]}
+    doc = Doc(spacy.blank("xx").vocab, words=["a", "b"], user_data=stored)
+    assert doc[:]._.parse_string == "(NP (D a) (N b))"
+
+
+def test_noun_chunks_are_the_innermost_noun_phrases():
+    given = tree(
+        "(S (NP-SBJ (NP (D a) (N b)) (PP (P c) (NP (NP (N d))))) (NPX (V e)) (NP-OBJ (N f) (N g)))"
+    )
+    doc = Doc(spacy.blank("xx").vocab, words=given.words)
+    store_trees(doc, [list(doc)], [given])
+    doc.noun_chunks_iterator = NounChunks(("NP",), None)
+    assert [(one.text, one.label_) for one in doc.noun_chunks] == [
+        (text, "NP") for text in ("a b", "d", "f g")
+    ]
+
+
+def test_noun_chunks_follow_the_config_and_yield_to_spacys_own_parser(stubbed):
+    nlp = stubbed(("xpos", "tree"), language="en", noun_phrases=["VP"], tags=False)
+    loaded = Doc(nlp.vocab).from_bytes(nlp("big dogs eat food").to_bytes())
+    assert [chunk.text for chunk in loaded.noun_chunks] == ["eat food"]
+    parsed = Doc(
+        nlp.vocab, ["dogs", "eat"], pos=["NOUN", "VERB"], heads=[1, 1], deps=["nsubj", "ROOT"]
+    )
+    assert [chunk.text for chunk in nlp(parsed).noun_chunks] == ["dogs"]
+
+
+@pytest.mark.parametrize("segment", [False, True])
+def test_lemmas_features_and_dependencies_are_set_and_sentences_kept(stubbed, segment):
+    doc = stubbed(segment=segment)(" Tôi  đi.\n\nMưa. ")
+    assert [(t.lemma_, t.head.text, t.dep_) for t in doc if not t.is_space] == [
+        ("tôi", "đi", "nmod"),
+        ("đi", ".", "nmod"),
+        (".", ".", "ROOT"),
+        ("mưa", ".", "nmod"),
+        (".", ".", "ROOT"),
+    ]
+    assert (doc[1].pos_, doc[1].morph.get("Number")) == ("NOUN", ["Sing"])
+    plain = stubbed(segment=segment, lemmas=False, dependencies=False)(doc.text)
+    assert not any(map(plain.has_annotation, ["LEMMA", "DEP"]))
+    assert [span.text for span in doc.sents] == [span.text for span in plain.sents]
+    assert len(list(doc.sents)) == 2
+
+
+def test_a_contraction_is_one_token_with_the_arc_of_its_highest_word(stubbed):
+    doc = stubbed(segment=True)("parle des chats")
+    assert [(token.lemma_, token.head.text) for token in doc] == [
+        ("parle", "des"),
+        ("de les", "chats"),
+        ("chats", "chats"),
+    ]

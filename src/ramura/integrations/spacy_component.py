@@ -1,112 +1,128 @@
-"""The ``ramura`` component, which spaCy finds by its entry point.
+"""The ``ramura`` component, which spaCy finds through an entry point.
 
-spaCy imports this whenever it starts, so the model's libraries wait until one is made.
+spaCy imports this module whenever it starts, so the rest of Ramura is imported only when needed.
 """
 
+import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
-from spacy.parts_of_speech import IDS
 from spacy.tokens import Doc, Token
 from spacy.util import minibatch
+from spacy.vocab import Vocab
 
 if TYPE_CHECKING:
     from ramura.document.sentence import Sentence
 
-_ATTRIBUTES = {"xpos": "tag_", "upos": "pos_"}
-
 
 class Component:
-    def __init__(self, model: str, *, device: str | None, segment: bool, tags: bool) -> None:
+    """Annotates docs with a model. The arguments are the component's config."""
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        device: str | None,
+        segment: bool,
+        tags: bool,
+        lemmas: bool = True,
+        dependencies: bool = True,
+    ) -> None:
         from ramura.integrations.spacy_trees import install_extensions
         from ramura.runtime.loading import load
 
         self._pipeline = load(model, device=device)
-        self._segment, self._tags = segment, tags
+        self._segment, self._tags, self._lemmas = segment, tags, lemmas
+        self._dependencies = dependencies and "dependencies" in self._pipeline.layers
+        self._process_id = os.getpid()
         if segment:
-            self._pipeline("")  # A model that cannot segment says so now.
+            self._pipeline("")  # Raises now if the model cannot segment.
         install_extensions()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from ramura.integrations.spacy_trees import install_extensions
+
+        vars(self).update(state, _process_id=os.getpid())
+        install_extensions()
+
+    def provide_noun_chunks(self, vocab: Vocab, labels: Sequence[str]) -> None:
+        """Make ``doc.noun_chunks`` give the phrases with these labels, if the model has trees.
+
+        It is set on the vocabulary, so that docs which are loaded or joined later have it too.
+        """
+        from ramura.integrations.spacy_trees import NounChunks
+
+        if self._pipeline.parses:
+            own: Any = vocab.get_noun_chunks
+            own = None if self._dependencies else getattr(own, "from_dependencies", own)
+            vocab.get_noun_chunks = NounChunks(tuple(labels), own)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
-        for some in minibatch(docs, size=batch_size):
+        from ramura.integrations.spacy_tokens import retokenized, sentence_tokens
+
+        if os.getpid() != self._process_id and (torch := sys.modules.get("torch")):
+            # In a forked worker, torch would wait for ever for its parent's OpenMP threads.
+            torch.set_num_threads(1)
+        for batch in minibatch(docs, size=batch_size):
             if self._segment:
-                found = self._pipeline.pipe([doc.text for doc in some])
-                yield from map(self._retokenized, some, found)
+                found = self._pipeline.pipe([doc.text for doc in batch])
+                for doc, results in zip(batch, found, strict=True):
+                    yield self._annotate(*retokenized(doc, results), results)
                 continue
-            sentences = [_sentences(doc) for doc in some]
+            sentences = [sentence_tokens(doc) for doc in batch]
             words = [[token.text for token in tokens] for own in sentences for tokens in own]
-            results = iter(list(self._pipeline.predict(words)))
-            for doc, own in zip(some, sentences, strict=True):
-                self._annotate(doc, own, list(islice(results, len(own))))
-                yield doc
-
-    def _retokenized(self, old: Doc, sentences: Sequence["Sentence"]) -> Doc:
-        """A doc of the same text, with the model's words and sentences."""
-        text, at = old.text, 0
-        words: list[str] = []
-        spaces: list[bool] = []
-        places: list[list[int]] = []
-
-        def add(end: int, *, spaced: bool) -> int:
-            words.append(text[at:end])
-            spaces.append(spaced and text.startswith(" ", end))
-            return end + spaces[-1]
-
-        for sentence in sentences:
-            places.append([])
-            for start, end in sentence.offsets or ():
-                if start > at:
-                    at = add(start, spaced=False)
-                if start == at:  # The words of a contraction share a token.
-                    at = add(end, spaced=True)
-                places[-1].append(len(words) - 1)
-        if at < len(text):
-            add(len(text), spaced=False)
-        openings = {0, *(own[0] for own in places[1:])}
-        starts: list[Any] = [index in openings for index in range(len(words))]
-        doc = Doc(old.vocab, words=words, spaces=spaces, sent_starts=starts)
-        # Extensions of the whole doc carry over; those of tokens and spans have lost their place.
-        doc.user_data.update({k: v for k, v in old.user_data.items() if not _is_placed(k)})
-        doc.cats, doc._context = old.cats, old._context
-        self._annotate(doc, [[doc[index] for index in own] for own in places], sentences)
-        return doc
+            predicted = iter(list(self._pipeline.predict(words)))
+            for doc, own in zip(batch, sentences, strict=True):
+                yield self._annotate(doc, own, list(islice(predicted, len(own))))
 
     def _annotate(
         self, doc: Doc, sentences: Sequence[Sequence[Token]], results: Sequence["Sentence"]
-    ) -> None:
-        from ramura.integrations.spacy_trees import store_trees
+    ) -> Doc:
+        from ramura.integrations.spacy_storage import store_trees
+        from ramura.integrations.spacy_tokens import set_dependencies, set_lemmas, set_tags
 
-        for tokens, result in zip(sentences, results, strict=True) if self._tags else ():
-            for column, tags in result.tags.items():
-                for token, tag in reversed(list(zip(tokens, tags, strict=True))):
-                    if column == "feats":
-                        token.set_morph(tag)
-                    elif column in _ATTRIBUTES and (column != "upos" or tag in IDS):
-                        setattr(token, _ATTRIBUTES[column], tag)
+        for tokens, result in zip(sentences, results, strict=True):
+            if self._tags:
+                set_tags(tokens, result)
+            if self._lemmas and result.lemmas:
+                set_lemmas(tokens, result.lemmas)
+        if self._dependencies:
+            set_dependencies(doc, sentences, results)
         store_trees(doc, sentences, results)
-
-
-def _is_placed(key: Any) -> bool:
-    return isinstance(key, tuple) and len(key) >= 4 and key[0] == "._." and key[2] is not None
-
-
-def _sentences(doc: Doc) -> list[list[Token]]:
-    """Each sentence's tokens but for white space. A doc with no sentences marked is one."""
-    spans = doc.sents if doc.has_annotation("SENT_START") else [doc[:]]
-    return list(filter(None, ([token for token in span if not token.is_space] for span in spans)))
+        return doc
 
 
 @Language.factory(
     "ramura",
-    default_config={"device": None, "segment": False, "tags": True},
-    assigns=["token.tag", "token.pos", "token.morph"],
+    default_config={
+        "device": None,
+        "segment": False,
+        "tags": True,
+        "lemmas": True,
+        "dependencies": True,
+        "noun_phrases": ["NP"],
+    },
+    assigns=["token.tag", "token.pos", "token.morph", "token.lemma", "token.head", "token.dep"],
 )
 def make_component(
-    nlp: Language, name: str, model: str, device: str | None, segment: bool, tags: bool
+    nlp: Language,
+    name: str,
+    model: str,
+    device: str | None,
+    segment: bool,
+    tags: bool,
+    lemmas: bool = True,
+    dependencies: bool = True,
+    noun_phrases: Sequence[str] = ("NP",),
 ) -> Component:
-    return Component(model, device=device, segment=segment, tags=tags)
+    component = Component(
+        model, device=device, segment=segment, tags=tags, lemmas=lemmas, dependencies=dependencies
+    )
+    component.provide_noun_chunks(nlp.vocab, noun_phrases)
+    return component

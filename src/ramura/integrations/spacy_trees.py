@@ -1,10 +1,10 @@
-"""Trees on a spaCy doc, behind the extensions that benepar defines.
-
-They are kept in ``user_data`` as plain values, so they survive ``DocBin`` and ``n_process``.
-"""
+"""Reading a spaCy doc's trees: through benepar's extensions, and as ``doc.noun_chunks``."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, Token
@@ -13,92 +13,77 @@ from ramura.document.sentence import Sentence
 from ramura.document.tree import Bracket, Tree
 from ramura.errors import UsageError
 from ramura.formats.notation import format_tree
-from ramura.text.spacing import unwrapped
+from ramura.integrations.spacy_storage import Parse, excerpt, parses_by_token
 
-_KEY = "ramura"
+Chunk = tuple[int, int, int]
 
 
-def store_trees(doc: Doc, tokens: Sequence[Sequence[Token]], results: Sequence[Sentence]) -> None:
-    records = [
-        [
-            [t.i for t in own],
-            one.words,
-            one.main_tags(),
-            list(map(list, (one.tree or Tree()).brackets)),
-        ]
-        for own, one in zip(tokens, map(unwrapped, results), strict=True)
-    ]
-    doc.user_data[_KEY] = [len(doc), records]
+def _parse_of(token: Token) -> Parse | None:
+    """The parse that a token belongs to. Only white space may have none."""
+    parse = parses_by_token(token.doc).get(token.i)
+    if parse is None and not token.is_space:
+        raise UsageError(
+            f"'{token.text:.60}' has no tree. The doc has not been through the ramura component, "
+            "or its tokens have changed since, or Span.as_doc made it without copy_user_data=True"
+        )
+    return parse
 
 
 class _Node(NamedTuple):
-    """The words ``start`` to ``end - 1`` of a sentence, whose tokens are at ``places``."""
+    """The words ``start`` to ``end - 1`` of a sentence. ``tokens`` has each word's token index."""
 
     doc: Doc
-    places: Sequence[int]
     sentence: Sentence
+    tokens: Sequence[int]
     start: int
     end: int
 
     @classmethod
     def of(cls, item: Span | Token) -> "_Node | None":
-        """White space at a span's ends is passed over, and white space alone is no node."""
-        doc = item.doc
-        first, last = (item.start, item.end - 1) if isinstance(item, Span) else (item.i, item.i)
-        if _KEY not in doc.user_data:
-            raise UsageError("this doc has not been through the ramura component")
-        length, records = doc.user_data[_KEY]
-        if length != len(doc):
-            raise UsageError("the doc's tokens have changed; put ramura after what changes them")
-        low = bisect_left(records, first, key=lambda record: record[0][-1])
-        high = bisect_right(records, last, key=lambda record: record[0][0])
-        if low == high:
+        """White space at a span's ends is ignored, and white space alone gives ``None``."""
+        tokens = list(item) if isinstance(item, Span) else [item]
+        parse = next(filter(None, map(_parse_of, tokens)), None)
+        if parse is None:
             return None
-        places, words, tags, brackets = records[low]
-        sentence = Sentence(words, {"xpos": tags}, Tree(tuple(brackets)))
-        node = cls(doc, places, sentence, bisect_left(places, first), bisect_right(places, last))
-        if node.start == node.end:
-            return None
-        if high - low > 1 or not (node.is_root or node.labels() or node.is_word):
+        start, end = (
+            bisect_left(parse.tokens, tokens[0].i),
+            bisect_right(parse.tokens, tokens[-1].i),
+        )
+        node = cls(item.doc, *parse, start, end)
+        in_one_sentence = next(filter(None, map(_parse_of, reversed(tokens)))) is parse
+        if not (in_one_sentence and (node.is_root or node.labels() or node.is_word)):
             raise UsageError(f"'{item.text:.60}' is not a sentence, a constituent or a word")
         return node
 
     @property
     def is_root(self) -> bool:
-        return self.end - self.start == len(self.places)
+        return self.end - self.start == len(self.tokens)
 
     @property
     def is_word(self) -> bool:
-        return self.places[self.start] == self.places[self.end - 1]
+        return self.tokens[self.start] == self.tokens[self.end - 1]
 
     @property
     def brackets(self) -> tuple[Bracket, ...]:
         return (self.sentence.tree or Tree()).brackets
 
     def span(self, start: int, end: int) -> Span:
-        return self.doc[self.places[start] : self.places[end - 1] + 1]
-
-    def inside(self) -> list[Bracket]:
-        return [b for b in self.brackets if self.start <= b.start and b.end <= self.end]
+        return self.doc[self.tokens[start] : self.tokens[end - 1] + 1]
 
     def labels(self) -> tuple[str, ...]:
         return tuple(b.label for b in self.brackets if b[1:] == (self.start, self.end))
 
     def parse_string(self) -> str:
-        part = slice(self.start, self.end)
-        brackets = (
-            Bracket(b.label, b.start - self.start, b.end - self.start) for b in self.inside()
-        )
-        tags = {"xpos": self.sentence.main_tags()[part]}
-        return format_tree(Sentence(self.sentence.words[part], tags, Tree(tuple(brackets), None)))
+        return format_tree(excerpt(self.sentence, self.start, self.end))
 
     def _descendants(self) -> list[tuple[int, int]]:
         """This span, the phrases in it and its words, parents first, each once."""
-        spans = {(self.start, self.end), *((b.start, b.end) for b in self.inside())}
+        spans = {b[1:] for b in self.brackets if self.start <= b.start and b.end <= self.end}
+        spans.add((self.start, self.end))
         spans.update((word, word + 1) for word in range(self.start, self.end))
         by_tokens: dict[tuple[int, int], tuple[int, int]] = {}
         for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
-            by_tokens.setdefault((self.places[start], self.places[end - 1]), (start, end))
+            by_tokens.setdefault((self.tokens[start], self.tokens[end - 1]), (start, end))
         return list(by_tokens.values())
 
     def constituents(self) -> Iterator[Span]:
@@ -112,28 +97,49 @@ class _Node(NamedTuple):
                 at = end
 
     def parent(self) -> Span | None:
-        above = [(0, len(self.places)), *((b.start, b.end) for b in self.brackets)]
+        above = [(0, len(self.tokens)), *((b.start, b.end) for b in self.brackets)]
         for start, end in reversed(above):
             if start <= self.start and self.end <= end and end - start > self.end - self.start:
                 return self.span(start, end)
         return None
 
 
-def _getter(method: Callable[[_Node], Any], blank: Callable[[], Any]) -> Callable[[Any], Any]:
-    return lambda item: method(node) if (node := _Node.of(item)) else blank()
+# What each extension gives for white space.
+_BLANK = {"labels": (), "parse_string": "", "parent": None}
+_SPAN_ITERATORS = ("constituents", "children")
+
+
+def _get(name: str, item: Span | Token) -> Any:
+    node = _Node.of(item)
+    return getattr(node, name)() if node else _BLANK.get(name, iter(()))
 
 
 def install_extensions() -> None:
-    shared = {
-        "labels": _getter(_Node.labels, tuple),
-        "parse_string": _getter(_Node.parse_string, str),
-        "parent": _getter(_Node.parent, lambda: None),
-    }
-    of_spans = {
-        "constituents": _getter(_Node.constituents, lambda: iter(())),
-        "children": _getter(_Node.children, lambda: iter(())),
-    }
-    for name, getter in (shared | of_spans).items():
-        Span.set_extension(name, getter=getter, force=True)
-    for name, getter in shared.items():
-        Token.set_extension(name, getter=getter, force=True)
+    # spaCy pickles the getters for its worker processes, so they cannot be lambdas.
+    for name in (*_BLANK, *_SPAN_ITERATORS):
+        Span.set_extension(name, getter=partial(_get, name), force=True)
+    for name in _BLANK:
+        Token.set_extension(name, getter=partial(_get, name), force=True)
+
+
+@dataclass(frozen=True)
+class NounChunks:
+    """A syntax iterator for ``doc.noun_chunks``: the noun phrases with no other inside them."""
+
+    labels: tuple[str, ...]
+    from_dependencies: Callable[[Doc], Iterator[Chunk]] | None
+    """The language's own iterator, which still serves a doc that spaCy's parser has been over."""
+
+    def __call__(self, doc: Doc) -> Iterator[Chunk]:
+        if self.from_dependencies and doc.has_annotation("DEP"):
+            yield from self.from_dependencies(doc)
+            return
+        label, taken = doc.vocab.strings.add("NP"), 0
+        for sentence, tokens in {id(one): one for one in map(_parse_of, doc) if one}.values():
+            phrases = sentence.phrases(*self.labels)
+            # Parents come first, so a phrase that holds another is followed by one that it holds.
+            for phrase, following in zip_longest(phrases, phrases[1:]):
+                start, end = max(tokens[phrase.start], taken), tokens[phrase.end - 1] + 1
+                if start < end and not (following and following.start < phrase.end):
+                    yield start, end, label
+                    taken = end

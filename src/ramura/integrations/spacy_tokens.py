@@ -1,0 +1,117 @@
+"""Puts a model's words and word-level annotation on a spaCy doc."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from spacy.parts_of_speech import IDS
+from spacy.tokens import Doc, Span, Token
+
+from ramura.document.dependencies import Dependencies
+from ramura.document.sentence import NO_TAG, Sentence
+from ramura.integrations.spacy_storage import is_positional
+
+_ATTRIBUTES = {"xpos": "tag_", "upos": "pos_"}
+
+
+def sentence_spans(doc: Doc) -> list[Span]:
+    """A doc with no sentences marked is one sentence."""
+    return list(doc.sents) if doc.has_annotation("SENT_START") else [doc[:]]
+
+
+def sentence_tokens(doc: Doc) -> list[list[Token]]:
+    """Each sentence's tokens, without white space, and without the sentences that are only that."""
+    sentences = ([token for token in span if not token.is_space] for span in sentence_spans(doc))
+    return list(filter(None, sentences))
+
+
+def retokenized(old: Doc, sentences: Sequence[Sentence]) -> tuple[Doc, list[list[Token]]]:
+    """A doc of the same text with the model's words and sentences, and the token of each word."""
+    text, at = old.text, 0
+    words: list[str] = []
+    spaces: list[bool] = []
+    indices: list[list[int]] = []
+
+    def add(end: int, *, spaced: bool) -> int:
+        words.append(text[at:end])
+        spaces.append(spaced and text.startswith(" ", end))
+        return end + spaces[-1]
+
+    for sentence in sentences:
+        indices.append([])
+        for start, end in sentence.offsets or ():
+            if start > at:
+                at = add(start, spaced=False)
+            if start == at:  # The words of a contraction share a token.
+                at = add(end, spaced=True)
+            indices[-1].append(len(words) - 1)
+    if at < len(text):
+        add(len(text), spaced=False)
+    first_tokens = {0, *(own[0] for own in indices[1:])}
+    starts: list[Any] = [index in first_tokens for index in range(len(words))]
+    doc = Doc(old.vocab, words=words, spaces=spaces, sent_starts=starts)
+    # Extensions of the whole doc carry over. Those of the old tokens and spans cannot.
+    doc.user_data.update({k: v for k, v in old.user_data.items() if not is_positional(k)})
+    doc.cats, doc._context = old.cats, old._context
+    return doc, [[doc[index] for index in own] for own in indices]
+
+
+def set_tags(tokens: Sequence[Token], sentence: Sentence) -> None:
+    """A contraction gets the tags of its first word."""
+    for column, tags in sentence.tags.items():
+        for token, tag in reversed(list(zip(tokens, tags, strict=True))):
+            if column == "feats":
+                token.set_morph(tag)
+            elif column in _ATTRIBUTES and (column != "upos" or tag in IDS):
+                setattr(token, _ATTRIBUTES[column], tag)
+
+
+def set_lemmas(tokens: Sequence[Token], lemmas: Sequence[str]) -> None:
+    """A contraction gets its words' lemmas with spaces between, and an unknown lemma the text."""
+    for _, words in groupby(range(len(tokens)), key=lambda word: tokens[word].i):
+        own = list(words)
+        token = tokens[own[0]]
+        token.lemma_ = " ".join(lemmas[w] for w in own if lemmas[w] != NO_TAG) or token.text
+
+
+def set_dependencies(
+    doc: Doc, tokens: Sequence[Sequence[Token]], results: Sequence[Sentence]
+) -> None:
+    """Set every token's ``head`` and ``dep_`` at once: one by one takes quadratic time."""
+    arcs: dict[int, tuple[int, str]] = {}
+    for own, result in zip(tokens, results, strict=True):
+        if result.dependencies:
+            arcs |= _token_arcs([token.i for token in own], result.dependencies)
+    if not arcs:
+        return
+    # spaCy derives sentences from heads, so white space hangs on a word of its own sentence.
+    for span in sentence_spans(doc):
+        nearest = next((token.i for token in span if token.i in arcs), span.start)
+        for index in range(span.start, span.end):
+            nearest = index if index in arcs else nearest
+            arcs.setdefault(index, (nearest, "dep"))
+    # spaCy stores a head as its distance from the token, in an unsigned integer.
+    rows = [
+        ((head - index) % 2**64, doc.vocab.strings.add(relation))
+        for index, (head, relation) in sorted(arcs.items())
+    ]
+    doc.from_array(["HEAD", "DEP"], np.array(rows, np.uint64))
+
+
+def _token_arcs(tokens: Sequence[int], tree: Dependencies) -> dict[int, tuple[int, str]]:
+    """Each token's head and relation.
+
+    A contraction takes those of its word that is nearest the root, which cannot make a cycle.
+    """
+    dependents: dict[int | None, list[int]] = {}
+    for word, head in enumerate(tree.heads, 1):
+        dependents.setdefault(head, []).append(word)
+    arcs = {}
+    top_down = list(dependents.get(0, ()))
+    for word in top_down:
+        top_down += dependents.get(word, ())
+        token, head = tokens[word - 1], tree.heads[word - 1]
+        if token not in arcs:
+            arcs[token] = (tokens[head - 1], tree.relations[word - 1]) if head else (token, "ROOT")
+    return arcs
