@@ -1,4 +1,4 @@
-"""Joining the user's Ray cluster, or starting one that keeps to this machine."""
+"""Connects to the user's Ray cluster, or starts a local one that listens only on loopback."""
 
 import logging
 import os
@@ -11,13 +11,14 @@ from ramura.errors import RamuraError, first_line
 
 
 def _start_local() -> Any:
-    # Read on import. Without it, Ray swaps a loopback address for the machine's own.
+    # Ray reads this on import. Without it, Ray replaces 127.0.0.1 with the machine's address.
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     import ray
     from ray._private.node import Node
 
     # With its dashboard and usage reporting off, Ray still starts the dashboard's process, which
-    # asks the metadata addresses of three clouds where it is running. No option prevents that.
+    # queries the metadata addresses of three cloud providers. No option prevents that, so a
+    # private method is patched. Check it before raising the ceiling on Ray in pyproject.toml.
     with patch.object(Node, "start_api_server"):
         ray.init(
             address="local",
@@ -38,7 +39,7 @@ def _join(address: str) -> Any:
 
 @contextmanager
 def connected(address: str | None) -> Iterator[Any]:
-    """Gives the module ``ray``."""
+    """Yield the ``ray`` module, connected to ``address`` or, with ``None``, to a new local Ray."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     # Ray's core otherwise prints errors about the way that Ray Data itself starts workers.
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")

@@ -1,4 +1,4 @@
-"""Which files a run over many still has to do, and where each result goes."""
+"""Tracks which input files of a Ray run are finished, so that the run can resume."""
 
 import json
 import os
@@ -20,10 +20,11 @@ FORMAT_VERSION = 1
 
 
 class Plan:
-    """The results mirror the inputs, from the deepest folder that holds all that were named.
+    """The input files of a run, and the path of each one's result.
 
-    The record's first line says what the run is. Each later line is a finished file, with the size
-    and time that its input had.
+    Results have the inputs' paths, relative to the inputs' deepest common folder. The first line of
+    the ``RECORD`` file identifies the run: its models, input folder and options. Each later line is
+    a finished file, with the size and modification time that its input had.
     """
 
     def __init__(
@@ -44,7 +45,7 @@ class Plan:
                 raise InputError(str(out), None, f"it overlaps {one}; choose another --out")
         root = os.path.commonpath([one if one.is_dir() else one.parent for one in named])
         self.files = {os.path.relpath(file, root): file for file in expand(sources)}
-        """Each input's path from that folder, and as the user named it."""
+        """Maps each input's relative path to its path as the user gave it."""
         self._stamps = {name: _stamp(file) for name, file in self.files.items()}
         self._run = {
             "format_version": FORMAT_VERSION,
@@ -53,7 +54,7 @@ class Plan:
             "options": _options(job),
         }
         earlier, *self._finished = self._read() or [self._run]
-        self._afresh = overwrite
+        self._overwrite = overwrite
         if earlier != self._run and not overwrite:
             cause = (
                 "it holds the results of another model, input folder or options; choose another "
@@ -65,7 +66,7 @@ class Plan:
         rows = []
         if self._record.is_file():
             for line in self._record.read_bytes().splitlines():
-                with suppress(ValueError):  # A kill can cut the last line short.
+                with suppress(ValueError):  # A killed run can leave half a line.
                     rows.append(json.loads(line))
         elif self._out.exists() and (not self._out.is_dir() or any(self._out.iterdir())):
             cause = "it exists and is not a folder of predictions; choose another --out"
@@ -73,8 +74,8 @@ class Plan:
         return rows
 
     def left(self) -> list[str]:
-        """The largest first, so that none is left to run alone at the end."""
-        latest = {} if self._afresh else {row["name"]: row for row in self._finished}
+        """The unfinished files, largest first, so that no big one runs alone at the end."""
+        latest = {} if self._overwrite else {row["name"]: row for row in self._finished}
         done = {
             name
             for name, row in latest.items()
@@ -90,7 +91,7 @@ class Plan:
         stale, kept = set(self.left()), [self._run]
         for row in self._finished:
             path = self.result(row["name"], row["suffix"])
-            if not self._afresh and row["name"] not in stale:
+            if not self._overwrite and row["name"] not in stale:
                 kept.append(row)
             elif path.resolve().is_relative_to(self._out):
                 path.unlink(missing_ok=True)
@@ -105,8 +106,8 @@ class Plan:
 
 
 def _options(job: Job) -> dict[str, Any]:
-    """Without defaults, so that a record outlives the coming of a new option."""
-    # A rerun may add the flags that get a failed file read.
+    """The options that differ from their defaults, so that adding one keeps old records valid."""
+    # These two may change between runs: a user adds them to get a failed file read.
     given, usual = asdict(replace(job, skip_invalid=False, encoding=None)), asdict(Job())
     return {name: value for name, value in given.items() if value != usual[name]}
 

@@ -1,4 +1,4 @@
-"""``ramura predict --ray``: a file at a time for each worker of Ray Data."""
+"""``ramura predict --ray``: Ray Data's workers each annotate one file at a time."""
 
 import glob
 import logging
@@ -29,14 +29,17 @@ _TRIES = 5
 @dataclass(frozen=True)
 class Workers:
     address: str | None = None
-    """The user's cluster. With none, a local Ray is started."""
+    """The address of the user's cluster. With ``None``, a local Ray is started."""
     count: int | None = None
     device: str | None = None
 
 
 @contextmanager
 def _attempt(source: str, target: Path) -> Iterator[None]:
-    """Ray tries a file again without end, so each try leaves a mark that only a kill preserves."""
+    """Give up on a file that keeps killing its worker, which Ray would retry for ever.
+
+    Each try adds a byte to a hidden file, and a try that the worker survives removes that file.
+    """
     marks = target.with_name(f".{target.name}.tries")
     marks.parent.mkdir(parents=True, exist_ok=True)
     with marks.open("ab") as file:
@@ -51,7 +54,7 @@ def _attempt(source: str, target: Path) -> Iterator[None]:
 
 
 class _Worker:
-    """Holds one model. A fault in a file is a result, since trying again would not mend it."""
+    """A Ray actor with one model. It returns a bad file's error, as a retry would not help."""
 
     def __init__(self, models: list[str], device: str | None, job: Job, folder: str) -> None:
         os.environ["OMP_NUM_THREADS"] = "1"
@@ -79,7 +82,7 @@ class _Worker:
         return outcome | {"warnings": "\n".join(one.getMessage() for one in warnings.buffer)}
 
     def _predict(self, source: str, target: str) -> str:
-        """Gives the suffix that the result has after ``target``."""
+        """Write the result to ``target`` plus the output format's suffix, and return the suffix."""
         inventory = self._pipeline._backend.inventory
         reader = self._job.open(source, inventory)
         suffix = find_format(self._job.output_format(reader, inventory)).suffix
@@ -99,7 +102,10 @@ def predict_on_ray(
     *,
     overwrite: bool,
 ) -> None:
-    """Every worker must see the inputs, ``out`` and a model folder under the same paths."""
+    """Annotate the files in ``sources`` into the folder ``out``, skipping those that are done.
+
+    Every worker must see the inputs, ``out`` and the model folders under the same paths.
+    """
     require("ray", "ray")
     members = read_members(models)
     job.check(members[0].metadata.inventory)
@@ -147,7 +153,7 @@ def _results(
         kind = "GPUs" if on_gpu else "cores"
         raise UsageError(f"each worker needs one of Ray's {kind}, and it has {available}")
     plan.begin()
-    # Ray gives each worker its own GPU, as the only one that it sees.
+    # Ray shows each worker only its own GPU, so the device needs no number.
     device = "cuda" if on_gpu else workers.device or "cpu"
     results = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
         _Worker,
