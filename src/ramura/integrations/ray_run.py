@@ -83,9 +83,9 @@ class _Worker:
 
     def _predict(self, source: str, target: str) -> str:
         """Write the result to ``target`` plus the output format's suffix, and return the suffix."""
-        inventory = self._pipeline._backend.inventory
-        reader = self._job.open(source, inventory)
-        suffix = find_format(self._job.output_format(reader, inventory)).suffix
+        tasks = self._pipeline._tasks
+        reader = self._job.open(source, tasks)
+        suffix = find_format(self._job.output_format(reader, tasks)).suffix
         result = Path(target + suffix)
         for draft in result.parent.glob(f".{glob.escape(result.name)}.*.draft"):
             draft.unlink(missing_ok=True)  # A killed worker left it.
@@ -108,7 +108,7 @@ def predict_on_ray(
     """
     require("ray", "ray")
     members = read_members(models)
-    job.check(members[0].metadata.inventory)
+    job.check(members[0].metadata.tasks)
     for member in members:
         store.verify(*member)
     plan = Plan(sources, out, [one.metadata for one in members], job, overwrite=overwrite)
