@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 
 import pytest
 import spacy
@@ -14,23 +12,6 @@ from ramura.integrations.spacy_storage import store_trees
 from ramura.integrations.spacy_trees import NounChunks, install_extensions
 
 TEXT = " Tôi  thích\ncà_phê.\n\nTrời mưa. "
-# Two threads, since torch's thread pool is what a forked worker can hang on.
-IN_TWO_PROCESSES = """
-import multiprocessing, pickle, sys
-import spacy, torch
-
-torch.set_num_threads(2)
-torch.ones(1_000_000).exp()
-nlp = spacy.blank("xx")
-nlp.add_pipe("ramura", config={"model": sys.argv[1], "segment": True})
-texts = ["Tôi thích cà phê " * 100, "Trời mưa. Tôi đi."]
-
-def trees(docs):
-    return [[span._.parse_string for span in doc.sents] for doc in docs]
-
-assert trees(nlp.pipe(texts, n_process=2, batch_size=1)) == trees(map(nlp, texts))
-assert trees(map(pickle.loads(pickle.dumps(nlp)), texts)) == trees(map(nlp, texts))
-"""
 
 
 def pipeline(parser, language="xx", **config):
@@ -121,8 +102,21 @@ def test_the_model_can_make_the_tokens(parser, model):
     assert [span._.parse_string for span in doc.sents] == list(map(bare, model(text)))
 
 
-def test_a_real_model_can_be_forked_and_pickled(parser):
-    subprocess.run([sys.executable, "-c", IN_TWO_PROCESSES, parser], check=True, timeout=600)
+def test_a_real_model_runs_in_two_processes_and_can_be_pickled(nlp):
+    texts = ["Tôi thích cà_phê.", "Trời mưa. Tôi đi."]
+    expected = [trees(nlp(text)) for text in texts]
+    assert list(map(trees, nlp.pipe(texts, n_process=2, batch_size=1))) == expected
+    assert list(map(trees, pickle.loads(pickle.dumps(nlp)).pipe(texts))) == expected
+
+
+def test_only_a_forked_worker_gives_up_torchs_threads(stubbed, monkeypatch):
+    nlp, asked = stubbed(), []
+    monkeypatch.setattr("torch.set_num_threads", asked.append)
+    nlp("a")
+    assert asked == []
+    nlp.get_pipe("ramura")._process_id += 1
+    nlp("a")
+    assert asked == [1]
 
 
 def test_the_component_and_its_extensions_can_be_pickled(stubbed):

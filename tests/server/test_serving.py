@@ -43,9 +43,12 @@ def test_many_clients_each_get_their_own_replies(client, model):
 
 
 def test_the_flags_reach_the_model(client, model):
-    text, flags = "Tôi thích\ncà phê.", {"confidence": True, "function_tags": True}
+    text, flags = "Tôi thích\ncà phê.", {"confidence": True}
     reply = client.post("/predict", json={"text": text, "lines": "sentences", **flags})
     assert reply.json()["sentences"] == records(model(text, lines="sentences", **flags))
+    refusal = client.post("/predict", json={"text": text, "function_tags": True})
+    assert refusal.status_code == 422
+    assert "has not learnt function tags" in refusal.json()["detail"]
 
 
 def test_a_busy_port_is_reported(cli, parser):
