@@ -12,7 +12,7 @@ import atheris
 with atheris.instrument_imports(include=["ramura"]):
     from ramura.errors import InputError
     from ramura.formats import brackets
-    from ramura.formats.detect import detect_format
+    from ramura.formats.base import Head
     from ramura.text.lines import Line
 
 # Single bytes stand for whole tokens, so that mutations often make trees.
@@ -26,7 +26,7 @@ def lines_of(text):
 def check(data):
     """Any text gives sentences or our own errors, and every sentence reads back as written."""
     text = "".join(chr(byte) if byte < 128 else TOKENS[byte % len(TOKENS)] for byte in data)
-    detect_format(lines_of(text))
+    brackets.recognise(Head(lines_of(text)))
     for item in brackets.read(lines_of(text), "fuzz"):
         if not isinstance(item, InputError):
             assert list(brackets.read(lines_of(brackets.write(item)), "again")) == [item], text

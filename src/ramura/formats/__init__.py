@@ -4,7 +4,8 @@ from ramura.errors import UsageError
 from ramura.formats import brackets, columns, conllu, jsonl, text, tokens
 from ramura.formats.base import Format
 
-FORMATS = {m.FORMAT.name: m.FORMAT for m in (brackets, conllu, columns, tokens, jsonl, text)}
+# A file has the first of these formats that recognises it.
+FORMATS = {m.FORMAT.name: m.FORMAT for m in (conllu, jsonl, brackets, columns, tokens, text)}
 
 
 def find_format(name: str) -> Format:

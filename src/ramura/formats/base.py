@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 # After a format's name, this accepts heads that do not form a tree.
 UNCHECKED = "-unchecked"
+HEAD_LINES = 200
 MAX_SENTENCE_LINES = 200_000
 MARKUP = re.compile(r"\s*(?:</?[A-Za-z?!][^<>]*>\s*)+")
 BOUNDARY = re.compile(r"\s*(?:<(?:/?(?:s|p|doc|text|corpus|div|body)|\?xml)(?:\s[^<>]*)?>\s*)+")
@@ -23,12 +24,33 @@ COMMENT = re.compile(r"\s*(?:#|//|%|;;|\*x\*)")
 Parsed = Iterator[Sentence | InputError]
 
 
+class Head:
+    """A file's first lines. ``rows`` are those that are not blank, comments or markup."""
+
+    def __init__(self, lines: Sequence[Line]) -> None:
+        self.texts = [line.text[:2000] for line in lines]
+        filled = filter(str.strip, self.texts)
+        self.rows = [text for text in filled if "\t" in text.strip() or not is_remark(text)]
+        self.tabbed = [text for text in self.rows if "\t" in text.strip()]
+        # Up to three title lines may stand before the data, but must not outnumber it by far.
+        self.enough = max(1, (len(self.rows) - 3) / 2)
+
+    def count(self, pattern: re.Pattern[str]) -> int:
+        return sum(1 for text in self.rows if pattern.match(text))
+
+
+def is_remark(text: str) -> bool:
+    return bool(COMMENT.match(text) or MARKUP.fullmatch(text))
+
+
 @dataclass(frozen=True)
 class Format:
     name: str
     suffix: str
     read: Callable[[Iterable[Line], str], Parsed]
     write: Callable[[Sentence], str]
+    recognise: Callable[[Head], bool]
+    scheme: str = "penn"
     write_file: Callable[[Iterable[Sentence]], Iterable[str]] | None = None
     """For a format whose files have more than their sentences, such as a header or numbering."""
     read_predictions: Callable[[Iterable[Line], str], Parsed] | None = None

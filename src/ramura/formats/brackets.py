@@ -11,11 +11,14 @@ from ramura.document.tree import Tree
 from ramura.errors import InputError
 from ramura.formats.base import (
     COMMENT,
+    HEAD_LINES,
     MARKUP,
     MAX_SENTENCE_LINES,
     Format,
+    Head,
     Parsed,
     attempt,
+    is_remark,
     pass_over_title,
 )
 from ramura.formats.notation import WRAPPERS, format_tree, parse_trees
@@ -31,6 +34,9 @@ _ENDS_A_TREE = re.compile(r"\)\s*[()]|\([^()]*\(|^\S+ \([^\s()]+ [^()]+\)$")
 NO_PARSE = re.compile(r"\s*\(\s*(TOP|ROOT|VROOT|S1)?\s*(\(\s*\)\s*)?\)\s*")
 # The key in ``extras`` of a failed parse that was a blank line, and so may be a stray one.
 BLANK_LINE = "blank line"
+_TREE_START = re.compile(r"\s*(<s\b[^<>]*>\s*)?\(\s*([^\s()]*\s*\(|[^\s()]*\s*$)")
+_LEAF = re.compile(r"\(\s*[^\s()]+\s[^()]*\)\s*[()]|\([^\s()]+\s[^()]*\)\s*$")
+_LONE_LEAF = re.compile(r"\s*\(([^\s()]+ [^()]*[^\s()]|TOP|\(\)|)\)\s*")
 _OPENER = re.compile(r"\s*\(\s*([^\s()]*)")
 
 
@@ -75,7 +81,7 @@ class _Blocks:
         titles = 0
         while line := self._next():
             text = line.text.strip()
-            if not line.fault and (COMMENT.match(text) or MARKUP.fullmatch(text)):
+            if not line.fault and is_remark(text):
                 if _ENDS_A_TREE.search(text):
                     log.warning(
                         "%s:%d: a comment holds a tree, which is not read", self._file, line.number
@@ -144,7 +150,7 @@ def read_predictions(lines: Iterable[Line], file: str) -> Parsed:
     Parsers write ``()`` or ``(())`` for one, or a blank line if they write one tree a line.
     """
     lines = iter(lines)
-    head = list(islice(lines, 200))
+    head = list(islice(lines, HEAD_LINES))
     one_a_line = all(not _balance(line) for line in head)
     # The reader has dropped the blank lines at the start of the file.
     blanks = deque(range(1, head[0].number) if head else ())
@@ -171,4 +177,11 @@ def write(sentence: Sentence) -> str:
     return format_tree(sentence) + "\n"
 
 
-FORMAT = Format("brackets", ".mrg", read, write, read_predictions=read_predictions)
+def recognise(head: Head) -> bool:
+    rows = head.rows
+    bracketed = sum(text.lstrip().startswith(("(", ")", "<s")) for text in rows)
+    nested = head.count(_TREE_START) and (_LEAF.search(" ".join(rows)) or rows[0].count("(") > 20)
+    return bracketed >= head.enough and bool(nested or head.count(_LONE_LEAF) == len(rows))
+
+
+FORMAT = Format("brackets", ".mrg", read, write, recognise, read_predictions=read_predictions)

@@ -4,11 +4,19 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from ramura.document.sentence import NO_TAG, Sentence, Source
 from ramura.errors import InputError
-from ramura.formats.base import Format, Parsed, attempt, paragraphs, pass_over_title
+from ramura.formats.base import (
+    HEAD_LINES,
+    Format,
+    Head,
+    Parsed,
+    attempt,
+    paragraphs,
+    pass_over_title,
+)
 from ramura.formats.column_layout import NEEDED_QUOTES, Layout, find_layout
 from ramura.formats.escapes import code, escape, unescape
 from ramura.text.lines import Line
@@ -70,7 +78,7 @@ def _parse(layout: Layout, block: Sequence[Line], file: str) -> Iterator[Sentenc
 
 def read(lines: Iterable[Line], file: str) -> Parsed:
     lines = iter(lines)
-    head = list(islice(lines, 200))
+    head = list(islice(lines, HEAD_LINES))
     layout = find_layout([line.text for line in head])
     if layout.header or _is_unusual(layout):
         roles = {"words": layout.word, "lemmas": layout.lemma, "tags": layout.tag}
@@ -125,4 +133,10 @@ def write_file(sentences: Iterable[Sentence]) -> Iterator[str]:
         yield write(sentence)
 
 
-FORMAT = Format("columns", ".tsv", read, write, write_file)
+def recognise(head: Head) -> bool:
+    breaks = sum(bool(two.strip()) and not one.strip() for one, two in pairwise(head.texts))
+    spaced = {len(text.split()) for text in head.rows} in ({2}, {3}, {4}) and len(head.rows) >= 6
+    return len(head.tabbed) >= head.enough or (spaced and 0 < breaks <= len(head.rows) / 2)
+
+
+FORMAT = Format("columns", ".tsv", read, write, recognise, write_file=write_file)

@@ -9,7 +9,15 @@ from typing import Any
 from ramura.document.dependencies import Dependencies
 from ramura.document.sentence import FEATURES, NO_TAG, Multiword, Sentence, Source
 from ramura.errors import InputError
-from ramura.formats.base import Format, Parsed, attempt, check_heads, paragraphs, pass_over_title
+from ramura.formats.base import (
+    Format,
+    Head,
+    Parsed,
+    attempt,
+    check_heads,
+    paragraphs,
+    pass_over_title,
+)
 from ramura.formats.escapes import escape, unescape
 from ramura.text.lines import Line
 from ramura.text.spacing import Token, spaced_as_in, tokens_of
@@ -22,6 +30,9 @@ _TAG_COLUMNS = {"upos": 3, "xpos": 4, FEATURES: 5}
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
 _HEAD_NUMBER = re.compile(r"-?[0-9]{1,9}")
+_ROW = re.compile(r"[0-9]+([-.][0-9]+)?(\t[^\t]*){7}")
+_SHORT_ROW = re.compile(r"[0-9]+([-.][0-9]+)?\t")
+_SPACED_ROW = re.compile(r"[0-9]\S*( +\S+){9} *$")
 _HEADER = re.compile(r"ID\s+FORM\s", re.IGNORECASE)
 _EMPTY_SENTENCE = "# empty_sentence"
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
@@ -269,4 +280,12 @@ def write_file(sentences: Iterable[Sentence]) -> Iterator[str]:
     return (write(sentence, number) for number, sentence in enumerate(sentences, 1))
 
 
-FORMAT = Format("conllu", ".conllu", read, write, write_file)
+def recognise(head: Head) -> bool:
+    if head.count(_ROW) or _EMPTY_SENTENCE in head.texts:
+        return True
+    damaged = head.count(_SHORT_ROW) == len(head.tabbed) >= head.enough
+    spaced = head.count(_SPACED_ROW) == len(head.rows) >= 6
+    return spaced or (damaged and any(row.count("\t") > 2 for row in head.tabbed))
+
+
+FORMAT = Format("conllu", ".conllu", read, write, recognise, "ud", write_file=write_file)

@@ -15,6 +15,7 @@ from ramura.formats import conllu
 from ramura.formats.base import (
     COMMENT,
     Format,
+    Head,
     HeadsError,
     Parsed,
     attempt,
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 # Keys that are read only if they have the shape that Ramura writes.
 _LAYER_KEYS = ("lemmas", "heads", "multiwords", "conllu")
+_START = re.compile(r'\s*(\{("|\s*"\w+"\s*:|\s*\}\s*$|\s*$)|\[(\s*\{|"|\[|\s*$))')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _LINE_BREAKS = {point: f"\\u{point:04x}" for point in (0x85, 0x2028, 0x2029)}
 
@@ -258,4 +260,9 @@ def write(sentence: Sentence) -> str:
     return json.dumps(as_record(sentence), ensure_ascii=False).translate(_LINE_BREAKS) + "\n"
 
 
-FORMAT = Format("jsonl", ".jsonl", read, write)
+def recognise(head: Head) -> bool:
+    starts = bool(head.rows and _START.match(head.rows[0])) and not head.tabbed
+    return starts or head.count(_START) >= head.enough
+
+
+FORMAT = Format("jsonl", ".jsonl", read, write, recognise)

@@ -10,11 +10,10 @@ from typing import TypeVar
 
 from ramura.document.sentence import Sentence
 from ramura.errors import InputError
-from ramura.formats import find_format
-from ramura.formats.base import UNCHECKED, HeadsError, Parsed
-from ramura.formats.detect import HEAD_LINES, detect_format, looks_like_csv
+from ramura.formats import FORMATS, find_format
+from ramura.formats.base import HEAD_LINES, UNCHECKED, Head, HeadsError, Parsed
 from ramura.schemes.fit import FitCheck
-from ramura.schemes.scheme import Scheme, SchemeLike, default_scheme, load_scheme
+from ramura.schemes.scheme import Scheme, SchemeLike, load_scheme
 from ramura.text.lines import STANDARD_INPUT, Line, display_name, is_utf8, read_lines
 from ramura.text.passages import LineRule, Passage, passages
 
@@ -26,6 +25,7 @@ Paths = PathLike | Iterable[PathLike]
 Item = TypeVar("Item")
 
 _SKIPS_SHOWN = 20
+_CSV_ROW = re.compile(r"\s*(?=\S+\s*$)\S+[,;]\S")
 _NOT_DATA = re.compile(r"(\.|readme|licen[cs]e).*|.*\.(md|checkpoint)", re.IGNORECASE)
 
 
@@ -104,8 +104,9 @@ class Reader:
         head = list(islice(lines, 1 if self._asked_format else HEAD_LINES))
         if not head:
             return None
-        format = self._asked_format or detect_format(head)
-        if format == "tokens" and not self._asked_format and looks_like_csv(head):
+        seen = Head(head)
+        format = self._asked_format or next(f.name for f in FORMATS.values() if f.recognise(seen))
+        if format == "tokens" and seen.count(_CSV_ROW) > max(2, 0.8 * len(seen.rows)):
             cause = "this looks like CSV; save it with tabs between columns, or use --from tokens"
             raise InputError(display_name(file), head[0].number, cause)
         if format == "tokens" and self._segmenting and not self._asked_format:
@@ -173,7 +174,7 @@ class Reader:
 
     def scheme(self, asked: SchemeLike | None) -> Scheme:
         """The scheme asked for, or else the one that goes with the format."""
-        return default_scheme(self.format) if asked is None else load_scheme(asked)
+        return load_scheme(FORMATS[self.format].scheme if asked is None else asked)
 
     def cleaned(self, scheme: Scheme) -> Iterator[Sentence]:
         """The sentences under a scheme, with a warning at the end if it seems not to fit."""

@@ -19,4 +19,4 @@ def write(sentence: Sentence) -> str:
     return " ".join((sentence.text or " ".join(sentence.words)).split()) + "\n"
 
 
-FORMAT = Format("text", ".txt", read, write)
+FORMAT = Format("text", ".txt", read, write, recognise=lambda head: False)

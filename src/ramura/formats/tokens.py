@@ -30,4 +30,4 @@ def write(sentence: Sentence) -> str:
     return (code("<") + line[1:] if _MARKER.fullmatch(line) else line) + "\n"
 
 
-FORMAT = Format("tokens", ".txt", read, write)
+FORMAT = Format("tokens", ".txt", read, write, recognise=lambda head: True)

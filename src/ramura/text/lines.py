@@ -1,15 +1,13 @@
 """Bytes to numbered lines, whatever the compression, encoding or line ending."""
 
 import codecs
-import gzip
 import io
 import os
 import re
 import sys
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
-from typing import IO, Any, NamedTuple
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple
 
 from ramura.errors import InputError, UsageError
 
@@ -19,13 +17,9 @@ MAX_LINE_LENGTH = 4_000_000
 # A byte that does not decode becomes a lone surrogate, so that the fault keeps its line number.
 codecs.register_error("ramura.mark", lambda error: ("\udcff", error.end))
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
-_BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-]
+_HEAD = 512
+_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_UTF = ["utf_8", "utf_16", "utf_16_be", "utf_16_le", "utf_32"]
 
 
 class Line(NamedTuple):
@@ -43,37 +37,32 @@ def display_name(path: str) -> str:
     return "<stdin>" if path == STANDARD_INPUT else path
 
 
-class _Rewound(io.RawIOBase):
-    """A stream with its first bytes put back, since a pipe cannot seek."""
+def _encoding(head: bytes, asked: str | None) -> str:
+    """That of the byte order mark, or the one asked for, or the UTF that the bytes look like."""
+    from charset_normalizer import from_bytes, utils
 
-    def __init__(self, head: bytes, rest: Any) -> None:
-        self._head, self._rest = head, rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._head[: len(buffer)] or self._rest.read1(len(buffer))
-        self._head = self._head[len(data) :]
-        buffer[: len(data)] = data
-        return len(data)
+    marked = utils.identify_sig_or_bom(head)[0]
+    if known := marked if marked in _UTF else asked:
+        return known
+    # Any bytes decode as UTF-16, but 8-bit text then has no spaces or line breaks.
+    matches = from_bytes(head, cp_isolation=_UTF, threshold=1, preemptive_behaviour=False)
+    return next((one.encoding for one in matches if re.search("[ \t\r\n]", str(one))), "utf_8")
 
 
-def _peek(stream: Any) -> tuple[bytes, IO[bytes]]:
-    head = stream.read(256)
-    return head, io.BufferedReader(_Rewound(head, stream))
+@contextmanager
+def _opened(path: str, encoding: str | None) -> Iterator[io.TextIOWrapper]:
+    from xopen import xopen
 
-
-def _choose_encoding(head: bytes, asked: str | None) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    if asked:
-        return asked
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if abs(even - odd) > len(head) / 8:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
+    with ExitStack() as stack:
+        # Opened by its descriptor, a file has no name, so only its content shows its compression.
+        named = path != STANDARD_INPUT
+        file = stack.enter_context(open(os.open(path, _READ), "rb")) if named else sys.stdin.buffer
+        stream: Any = xopen(file, "rb", threads=0)
+        stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
+        encoding = codecs.lookup(_encoding(stream.peek(_HEAD)[:_HEAD], encoding)).name
+        decoded = io.TextIOWrapper(stream, encoding, errors="ramura.mark", newline="")
+        stack.callback(decoded.detach)
+        yield decoded
 
 
 def is_utf8(path: str) -> bool:
@@ -89,17 +78,7 @@ def read_lines(path: str, encoding: str | None = None) -> Iterator[Line]:
     except (LookupError, UnicodeError):
         raise UsageError(f"unknown encoding '{encoding}'") from None
     try:
-        with ExitStack() as stack:
-            opened = (
-                sys.stdin.buffer
-                if path == STANDARD_INPUT
-                else stack.enter_context(open(path, "rb"))
-            )
-            head, stream = _peek(opened)
-            if head.startswith(b"\x1f\x8b"):
-                head, stream = _peek(gzip.GzipFile(fileobj=stream))
-            encoding = _choose_encoding(head, encoding)
-            decoded = io.TextIOWrapper(stream, encoding, errors="ramura.mark", newline="")
+        with _opened(path, encoding) as decoded:
             while whole := decoded.readline(MAX_LINE_LENGTH + 2):
                 number, start, at = number + 1, at, at + len(whole)
                 text = whole.rstrip("\r\n")
@@ -114,13 +93,16 @@ def read_lines(path: str, encoding: str | None = None) -> Iterator[Line]:
                 # Files that were joined together have byte order marks on later lines too.
                 if text.startswith("\ufeff"):
                     text, start = text[1:], start + 1
-                yield Line(number, text, _encoding_fault(text, encoding), start, ending)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(name, number + 1, f"the gzip file is damaged: {error}") from None
+                yield Line(number, text, _encoding_fault(text, decoded.encoding), start, ending)
     except UnicodeError as error:
         raise InputError(name, number + 1, f"{error}; check --encoding") from None
-    except OSError as error:
-        raise InputError(name, None, f"cannot be read: {error.strerror or error}") from None
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Each decompressor has error classes of its own.
+        if isinstance(error, OSError) and error.errno:
+            raise InputError(name, None, f"cannot be read: {error.strerror}") from None
+        cause = f"the bzip2, xz or gzip file is damaged: {error}"
+        raise InputError(name, number + 1, cause) from None
 
 
 def _encoding_fault(text: str, encoding: str) -> str | None:
