@@ -154,3 +154,25 @@ def test_sentences_from_raw_text_pass_the_ud_validator(tmp_path):
     assert passes()
     path.write_text(path.read_text().replace("SpaceAfter=No|", ""))
     assert not passes()
+
+
+@pytest.mark.parametrize("gap", [" ", "    "])
+def test_conllu_may_be_typed_with_spaces(gap):
+    for text in ((INPUTS / "all-columns.conllu").read_text(), with_heads(0)):
+        assert conllu(*read_data(text.replace("\t", gap))) == text
+
+
+def test_a_spaced_row_with_a_word_of_two_parts_is_read_or_refused():
+    text = with_heads(0, 1).replace("2\tw", "2\tĐà Lạt")
+    assert read_data(text.replace("\t", "  "))[0].words == ("w", "Đà Lạt")
+    with pytest.raises(InputError, match="data:3: 11 columns came"):
+        read_data(text.replace("\t", " "))
+
+
+@pytest.mark.parametrize("write", [conllu, jsonl])
+def test_the_mark_on_copied_layers_is_kept(write):
+    (sentence,) = read_data(with_heads(0))
+    text = write(replace(sentence, extras={**sentence.extras, "copied": ("lemmas", "upos")}))
+    (back,) = read_data(text)
+    assert (back.extras["copied"], write(back)) == (("lemmas", "upos"), text)
+    assert "copied" not in write(replace(back, extras={**back.extras, "copied": ()}))

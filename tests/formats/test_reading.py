@@ -1,6 +1,9 @@
 """Files as people have them."""
 
+import bz2
 import gzip
+import lzma
+import shutil
 import unicodedata
 
 import pytest
@@ -29,6 +32,9 @@ SAVED_AS = {
     "blank lines": lambda text: "\n" * 300 + text.replace("\n\n", "\n \n\n\n") + "\n\n",
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
     "gzip": lambda text: gzip.compress(text.encode()),
+    "bzip2": lambda text: bz2.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
+    "utf-16-le with no bom": lambda text: text.encode("utf-16-le"),
     "gzip of utf-16": lambda text: gzip.compress(text.encode("utf-16")),
 }
 
@@ -95,9 +101,46 @@ def test_another_encoding_needs_its_name():
     assert len(read_data(data, skip_invalid=True)) == 1
 
 
-def test_a_cut_gzip_file_is_an_error():
-    with pytest.raises(InputError, match="gzip file is damaged"):
-        read_data(gzip.compress(TREES.encode() * 50)[:-20])
+@pytest.mark.parametrize(
+    "data", [b"Ana \xbatie\n" * 2, b"Ana\0 vine\n" * 2, "Мама мыла\n".encode("cp1251")]
+)
+def test_bytes_that_are_not_utf8_are_not_taken_for_utf16(data):
+    with pytest.raises(InputError, match=r"data:1: .*--encoding"):
+        read_data(data)
+
+
+@pytest.mark.parametrize("start", ["a ", "ab "])
+def test_utf16_is_known_wherever_its_first_bytes_are_cut(start):
+    assert read_data((start + "😀" * 600).encode("utf-16-le"))[0].words[1] == "😀" * 600
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_a_damaged_compressed_file_is_an_error(module):
+    whole = module.compress(TREES.encode() * 50)
+    for data in (whole[:-20], whole[:20] + bytes(20) + whole[40:]):
+        with pytest.raises(InputError, match="file is damaged"):
+            read_data(data)
+
+
+def test_content_and_not_name_shows_compression(tmp_path):
+    (tmp_path / "plain.gz").write_text(TREES)
+    assert len(list(ramura.read(tmp_path / "plain.gz"))) == 4
+
+
+@pytest.mark.parametrize(("kind", "name"), [("zip", "zip"), ("gztar", "tar")])
+def test_an_archive_is_named(tmp_path, kind, name):
+    archive = shutil.make_archive(tmp_path / "a", kind, INPUTS)
+    with pytest.raises(InputError, match=f"this is a {name} archive"):
+        list(ramura.read(archive))
+
+
+def test_linked_folders_are_read_once(tmp_path):
+    for name in ("data", "elsewhere"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.mrg").write_text(f"(S (N {name}))")
+    (tmp_path / "data/link").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/loop").symlink_to(tmp_path / "data")
+    assert [one.words for one in ramura.read(tmp_path / "data")] == [("data",), ("elsewhere",)]
 
 
 @pytest.mark.parametrize("format", CLEAN)

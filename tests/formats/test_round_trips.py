@@ -8,8 +8,8 @@ from support import read_data
 from ramura import Bracket, InputError, Sentence, Tree
 from ramura.formats import FORMATS
 
-READABLE = ["brackets", "conllu", "columns", "tokens", "jsonl"]
-AWKWARD = [*"()*#_␣\\-\t\n\r \xa0\ufeff\x85", "-LRB-", "-RRB", "\\u{20}", "<s>", "</s>", "a", "ệ"]
+READABLE = ["brackets", "conllu", "columns", "tokens", "jsonl", "word-tag"]
+AWKWARD = [*"()/*#_␣\\-\t\n\r \xa0\ufeff\x85", "-LRB-", "-RRB", "\\u{20}", "<s>", "</s>", "a", "ệ"]
 texts = st.text(max_size=4) | st.lists(st.sampled_from(AWKWARD), max_size=4).map("".join)
 # As a whole word, a Penn escape is the bracket that it stands for.
 words = texts.filter(lambda word: word not in ("-LRB-", "-RRB-"))
@@ -52,7 +52,7 @@ FRAGMENTS = [
 ]
 
 
-@pytest.mark.parametrize("format", [*READABLE, None])
+@pytest.mark.parametrize("format", [*READABLE, "negra", "tiger", None])
 @given(st.binary(max_size=60) | st.lists(st.sampled_from(FRAGMENTS), max_size=40).map(b"".join))
 def test_any_bytes_give_sentences_or_our_own_error(format, data):
     try:

@@ -14,7 +14,7 @@ from ramura.errors import InputError, UsageError
 from ramura.files import whole_file
 from ramura.formats import find_format
 from ramura.formats.reader import Reader
-from ramura.formats.writer import protect_inputs, write_sentences
+from ramura.formats.writer import encoded, protect_inputs, write_sentences
 from ramura.treebanks.split import divide
 from ramura.treebanks.stats import treebank_stats
 
@@ -49,7 +49,7 @@ def convert(
     """Change a file's format. Only --scheme cleans it."""
     reader = Reader(source, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
     if not overwrite:
-        protect_inputs(out, reader.files, ", or add --overwrite")
+        protect_inputs(out, [*reader.files, scheme], ", or add --overwrite")
     write_sentences(reader.cleaned(reader.scheme(scheme)) if scheme else reader, to, out)
 
 
@@ -74,13 +74,15 @@ def split(
         raise UsageError("give --tail or --folds, not both")
     reader = Reader(source, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
     parts = divide(list(reader), tail=tail, fold_count=fold_count, seed=seed)
-    paths = {name: out / (name + find_format(reader.format).suffix) for name in parts}
+    format = find_format(reader.format if find_format(reader.format).writable else "jsonl")
+    paths = {name: out / (name + format.suffix) for name in parts}
     for path in paths.values():
         if path.exists() and not overwrite:
             raise InputError(str(path), None, "it exists; choose another --out, or add --overwrite")
     with ExitStack() as drafts:
         for name, path in paths.items():
-            write_sentences(parts[name], reader.format, drafts.enter_context(whole_file(path)))
+            with drafts.enter_context(whole_file(path)).open("wb") as stream:
+                stream.writelines(encoded(parts[name], format.name))
     for name, path in paths.items():
         print(f"{path}: {len(parts[name])} sentences")
     for pattern in ("dev.*", "test.*", "train.*", "fold-*/*") if overwrite else ():

@@ -68,8 +68,17 @@ def _fail(message: str, code: int) -> None:
     sys.exit(code)
 
 
+def _stand_in_for_closed_streams() -> None:
+    """Python sets a closed standard stream to ``None``, and ``print`` then fails in silence."""
+    if sys.stdout is None:  # Opened for reading, so that writing a result is an error.
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    if sys.stderr is None:  # Otherwise messages would be printed among the results.
+        sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Exit 0 on success, 1 for bad input, 2 for a wrong call, and 130 after Ctrl-C."""
+    _stand_in_for_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

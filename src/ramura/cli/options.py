@@ -1,12 +1,19 @@
 """Arguments that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-FormatName = Literal["brackets", "conllu", "columns", "tokens", "jsonl", "text"]
-SourceFormat = Literal[FormatName, "conllu-unchecked", "jsonl-unchecked"]
+from ramura.formats import FORMATS
+from ramura.formats.base import UNCHECKED
+
+if TYPE_CHECKING:
+    FormatName = SourceFormat = str
+else:  # Typer takes an option's choices from a Literal.
+    FormatName = Literal[tuple(name for name, one in FORMATS.items() if one.writable)]
+    _UNCHECKED = [name + UNCHECKED for name, one in FORMATS.items() if "dependencies" in one.layers]
+    SourceFormat = Literal[(*FORMATS, *_UNCHECKED)]
 
 # Not Path, which drops the ./ that tells a folder from a Hub id.
 Model = Annotated[
@@ -34,7 +41,7 @@ From = Annotated[
     Option("--from", help="The input's format. By default its content decides."),
 ]
 Out = Annotated[Path | None, Option(metavar="FILE", help="Write here, and not to standard output.")]
-OverwriteInput = Annotated[bool, Option("--overwrite", help="Let --out replace the input file.")]
+OverwriteInput = Annotated[bool, Option("--overwrite", help="Let --out replace an input file.")]
 SchemeName = Annotated[
     str | None,
     Option(
@@ -64,7 +71,7 @@ Set = Annotated[
 ]
 Epochs = Annotated[int | None, Option(metavar="N", help="The most epochs to train.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Fixes every random choice.")]
-Resume = Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")]
+Resume = Annotated[bool, Option("--resume", help="Continue from the last checkpoint.")]
 OverwriteRun = Annotated[
     bool, Option("--overwrite", help="Replace an earlier model or run at --out.")
 ]

@@ -1,11 +1,12 @@
 """A module for each file format."""
 
 from ramura.errors import UsageError
-from ramura.formats import brackets, columns, conllu, jsonl, text, tokens
+from ramura.formats import brackets, columns, conllu, jsonl, negra, text, tiger, tokens, word_tag
 from ramura.formats.base import Format
 
 # A file has the first of these formats that recognises it.
-FORMATS = {m.FORMAT.name: m.FORMAT for m in (conllu, jsonl, brackets, columns, tokens, text)}
+_MODULES = (negra, tiger, conllu, jsonl, brackets, columns, word_tag, tokens, text)
+FORMATS: dict[str, Format] = {module.FORMAT.name: module.FORMAT for module in _MODULES}
 
 
 def find_format(name: str) -> Format:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ramura.document.dependencies import Dependencies, tree_fault
-from ramura.document.sentence import Sentence
-from ramura.errors import InputError
+from ramura.document.sentence import LAYERS, Sentence
+from ramura.errors import InputError, UsageError
 from ramura.text.lines import Line
 
 log = logging.getLogger(__name__)
@@ -19,15 +19,27 @@ MAX_SENTENCE_LINES = 200_000
 MARKUP = re.compile(r"\s*(?:</?[A-Za-z?!][^<>]*>\s*)+")
 BOUNDARY = re.compile(r"\s*(?:<(?:/?(?:s|p|doc|text|corpus|div|body)|\?xml)(?:\s[^<>]*)?>\s*)+")
 COMMENT = re.compile(r"\s*(?:#|//|%|;;|\*x\*)")
+# The key in ``Sentence.extras`` of the layers that were copied from a model's input, not predicted.
+COPIED = "copied"
+_OTHER_FIELDS = ("multiwords", "offsets", "confidence")
+# NN, Np, Ncfsrn, Vmip3s, subst:sg, -LRB-; but not Paris, positive or 12.
+_TAG = re.compile(
+    r"(?![0-9]+$)([!-`{-~]+|[A-Z][a-z]|N[cp][mfn][sp][a-z-]*|[A-Za-z]+[0-9:_-][!-~]*)"
+)
 
-# A reader yields a fault in place of the sentence that it spoils, and goes on with the next.
+# A reader yields an error in place of an invalid sentence, and goes on with the next.
 Parsed = Iterator[Sentence | InputError]
 
 
 class Head:
-    """A file's first lines. ``rows`` are those that are not blank, comments or markup."""
+    """A file's first lines. ``rows`` are those that are not blank, comments or markup.
 
-    def __init__(self, lines: Sequence[Line]) -> None:
+    With ``expect_prose`` the file may well be plain text, of which any other format would lose
+    words, so a format must be sure before it claims the file.
+    """
+
+    def __init__(self, lines: Sequence[Line], *, expect_prose: bool = False) -> None:
+        self.expect_prose = expect_prose
         self.texts = [line.text[:2000] for line in lines]
         filled = filter(str.strip, self.texts)
         self.rows = [text for text in filled if "\t" in text.strip() or not is_remark(text)]
@@ -36,25 +48,69 @@ class Head:
         self.enough = max(1, (len(self.rows) - 3) / 2)
 
     def count(self, pattern: re.Pattern[str]) -> int:
+        """How many rows start with the pattern."""
         return sum(1 for text in self.rows if pattern.match(text))
 
 
 def is_remark(text: str) -> bool:
+    """Whether a line is a comment, or markup such as ``<s id="1">``."""
     return bool(COMMENT.match(text) or MARKUP.fullmatch(text))
+
+
+def look_like_tags(tags: Sequence[str], words: Sequence[str]) -> bool:
+    """Whether these are the words' tags, and not more words.
+
+    Tags in lower case look like words, so they count only if punctuation has tags too.
+    """
+    if any(map(is_punctuation, words)):
+        return sum(tag.isascii() and " " not in tag for tag in tags) > 0.8 * len(tags)
+    return sum(1 for tag in tags if _TAG.fullmatch(tag[:100])) > 0.6 * len(tags)
+
+
+def is_punctuation(word: str) -> bool:
+    return len(word) == 1 and word in ".,!?;:。，、।،"
+
+
+def cannot_write(sentence: Sentence) -> str:
+    raise UsageError("this format can only be read; brackets and jsonl hold its trees")
 
 
 @dataclass(frozen=True)
 class Format:
+    """A file format. To add one, define ``FORMAT`` in a module and list it in ``FORMATS``."""
+
     name: str
     suffix: str
     read: Callable[[Iterable[Line], str], Parsed]
+    """Takes the file's lines and its name."""
     write: Callable[[Sentence], str]
     recognise: Callable[[Head], bool]
+    layers: tuple[str, ...] = ()
+    """What it holds besides words: names from ``Sentence.layers()``, ``multiwords``, ``offsets``
+    and ``confidence``. ``tags`` stands for tag columns of any name."""
     scheme: str = "penn"
+    """The built-in scheme that cleans its files unless the user names another."""
     write_file: Callable[[Iterable[Sentence]], Iterable[str]] | None = None
     """For a format whose files have more than their sentences, such as a header or numbering."""
     read_predictions: Callable[[Iterable[Line], str], Parsed] | None = None
     """For a format in which parsers mark the sentences that they failed on."""
+    more_layers: Callable[[Sentence], Sequence[str]] | None = None
+    """The layers that it holds for some sentences only."""
+
+    @property
+    def writable(self) -> bool:
+        return self.write is not cannot_write
+
+    def dropped(self, layers: Iterable[str]) -> list[str]:
+        """Those of the layers that the format has no place for."""
+        layers = list(layers)
+        held = {*self.layers}
+        columns = [name for name in layers if name not in (*LAYERS, *_OTHER_FIELDS)]
+        if "tags" in held:
+            held.update(columns)
+        elif "upos" not in held and "xpos" in held and "xpos" not in columns:
+            held.update(columns[:1])  # See Sentence.main_column.
+        return [name for name in layers if name not in held]
 
 
 class HeadsError(InputError):
@@ -81,7 +137,7 @@ def check_heads(sentence: Sentence, word_lines: Sequence[int], format: str) -> S
 def attempt(
     parse: Callable[[Sequence[Line], str], Iterable[Sentence]], block: Sequence[Line], file: str
 ) -> Parsed:
-    """The sentences in a block of lines, or else its first fault."""
+    """The sentences in a block of lines, or else its first error."""
     try:
         for line in block:
             if line.fault:

@@ -62,6 +62,9 @@ class Layout:
         rows = (self.cells(text) for text in texts if text.strip() and not self.is_comment(text))
         return [row for row in rows if len(row) == self.width and tuple(row) != self.header]
 
+    def has_named_columns(self) -> bool:
+        return "word" in map(_role, self.header)
+
     def starts_sentence(self, before: Sequence[str], row: Sequence[str]) -> bool:
         return any(row[at] not in ("", before[at]) for at in self.sentence_ids) or any(
             row[at] in ("0", "1") and (row[at], before[at]) != ("1", "0") for at in self.counters

@@ -14,15 +14,20 @@ from ramura.formats.base import (
     Head,
     Parsed,
     attempt,
+    is_punctuation,
+    look_like_tags,
     paragraphs,
     pass_over_title,
 )
 from ramura.formats.column_layout import NEEDED_QUOTES, Layout, find_layout
 from ramura.formats.escapes import code, escape, unescape
 from ramura.text.lines import Line
+from ramura.text.spacing import SPACELESS_SCRIPTS
 
 log = logging.getLogger(__name__)
 
+# Five syllables, a closing mark after several, or a run of Chinese, Japanese or Thai.
+_PROSE = re.compile(rf"( \S+){{4}}| \S*\w\w[.!?…]$|\w[!?。！？]|[{SPACELESS_SCRIPTS}]{{16}}")
 _SECOND_SPACE = re.compile(" (?=.* )")
 
 
@@ -95,6 +100,7 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
 
 
 def _is_unusual(layout: Layout) -> bool:
+    """Whether the word is not first, or the tag not last."""
     return layout.word > 0 or layout.tag not in (None, layout.width - 1)
 
 
@@ -136,7 +142,42 @@ def write_file(sentences: Iterable[Sentence]) -> Iterator[str]:
 def recognise(head: Head) -> bool:
     breaks = sum(bool(two.strip()) and not one.strip() for one, two in pairwise(head.texts))
     spaced = {len(text.split()) for text in head.rows} in ({2}, {3}, {4}) and len(head.rows) >= 6
-    return len(head.tabbed) >= head.enough or (spaced and 0 < breaks <= len(head.rows) / 2)
+    if not (len(head.tabbed) >= head.enough or (spaced and 0 < breaks <= len(head.rows) / 2)):
+        return False
+    return not head.expect_prose or _surely_tagged_words(head)
 
 
-FORMAT = Format("columns", ".tsv", read, write, recognise, write_file=write_file)
+def _surely_tagged_words(head: Head) -> bool:
+    """Verse, a table, and sentences with numbers or labels also have rows of equal width."""
+    layout = find_layout(head.texts)
+    rows = layout.rows(head.texts)
+    words = [row[layout.word] for row in rows]
+    if len(rows) < (len(head.rows) - bool(layout.header)) * 0.75:
+        return False
+    if sum(1 for word in words if _PROSE.search(word)) > len(rows) / 20:
+        return False
+    if layout.has_named_columns():
+        return True
+    if layout.tag is None:
+        return any(map(is_punctuation, words)) and layout.tabs
+    tagged = look_like_tags([row[layout.tag] for row in rows], words)
+    if not layout.tabs:
+        return tagged and sum(map(is_punctuation, words)) > 1 and any(map(str.islower, words))
+    return tagged
+
+
+def _lemma_column(sentence: Sentence) -> list[str]:
+    """Lemmas get a column only if the input had one, so that the tag stays where it is expected."""
+    return [] if _as_read(sentence)[0].lemma is None else ["lemmas"]
+
+
+FORMAT = Format(
+    "columns",
+    ".tsv",
+    read,
+    write,
+    recognise,
+    layers=("xpos",),
+    write_file=write_file,
+    more_layers=_lemma_column,
+)

@@ -10,6 +10,7 @@ from ramura.document.dependencies import Dependencies
 from ramura.document.sentence import FEATURES, NO_TAG, Multiword, Sentence, Source
 from ramura.errors import InputError
 from ramura.formats.base import (
+    COPIED,
     Format,
     Head,
     Parsed,
@@ -31,15 +32,16 @@ _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
 _HEAD_NUMBER = re.compile(r"-?[0-9]{1,9}")
 _ROW = re.compile(r"[0-9]+([-.][0-9]+)?(\t[^\t]*){7}")
-_SHORT_ROW = re.compile(r"[0-9]+([-.][0-9]+)?\t")
-_SPACED_ROW = re.compile(r"[0-9]\S*( +\S+){9} *$")
+_ID = re.compile(r"[0-9]+([-.][0-9]+)?")
+_ARC = re.compile(r"[0-9]+ \S+ (_|[0-9.]+:\S+)")
 _HEADER = re.compile(r"ID\s+FORM\s", re.IGNORECASE)
 _EMPTY_SENTENCE = "# empty_sentence"
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
+_COPIED = re.compile(r"#\s*copied_from_input\s*=(.*)")
 _NEW_PARAGRAPH = re.compile(r"#\s*new(par|doc)\b")
 _NO_SPACE = "SpaceAfter=No"
 # The key in ``extras`` of the very ``Dependencies`` object that the enhanced graph was read with.
-# Any other object, even an equal one, is a prediction or a correction, and the graph is not its.
+# Any other object, even an equal one, is a prediction or a correction, so the graph is dropped.
 ENHANCED_BASE = "enhanced base"
 
 
@@ -91,6 +93,8 @@ def parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
         tags[FEATURES] = columns[FEATURES]
     lemmas, dependencies = column(_LEMMA), _dependencies(column(_HEAD), column(_RELATION))
     extras: dict[str, Any] = {"conllu": kept, ENHANCED_BASE: dependencies}
+    if copied := next(filter(None, map(_COPIED.match, kept)), None):
+        extras[COPIED] = tuple(copied[1].split())
     sentence = Sentence(
         column(_FORM),
         tags,
@@ -262,14 +266,27 @@ def lines_of(sentence: Sentence, number: int = 1) -> list[str]:
             if unescape(row[at].strip(" ") or NO_TAG) != value:
                 row[at] = escape(value)
         lines.append("\t".join(row))
-    return lines or [_EMPTY_SENTENCE]
+    return _with_copied(lines, sentence.extras.get(COPIED, ())) if lines else [_EMPTY_SENTENCE]
+
+
+def _with_copied(lines: list[str], layers: Sequence[str]) -> list[str]:
+    """Name the layers that were copied from a model's input, in the last comment."""
+    stated = [found[1].split() for found in map(_COPIED.match, lines) if found]
+    if stated == ([list(layers)] if layers else []):
+        return lines
+    comments = [line for line in lines if line.startswith("#") and not _COPIED.match(line)]
+    comments += [f"# copied_from_input = {' '.join(layers)}"] if layers else []
+    return comments + [line for line in lines if not line.startswith("#")]
 
 
 def with_lines(sentence: Sentence, original: Sentence) -> Sentence:
     """Give ``sentence`` the comments and other columns of ``original``, which came from CoNLL-U."""
     same_heads = sentence.dependencies == original.dependencies
     base = sentence.dependencies if same_heads else None
-    return replace(sentence, extras={**sentence.extras, **original.extras, ENHANCED_BASE: base})
+    return replace(
+        sentence,
+        extras={**sentence.extras, "conllu": original.extras["conllu"], ENHANCED_BASE: base},
+    )
 
 
 def write(sentence: Sentence, number: int = 1) -> str:
@@ -281,11 +298,31 @@ def write_file(sentences: Iterable[Sentence]) -> Iterator[str]:
 
 
 def recognise(head: Head) -> bool:
-    if head.count(_ROW) or _EMPTY_SENTENCE in head.texts:
+    """Damaged CoNLL-U is recognised too, so that it is refused and not read as something else."""
+    if _EMPTY_SENTENCE in head.texts or (head.count(_ROW) and not head.expect_prose):
         return True
-    damaged = head.count(_SHORT_ROW) == len(head.tabbed) >= head.enough
-    spaced = head.count(_SPACED_ROW) == len(head.rows) >= 6
-    return spaced or (damaged and any(row.count("\t") > 2 for row in head.tabbed))
+    rows = [row for row in map(str.split, head.rows) if _ID.fullmatch(row[0])]
+    # However its columns are separated, nearly every row has several _ or a head and a relation.
+    typical = [row for row in rows if row.count(NO_TAG) > 2 or _has_arc(row)]
+    if len(typical) >= head.enough and any(len(row) > 7 for row in typical):
+        return True
+    ids = [text.partition("\t")[0] for text in head.tabbed if text.count("\t") > 3]
+    numbered = len(ids) >= head.enough and all(map(_ID.fullmatch, ids))
+    sentence_ids = len(ids) > 2 and ids[0] == ids[1] == ids[2]
+    return numbered and not sentence_ids and not head.expect_prose
 
 
-FORMAT = Format("conllu", ".conllu", read, write, recognise, "ud", write_file=write_file)
+def _has_arc(row: list[str]) -> bool:
+    return len(row) >= _WIDTH and bool(_ARC.fullmatch(" ".join(row[-4:-1])))
+
+
+FORMAT = Format(
+    "conllu",
+    ".conllu",
+    read,
+    write,
+    recognise,
+    layers=(*_TAG_COLUMNS, "lemmas", "dependencies", "multiwords", "offsets"),
+    scheme="ud",
+    write_file=write_file,
+)

@@ -9,11 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 from ramura.document.dependencies import Dependencies
-from ramura.document.sentence import NO_TAG, Confidence, Multiword, Sentence, Source
+from ramura.document.sentence import LAYERS, NO_TAG, Confidence, Multiword, Sentence, Source
 from ramura.errors import InputError
 from ramura.formats import conllu
 from ramura.formats.base import (
     COMMENT,
+    COPIED,
     Format,
     Head,
     HeadsError,
@@ -29,8 +30,9 @@ from ramura.text.lines import Line
 log = logging.getLogger(__name__)
 
 # Keys that are read only if they have the shape that Ramura writes.
-_LAYER_KEYS = ("lemmas", "heads", "multiwords", "conllu")
+_LAYER_KEYS = ("lemmas", "heads", "multiwords", "conllu", COPIED)
 _START = re.compile(r'\s*(\{("|\s*"\w+"\s*:|\s*\}\s*$|\s*$)|\[(\s*\{|"|\[|\s*$))')
+_KEY = re.compile(r'\{\s*"[^"]+"\s*:')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _LINE_BREAKS = {point: f"\\u{point:04x}" for point in (0x85, 0x2028, 0x2029)}
 
@@ -55,8 +57,12 @@ def _load(text: str, source: Source) -> dict[str, Any]:
     return record
 
 
+def _is_strings(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
 def _strings(value: Any, name: str, source: Source) -> tuple[str, ...]:
-    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+    if not _is_strings(value):
         raise source.error(f"{name} must be a list of strings")
     return tuple(value)
 
@@ -97,6 +103,8 @@ def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
         known["confidence"] = confidence
         del record["confidence"]
     sentence = replace(sentence, **known) if known else sentence
+    if _is_strings(record.get(COPIED)):
+        sentence = replace(sentence, extras={**sentence.extras, COPIED: tuple(record.pop(COPIED))})
     if original := _conllu_sentence(record.get("conllu"), source):
         if len(original.words) != len(words):
             cause = f'"conllu" has {len(original.words)} words and "words" has {len(words)}'
@@ -155,9 +163,7 @@ def _are_multiwords(value: Any, words: int) -> bool:
 
 
 def _conllu_sentence(value: Any, source: Source) -> Sentence | None:
-    if not (value and isinstance(value, list) and _is_list(value, len(value), str)):
-        return None
-    if not re.search(r"[\r\n]", "".join(value)):
+    if value and _is_strings(value) and not re.search(r"[\r\n]", "".join(value)):
         with suppress(InputError):
             try:
                 return next(conllu.parse([Line(1, text) for text in value], source.file))
@@ -176,7 +182,7 @@ def _are_offsets(value: Any, words: int, text: str) -> bool:
 
 
 def _confidence(value: Any, sentence: Sentence) -> Confidence | None:
-    def are_shares(items: Any, count: int) -> bool:
+    def are_probabilities(items: Any, count: int) -> bool:
         return (
             isinstance(items, list)
             and len(items) == count
@@ -186,12 +192,12 @@ def _confidence(value: Any, sentence: Sentence) -> Confidence | None:
     match value:
         case {"sentence": whole, "tags": dict(tags), "brackets": brackets, **rest} if (
             rest.keys() <= {"lemmas", "arcs"}
-            and are_shares([whole], 1)
+            and are_probabilities([whole], 1)
             and all(
-                are_shares(column, len(sentence.words))
+                are_probabilities(column, len(sentence.words))
                 for column in (*tags.values(), *rest.values())
             )
-            and are_shares(
+            and are_probabilities(
                 brackets or [], len(sentence.tree.brackets) if sentence.tree and brackets else 0
             )
         ):
@@ -201,8 +207,8 @@ def _confidence(value: Any, sentence: Sentence) -> Confidence | None:
     return None
 
 
-def _rounded(shares: Iterable[float]) -> list[float]:
-    return [float(f"{share:.4g}") for share in shares]
+def _rounded(probabilities: Iterable[float]) -> list[float]:
+    return [float(f"{one:.4g}") for one in probabilities]
 
 
 def read(lines: Iterable[Line], file: str) -> Parsed:
@@ -248,9 +254,11 @@ def as_record(sentence: Sentence) -> dict[str, Any]:
             "tags": {name: _rounded(column) for name, column in known.tags.items()},
             "brackets": _rounded(known.brackets),
         }
-        for name, shares in (("lemmas", known.lemmas), ("arcs", known.arcs)):
-            if shares:
-                record["confidence"][name] = _rounded(shares)
+        for name, probabilities in (("lemmas", known.lemmas), ("arcs", known.arcs)):
+            if probabilities:
+                record["confidence"][name] = _rounded(probabilities)
+    if copied := sentence.extras.get(COPIED):
+        record[COPIED] = list(copied)
     if "conllu" in sentence.extras:
         record["conllu"] = conllu.lines_of(sentence)
     return record
@@ -261,8 +269,11 @@ def write(sentence: Sentence) -> str:
 
 
 def recognise(head: Head) -> bool:
+    if head.expect_prose and not _KEY.search("".join(head.rows)):
+        return False
     starts = bool(head.rows and _START.match(head.rows[0])) and not head.tabbed
     return starts or head.count(_START) >= head.enough
 
 
-FORMAT = Format("jsonl", ".jsonl", read, write, recognise)
+_LAYERS = ("tags", *LAYERS, "multiwords", "offsets", "confidence")
+FORMAT = Format("jsonl", ".jsonl", read, write, recognise, _LAYERS)

@@ -29,6 +29,22 @@ _CSV_ROW = re.compile(r"\s*(?=\S+\s*$)\S+[,;]\S")
 _NOT_DATA = re.compile(r"(\.|readme|licen[cs]e).*|.*\.(md|checkpoint)", re.IGNORECASE)
 
 
+def files_under(folder: PathLike, skip: re.Pattern[str] | None = None) -> list[Path]:
+    """A folder's files at any depth, in order of name, without those under a name in ``skip``.
+
+    Links to folders are followed, but each folder is entered only once.
+    """
+    files, entered = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in entered:
+            folders.clear()
+            continue
+        entered.add(real)
+        folders[:] = sorted(name for name in folders if not (skip and skip.fullmatch(name)))
+        files += [Path(parent, name) for name in names if not (skip and skip.fullmatch(name))]
+    return sorted(filter(Path.is_file, files))
+
+
 def expand(paths: Paths) -> list[str]:
     """The files that the paths stand for. A folder gives its files, at any depth, by name."""
     files = []
@@ -36,24 +52,32 @@ def expand(paths: Paths) -> list[str]:
         name = os.fspath(path)
         if name == STANDARD_INPUT or (os.path.exists(name) and not os.path.isdir(name)):
             files.append(name)
-            continue
-        if not os.path.isdir(name):
+        elif not os.path.isdir(name):
             raise InputError(name, None, "no such file or folder")
-        inside = [
-            str(file)
-            for file in sorted(Path(name).rglob("*"))
-            if file.is_file() and not any(map(_NOT_DATA.fullmatch, file.relative_to(name).parts))
-        ]
-        if not inside:
+        elif inside := files_under(name, _NOT_DATA):
+            files += map(str, inside)
+        else:
             raise InputError(name, None, "the folder holds no files")
-        files += inside
     return files
+
+
+def _recognised(head: Head) -> str:
+    return next(name for name, format in FORMATS.items() if format.recognise(head))
 
 
 class Reader:
     """One pass over the sentences of some files. ``format`` is that of the first with content.
 
-    With ``segmenting``, plain lines are taken for ``text``, and not for ``tokens``.
+    Args:
+        paths: Files, folders, or ``-`` for standard input.
+        format: The files' format. By default, each file's content decides. With ``-unchecked``
+            after the name, heads need not form a tree.
+        encoding: The files' encoding, if it is not a UTF.
+        skip_invalid: Count invalid sentences in ``skipped``, and go on. It is still an error if no
+            valid one is left.
+        segmenting: Take plain lines for ``text``, and not for ``tokens``. Implies ``expect_prose``.
+        expect_prose: The files are a model's input, so read them as plain lines unless they surely
+            have another format.
     """
 
     def __init__(
@@ -64,6 +88,7 @@ class Reader:
         encoding: str | None = None,
         skip_invalid: bool = False,
         segmenting: bool = False,
+        expect_prose: bool = False,
     ) -> None:
         given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         self.files = expand(given)
@@ -75,12 +100,15 @@ class Reader:
         self._encoding = encoding
         self._skip_invalid = skip_invalid
         self._segmenting = segmenting
+        self._expect_prose = segmenting or expect_prose
         self._opened = filter(None, map(self._open, self.files))
         self._first = next(self._opened, None)
         self.format = self._first[1] if self._first else self._asked_format or "tokens"
 
     @classmethod
-    def of_predictions(cls, paths: Paths, *, format: str | None, encoding: str | None) -> "Reader":
+    def of_predictions(
+        cls, paths: Paths, *, format: str | None = None, encoding: str | None = None
+    ) -> "Reader":
         """A reader for any tool's predictions.
 
         A failed parse is a sentence with no words, and heads need not form a tree. ``encoding`` is
@@ -104,16 +132,34 @@ class Reader:
         head = list(islice(lines, 1 if self._asked_format else HEAD_LINES))
         if not head:
             return None
-        seen = Head(head)
-        format = self._asked_format or next(f.name for f in FORMATS.values() if f.recognise(seen))
-        if format == "tokens" and seen.count(_CSV_ROW) > max(2, 0.8 * len(seen.rows)):
-            cause = "this looks like CSV; save it with tabs between columns, or use --from tokens"
-            raise InputError(display_name(file), head[0].number, cause)
-        if format == "tokens" and self._segmenting and not self._asked_format:
-            format = "tokens" if any("␣" in line.text for line in head) else "text"
+        format = self._asked_format or self._guess_format(head, display_name(file))
         return file, format, chain(head, lines)
 
-    def _check(self, file: str, format: str) -> None:
+    def _guess_format(self, lines: list[Line], name: str) -> str:
+        head = Head(lines, expect_prose=self._expect_prose)
+        format = _recognised(head)
+        if format != "tokens":
+            return format
+        if not self._expect_prose:
+            if head.count(_CSV_ROW) > max(2, 0.8 * len(head.rows)):
+                cause = (
+                    "this looks like CSV; save it with tabs between columns, or use --from tokens"
+                )
+                raise InputError(name, lines[0].number, cause)
+            return format
+        if self._segmenting and not any("␣" in line.text for line in lines):
+            format = "text"
+        if (other := _recognised(Head(lines))) != "tokens":
+            tabs = ", with each tab as a space" * bool(head.tabbed)
+            log.warning(
+                "%s is read as plain lines%s, so that no word is lost; if it is %s, add --from %s, "
+                "and if not, --from %s",
+                *(name, tabs, other, other, format),
+            )
+        return format
+
+    def _announce(self, file: str, format: str) -> None:
+        """Say how a file is read, where that is a guess. A folder must have one format."""
         name = display_name(file)
         if format != self.format and file not in self._named:
             cause = (
@@ -123,8 +169,8 @@ class Reader:
             raise InputError(name, None, cause)
         if format == "tokens" and not self._asked_format:
             log.info("reading %s as tokens: a sentence a line, spaces between words", name)
-        if format == "columns" and self._segmenting and not self._asked_format:
-            log.info("reading %s as columns, a word a line; for raw text, add --from text", name)
+        if format in ("columns", "word-tag") and self._segmenting and not self._asked_format:
+            log.info("reading %s as %s; for raw text, add --from text", name, format)
         if format == "text" and not self._asked_format:
             log.info(
                 "reading %s as raw text; if its words are already apart, add --from tokens", name
@@ -158,10 +204,12 @@ class Reader:
     def _items(
         self, read: Callable[[str, Iterator[Line], str], Iterable[Item | InputError]]
     ) -> Iterator[Item]:
+        any_valid = False
         for file, format, lines in chain([self._first] if self._first else [], self._opened):
-            self._check(file, format)
+            self._announce(file, format)
             for item in read(format, lines, display_name(file)):
                 if not isinstance(item, InputError):
+                    any_valid = True
                     yield item
                 elif not self._skip_invalid:
                     raise item
@@ -169,6 +217,9 @@ class Reader:
                     self.skipped += 1
                     if self.skipped <= _SKIPS_SHOWN:
                         log.warning("%s (skipped)", item)
+        if self.skipped and not any_valid:
+            cause = f"no valid sentence is left after skipping {self.skipped} invalid"
+            raise InputError(self.name, None, cause)
         if self.skipped:
             log.warning("skipped %d invalid sentence%s", self.skipped, "s" * (self.skipped != 1))
 

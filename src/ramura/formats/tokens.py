@@ -13,10 +13,23 @@ _MARKER = re.compile(r"</?s>|<s \w+=[^<>]*>")
 _WORD = re.compile(r"[^ \t]+")
 
 
+def split(text: str) -> list[str]:
+    """A line's words, still escaped. A marker such as ``<s>`` has none."""
+    return [] if _MARKER.fullmatch(text.strip()) else _WORD.findall(text.strip())
+
+
+def read_word(text: str) -> str:
+    return unescape(text.replace("␣", " "))
+
+
+def write_word(word: str) -> str:
+    return escape(word, _INNER_SPACE).replace(" ", "␣")
+
+
 def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
     for number, text, *_ in block:
-        words = tuple(unescape(word.replace("␣", " ")) for word in _WORD.findall(text.strip()))
-        if words and not _MARKER.fullmatch(text.strip()):
+        words = tuple(map(read_word, split(text)))
+        if words:
             yield Sentence(words, source=Source(file, number))
 
 
@@ -26,7 +39,7 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
 
 
 def write(sentence: Sentence) -> str:
-    line = " ".join(escape(word, _INNER_SPACE).replace(" ", "␣") for word in sentence.words)
+    line = " ".join(map(write_word, sentence.words))
     return (code("<") + line[1:] if _MARKER.fullmatch(line) else line) + "\n"
 
 

@@ -17,7 +17,7 @@ MAX_LINE_LENGTH = 4_000_000
 # A byte that does not decode becomes a lone surrogate, so that the fault keeps its line number.
 codecs.register_error("ramura.mark", lambda error: ("\udcff", error.end))
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
-_HEAD = 512
+_HEAD = 1024
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _UTF = ["utf_8", "utf_16", "utf_16_be", "utf_16_le", "utf_32"]
 
@@ -45,7 +45,11 @@ def _encoding(head: bytes, asked: str | None) -> str:
     if known := marked if marked in _UTF else asked:
         return known
     # Any bytes decode as UTF-16, but 8-bit text then has no spaces or line breaks.
-    matches = from_bytes(head, cp_isolation=_UTF, threshold=1, preemptive_behaviour=False)
+    matches = (
+        match
+        for sample in (head, head[:-2])  # One of them does not end inside a UTF-16 character.
+        for match in from_bytes(sample, cp_isolation=_UTF, threshold=1, preemptive_behaviour=False)
+    )
     return next((one.encoding for one in matches if re.search("[ \t\r\n]", str(one))), "utf_8")
 
 
@@ -53,13 +57,20 @@ def _encoding(head: bytes, asked: str | None) -> str:
 def _opened(path: str, encoding: str | None) -> Iterator[io.TextIOWrapper]:
     from xopen import xopen
 
+    if path == STANDARD_INPUT and sys.stdin is None:
+        raise InputError(display_name(path), None, "standard input is closed")
     with ExitStack() as stack:
         # Opened by its descriptor, a file has no name, so only its content shows its compression.
         named = path != STANDARD_INPUT
         file = stack.enter_context(open(os.open(path, _READ), "rb")) if named else sys.stdin.buffer
         stream: Any = xopen(file, "rb", threads=0)
         stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
-        encoding = codecs.lookup(_encoding(stream.peek(_HEAD)[:_HEAD], encoding)).name
+        head = stream.peek(_HEAD)[:_HEAD]
+        if kind := "zip" if head.startswith(b"PK\3\4") else "tar" * head.startswith(b"ustar", 257):
+            cause = f"this is a {kind} archive; unpack it, and give its files or their folder"
+            cause += ". An .xlsx or .docx file must be saved as text" * (kind == "zip")
+            raise InputError(display_name(path), 1, cause)
+        encoding = codecs.lookup(_encoding(head, encoding)).name
         decoded = io.TextIOWrapper(stream, encoding, errors="ramura.mark", newline="")
         stack.callback(decoded.detach)
         yield decoded
