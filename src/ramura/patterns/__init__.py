@@ -1,0 +1,1 @@
+"""Searching trees with the patterns of Tregex and TGrep2."""
