@@ -3,6 +3,7 @@
 import math
 from collections.abc import Container, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
+from operator import attrgetter
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ FEATURES = "feats"
 # The layers of annotation that are not tag columns. Each is a field of ``Sentence``.
 LAYERS = ("tree", "lemmas", "dependencies")
 
+_END = attrgetter("end")
 # Functions behind some methods. Their modules import this one, so they are looked up when called.
 _TO_NLTK = "ramura.formats.nltk_trees:to_nltk"
 _FROM_NLTK = "ramura.formats.nltk_trees:from_nltk"
@@ -108,7 +110,7 @@ class Sentence:
         for name, items in (("offsets", self.offsets), ("lemmas", self.lemmas), ("heads", heads)):
             if items is not None and len(items) != len(self.words):
                 raise self.source.error(f"{len(items)} {name} for {len(self.words)} words")
-        if self.tree and any(bracket.end > len(self.words) for bracket in self.tree.brackets):
+        if self.tree and max(map(_END, self.tree.brackets), default=0) > len(self.words):
             raise self.source.error(f"the tree reaches past the sentence's {len(self.words)} words")
 
     def layers(self) -> list[str]:

@@ -20,6 +20,21 @@ class Bracket(NamedTuple):
     end: int
 
 
+def _first_misplaced(brackets: Iterable[Bracket]) -> Bracket | None:
+    """The first bracket that is empty, out of order, or crosses an earlier one."""
+    open_ends: list[int] = []
+    last_start = 0
+    for bracket in brackets:
+        _, start, end = bracket
+        while open_ends and open_ends[-1] <= start:
+            open_ends.pop()
+        if not last_start <= start < end or (open_ends and end > open_ends[-1]):
+            return bracket
+        open_ends.append(end)
+        last_start = start
+    return None
+
+
 @dataclass(frozen=True, slots=True)
 class Tree:
     """The phrases of a sentence, parents before children and left before right.
@@ -32,16 +47,12 @@ class Tree:
     wrapper: str | None = field(default="TOP", compare=False)
 
     def __post_init__(self) -> None:
-        ordered = [b if type(b) is Bracket else Bracket(*b) for b in self.brackets]
-        ordered.sort(key=lambda b: (b.start, -b.end))
-        object.__setattr__(self, "brackets", tuple(ordered))
-        ends: list[int] = []
-        for bracket in ordered:
-            while ends and ends[-1] <= bracket.start:
-                ends.pop()
-            if not 0 <= bracket.start < bracket.end or (ends and bracket.end > ends[-1]):
+        brackets = tuple([b if type(b) is Bracket else Bracket(*b) for b in self.brackets])
+        if _first_misplaced(brackets):  # Those of a file are in order, so most trees skip the sort.
+            brackets = tuple(sorted(brackets, key=lambda b: (b.start, -b.end)))
+            if bracket := _first_misplaced(brackets):
                 raise RamuraError(f"{bracket} is empty, or crosses another bracket")
-            ends.append(bracket.end)
+        object.__setattr__(self, "brackets", brackets)
 
     @classmethod
     def of_chains(
