@@ -35,6 +35,11 @@ class Match:
         """The node's words, joined by spaces."""
         return " ".join(self.sentence.words[self.start : self.end])
 
+    def context(self, words: int) -> tuple[str, str]:
+        """The text of up to that many ``words`` before the node, and after it."""
+        before, after = self.sentence.words[: self.start], self.sentence.words[self.end :]
+        return " ".join(before[max(0, self.start - words) :]), " ".join(after[:words])
+
     def subtree(self) -> Sentence:
         """The node and all under it, as a sentence of its own. A word comes with its tag."""
         nodes, start, end = Nodes(self.sentence), self.start, self.end
