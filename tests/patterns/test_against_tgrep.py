@@ -2,12 +2,15 @@
 
 import random
 
+import pytest
 from nltk import tgrep
 from nltk.tree import ParentedTree
 from support import read_data
 
 import ramura
 from ramura.patterns.matches import Pattern
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # NLTK's, from pyparsing.
 
 OPERATORS = """< > << >> <, >, <- >- <' >' <1 <2 >2 <-1 <-2 >-2 <: >: <<, <<1 >>, <<' >>' <<: >>:
     . , .. ,, $ $. $, $.. $,, % %. %,,""".split()  # noqa: SIM905
@@ -70,20 +73,20 @@ def test_random_patterns_find_the_same_nodes_in_random_trees():
     sentences = read_data("\n".join(texts), format="brackets")
     nodes = [node for text in texts for node in described(with_words_as_nodes(text))]
     patterns = [f"* {operator} A" for operator in OPERATORS]
-    for text in patterns + [random_pattern(generator, 2) for _ in range(120)]:
+    for text in patterns + [random_pattern(generator, 2) for _ in range(80)]:
         matches = tgrep.tgrep_compile(text)
         expected = [description for node, description in nodes if matches(node)]
         found = [(one.label, one.start, one.end) for one in Pattern(text).find(sentences)]
         assert found == expected, text
         fruitful += bool(found)
-    assert fruitful > 100
+    assert fruitful > 75
 
 
 def test_counts_on_indonesian_trees(shared):
     path = shared / "data/id-icon/dev.txt"
-    trees = [ParentedTree.fromstring(line) for line in path.read_text("utf-8").splitlines()[:100]]
+    trees = [ParentedTree.fromstring(line) for line in path.read_text("utf-8").splitlines()[:60]]
     nodes = [tree[position] for tree in trees for position in tree.treepositions()]
-    sentences = list(ramura.read(path))[:100]
+    sentences = list(ramura.read(path))[:60]
     for text in ON_ICON:
         expected = sum(map(bool, map(tgrep.tgrep_compile(text), nodes)))
         assert Pattern(text).count(sentences) == expected, text

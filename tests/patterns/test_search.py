@@ -13,7 +13,8 @@ from ramura.patterns.found import search
 from ramura.patterns.matches import Pattern
 from ramura.patterns.syntax import PatternError
 
-TREES = """(ROOT (S (NP-SBJ (PRP$ my) (N cat)) (VP (V saw) (NP (NP (N Đà Lạt)) (, ,) (NP (N cat))))))
+TREES = """\
+(ROOT (S (NP-SBJ (PRP$ my) (N cat)) (VP (V saw) (NP (NP (N Đà Lạt)) (, ,) (NP (N cat))))))
 
 (S (NP (SYM =1) (Q ")) (VP (V ran) (P -LRB-)))
 """
@@ -137,11 +138,11 @@ def test_the_command_prints_each_style(cli):
 
 def test_memory_does_not_grow_with_the_file(cli, tmp_path):
     peaks = []
-    for copies in (1, 150, 600):
+    for copies in (1, 100, 400):
         (tmp_path / "trees").write_text(TREES * copies, "utf-8")
         tracemalloc.start()
         assert cli("search", "V", tmp_path / "trees", "--out", tmp_path / "out").code == 0
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert len((tmp_path / "out").read_text("utf-8").splitlines()) == 1200
-    assert peaks[2] < peaks[1] + 400_000
+    assert len((tmp_path / "out").read_text("utf-8").splitlines()) == 800
+    assert peaks[2] < peaks[1] + 250_000

@@ -1,66 +1,132 @@
-"""Commands that show trees."""
+"""Commands that search and draw trees."""
 
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Iterable
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from ramura import api
 from ramura.cli import options
 from ramura.document.sentence import Sentence
 from ramura.errors import InputError, UsageError
 from ramura.formats.reader import Reader
 from ramura.formats.writer import destination, protect_inputs
-from ramura.render.outline import draw_text
-from ramura.render.svg import draw_svg
+from ramura.patterns.found import CONTEXT_WORDS
+from ramura.patterns.lines import Style, match_lines
+from ramura.patterns.matches import Pattern
+from ramura.render.drawing import DrawingFormat, Layer, drawing, format_of
+from ramura.schemes.scheme import Scheme
+from ramura.scoring.pairing import WordPairing
+from ramura.tasks.base.convention import Convention
+
+
+def search(
+    pattern: Annotated[
+        str, Argument(metavar="PATTERN", help="As in Tregex and TGrep2, such as 'NP < PP'.")
+    ],
+    files: Annotated[
+        list[str] | None,
+        Argument(metavar="FILE...", help="Treebank files or folders. By default, standard input."),
+    ] = None,
+    to: Annotated[
+        Style, Option(help="How to print matches. sentences prints each whole tree that has one.")
+    ] = "brackets",
+    count: Annotated[
+        bool, Option("--count", help="Print only the number of matching nodes.")
+    ] = False,
+    limit: Annotated[int | None, Option(min=0, metavar="N", help="Stop after N matches.")] = None,
+    context: Annotated[
+        int,
+        Option(min=0, max=1000, metavar="N", help="Words on each side, in concordance and tsv."),
+    ] = CONTEXT_WORDS,
+    out: options.Out = None,
+    scheme: options.SchemeName = None,
+    source_format: options.From = None,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Find the nodes of trees that match a pattern."""
+    compiled = Pattern(pattern)
+    reader = Reader(
+        files or "-", format=source_format, encoding=encoding, skip_invalid=skip_invalid
+    )
+    protect_inputs(out, reader.files)
+    sentences = reader.cleaned(reader.scheme(scheme)) if scheme else reader
+    matches = islice(compiled.find(sentences), limit)
+    lines: Iterable[object] = match_lines(matches, to, compiled.names, context)
+    if count:
+        lines = [compiled.count(sentences) if limit is None else sum(1 for _ in matches)]
+    with destination(out) as stream:
+        stream.writelines(f"{line}\n".encode() for line in lines)
+
+
+def _with_predictions(
+    gold: Iterable[Sentence], predictions: Reader, scheme: Scheme, number: int
+) -> Iterable[tuple[Sentence, Sentence | None]]:
+    """Pairs as scoring makes them. That with the given number must have the same words."""
+    pairing = WordPairing(Convention(), scheme.spelling)
+    for at, pair in enumerate(pairing.sentences(gold, map(scheme.clean, predictions)), 1):
+        if at == number:
+            pairing.words(*pair, number)
+            if len(pair[0].words) != len(pair[1].words):
+                raise pair[1].source.error("this has more or fewer words than the gold sentence")
+        yield pair
 
 
 def draw(
     source: options.Input = "-",
     sentence: Annotated[
         int | None,
-        Option(
-            min=1, metavar="N", help="Which sentence. By default all as text, and the first as SVG."
-        ),
+        Option(min=1, metavar="N", help="Which sentence. By default all as text, else the first."),
     ] = None,
     to: Annotated[
-        Literal["text", "svg"] | None, Option(help="By default text, unless --out ends in .svg.")
+        DrawingFormat | None, Option(help="By default the extension of --out decides, or text.")
+    ] = None,
+    layer: Annotated[
+        Layer | None, Option(help="By default constituents, if the sentence has them.")
     ] = None,
     against: Annotated[
         str | None,
-        Option(metavar="PRED", help="In SVG, draw these trees too, and mark what differs."),
+        Option(metavar="PRED", help="Draw these trees too, and mark what differs."),
+    ] = None,
+    fold: Annotated[
+        list[str] | None,
+        Option(metavar="LABEL", help="Draw such phrases as triangles; can be repeated."),
+    ] = None,
+    font: Annotated[
+        str | None, Option(metavar="NAME", help="An installed font, for PDF, PNG and LaTeX.")
     ] = None,
     out: options.Out = None,
     scheme: options.SchemeName = None,
     source_format: options.From = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Draw trees as terminal text or SVG."""
-    as_svg = to == "svg" or (not to and bool(against or (out and out.suffix == ".svg")))
-    if against and not as_svg:
-        raise UsageError("--against draws SVG, not text")
-    number = sentence or (1 if as_svg else None)
+    """Draw trees as terminal text, SVG, PDF, PNG or LaTeX."""
+    format = to or format_of(out)
+    if against and not to and format == "text":
+        format = "svg"
+    if against and format not in ("svg", "pdf", "png"):
+        raise UsageError(f"--against draws SVG, PDF or PNG, not {format}")
+    if format in ("pdf", "png") and not out and sys.stdout.isatty():
+        raise UsageError(f"a terminal cannot show {format.upper()}; name a file with --out")
+    number = sentence or (None if format == "text" else 1)
 
-    def chosen(path: str, read: Callable[..., Reader] = Reader) -> Iterable[Sentence]:
-        reader = read(path, format=source_format, encoding=encoding)
-        protect_inputs(out, reader.files)
-        sentences = map(reader.scheme(scheme).clean, reader) if scheme or against else iter(reader)
-        if number is None:
-            return sentences
-        if not (found := list(islice(sentences, number - 1, number))):
-            raise InputError(reader.name, None, f"there is no sentence {number}")
-        return found
-
-    if as_svg:
-        trees = [*chosen(source), *(chosen(against, Reader.of_predictions) if against else ())]
-        if against:  # Scoring refuses a pair whose words differ.
-            api.score(trees[:1], trees[1:], scheme=scheme)
-        drawings: Iterable[str] = [draw_svg(*trees) + "\n"]
-    else:
-        drawings = (draw_text(one) + "\n\n" for one in chosen(source))
+    reader = Reader(source, format=source_format, encoding=encoding)
+    protect_inputs(out, reader.files)
+    sentences = map(reader.scheme(scheme).clean, reader) if scheme or against else iter(reader)
+    pairs: Iterable[tuple[Sentence, Sentence | None]] = ((one, None) for one in sentences)
+    if against:
+        predictions = Reader.of_predictions(against, format=source_format, encoding=encoding)
+        protect_inputs(out, predictions.files)
+        pairs = _with_predictions(sentences, predictions, reader.scheme(scheme), number or 1)
+    if number and not (pairs := list(islice(pairs, number - 1, number))):
+        raise InputError(reader.name, None, f"there is no sentence {number}")
     with destination(out) as stream:
-        stream.writelines(drawing.encode() for drawing in drawings)
+        stream.writelines(
+            drawing(one, format, layer=layer, predicted=other, fold=fold or (), font=font)
+            for one, other in pairs
+        )
 
 
-COMMANDS = [draw]
+COMMANDS = [search, draw]

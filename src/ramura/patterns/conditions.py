@@ -27,7 +27,9 @@ class Condition(NamedTuple):
 
 
 def _tested(test: Test, label_test: LabelTest | None = None) -> Condition:
-    return Condition(lambda nodes, node, names: (names,) * bool(test(nodes, node)), test, label_test)
+    return Condition(
+        lambda nodes, node, names: (names,) * bool(test(nodes, node)), test, label_test
+    )
 
 
 def _tests(parts: Sequence[Condition]) -> list[Test] | None:
@@ -36,7 +38,7 @@ def _tests(parts: Sequence[Condition]) -> list[Test] | None:
 
 
 def as_searched(label: str) -> str:
-    """A label or word as patterns see it: accents composed, and brackets as treebanks spell them."""
+    """A label or word as patterns see it: accents composed, and ``(`` spelled ``-LRB-``."""
     return unicodedata.normalize("NFC", label).replace("(", "-LRB-").replace(")", "-RRB-")
 
 

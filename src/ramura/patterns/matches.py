@@ -43,7 +43,9 @@ class Match:
     def subtree(self) -> Sentence:
         """The node and all under it, as a sentence of its own. A word comes with its tag."""
         nodes, start, end = Nodes(self.sentence), self.start, self.end
-        phrases = [at for at in (self._node, *nodes.descendants(self._node)) if at < nodes.first_tag]
+        phrases = [
+            at for at in (self._node, *nodes.descendants(self._node)) if at < nodes.first_tag
+        ]
         spans = ((nodes.labels[at], *nodes.span(at)) for at in phrases)
         brackets = [Bracket(label, left - start, right - start) for label, left, right in spans]
         own = self.sentence.tree.brackets if self.sentence.tree else ()

@@ -1,14 +1,14 @@
 """Reading a pattern, by recursive descent.
 
-    patterns    = (macro | pattern) (";" (macro | pattern))*
-    macro       = "@ " NAME pattern
-    pattern     = expression (":" expression)*
-    expression  = node [relations]
-    relations   = conjunction ("|" conjunction)*
-    conjunction = relation (["&"] relation)*
-    relation    = ["!" | "?"] ("[" relations "]" | OPERATOR node)
-    node        = "(" expression ")" | ["!"] ("=" NAME | "~" NAME | labels ["=" NAME])
-    labels      = ["@"] label ("|" label)*
+patterns    = (macro | pattern) (";" (macro | pattern))*
+macro       = "@ " NAME pattern
+pattern     = expression (":" expression)*
+expression  = node [relations]
+relations   = conjunction ("|" conjunction)*
+conjunction = relation (["&"] relation)*
+relation    = ["!" | "?"] ("[" relations "]" | OPERATOR node)
+node        = "(" expression ")" | ["!"] ("=" NAME | "~" NAME | labels ["=" NAME])
+labels      = ["@"] label ("|" label)*
 """
 
 import re
