@@ -51,7 +51,7 @@ def search(
     reader = Reader(
         files or "-", format=source_format, encoding=encoding, skip_invalid=skip_invalid
     )
-    protect_inputs(out, reader.files)
+    protect_inputs(out, [*reader.files, scheme])
     sentences = reader.cleaned(reader.scheme(scheme)) if scheme else reader
     matches = islice(compiled.find(sentences), limit)
     lines: Iterable[object] = match_lines(matches, to, compiled.names, context)
@@ -113,7 +113,7 @@ def draw(
     number = sentence or (None if format == "text" else 1)
 
     reader = Reader(source, format=source_format, encoding=encoding)
-    protect_inputs(out, reader.files)
+    protect_inputs(out, [*reader.files, scheme])
     sentences = map(reader.scheme(scheme).clean, reader) if scheme or against else iter(reader)
     pairs: Iterable[tuple[Sentence, Sentence | None]] = ((one, None) for one in sentences)
     if against:

@@ -106,7 +106,7 @@ class Sentence:
         for name, tags in self.tags.items():
             if len(tags) != len(self.words):
                 raise self.source.error(f"{len(tags)} {name} tags for {len(self.words)} words")
-        heads = self.dependencies and self.dependencies.heads
+        heads = self.dependencies.heads if self.dependencies else None
         for name, items in (("offsets", self.offsets), ("lemmas", self.lemmas), ("heads", heads)):
             if items is not None and len(items) != len(self.words):
                 raise self.source.error(f"{len(items)} {name} for {len(self.words)} words")
