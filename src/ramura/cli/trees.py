@@ -58,7 +58,7 @@ def search(
     if count:
         lines = [compiled.count(sentences) if limit is None else sum(1 for _ in matches)]
     with destination(out) as stream:
-        stream.writelines(f"{line}\n".encode() for line in lines)
+        stream.writelines(f"{line}\n".encode(errors="backslashreplace") for line in lines)
 
 
 def _with_predictions(

@@ -93,10 +93,10 @@ def draw_tikz_dependency(sentence: Sentence) -> str:
 
 
 def latex_document(pictures: Iterable[str], *, font: str | None = None) -> str:
-    """A whole file for XeLaTeX or LuaLaTeX, with each picture on a page of its own size."""
+    """A whole file for XeLaTeX, with each picture on a page of its own size."""
     body = "\n".join(pictures)
     lines = [
-        "% Compile with xelatex or lualatex.",
+        "% Compile with xelatex.",
         r"\documentclass[border=4pt, multi={forest,dependency}]{standalone}",
         r"\usepackage{fontspec}",
         *([rf"\setmainfont{{{latex_escape(font)}}}"] if font else []),
