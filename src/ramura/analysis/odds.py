@@ -27,7 +27,7 @@ class Estimate(NamedTuple):
 
 
 def _corrected(tables: ArrayLike) -> Floats:
-    """Haldane and Anscombe's half, added to every cell of a table that has a zero."""
+    """The Haldane-Anscombe correction: add 0.5 to every cell of a table that has a zero."""
     cells = np.asarray(tables, dtype=np.float64)
     return cells + 0.5 * (cells == 0).any(axis=(-2, -1), keepdims=True)
 

@@ -22,7 +22,7 @@ Record = dict[str, Any]
 
 
 def _counts(words: Sequence[Word], keys: Sequence[str], top: int) -> Floats:
-    """(keys, frequency 0 to top, right or wrong)."""
+    """Counts of the words, with the shape (distinct keys, frequencies 0 to top, right or wrong)."""
     rows = {key: row for row, key in enumerate(dict.fromkeys(keys))}
     counts = np.zeros((max(1, len(rows)), top + 1, 2))
     for word, key in zip(words, keys, strict=True):
@@ -39,7 +39,7 @@ def _tables(counts: Floats) -> Floats:
 def odds_ratio_curve(
     words: Sequence[Word], *, max_frequency: int, margin: float, samples: int, seed: int
 ) -> list[Record]:
-    """For each k, content words of frequency 1 to k against those of frequency 0."""
+    """For each k, compare content words seen 1 to k times with unseen ones."""
     words = [w for w in words if w.word_class == "content" and w.frequency <= max_frequency]
     by_type = _counts(words, [word.type for word in words], max_frequency)
     by_category = _tables(_counts(words, [word.category for word in words], max_frequency))

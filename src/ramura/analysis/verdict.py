@@ -1,4 +1,4 @@
-"""One point of the odds-ratio curve, in plain words that claim no more than it shows."""
+"""A plain sentence about one point of the odds-ratio curve, worded by what its tests show."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -41,7 +41,7 @@ def _finding(point: Record, rare: str, low: float, high: float) -> str:
             f"Unseen content words are tagged as well as {rare}, to within a factor of {margin:g} "
             "in odds"
         )
-    # The correction for a zero cell can tip the ratio against the accuracies themselves.
+    # Adding 0.5 to a table with a zero can reverse the ratio, so the accuracies must agree with it.
     seen, unseen = (point[name]["correct"] / point[name]["count"] for name in ("seen", "unseen"))
     if (low > 1 and seen > unseen) or (high < 1 and seen < unseen):
         text = f"Unseen content words are tagged {'worse' if low > 1 else 'better'} than {rare}"

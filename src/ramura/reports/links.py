@@ -24,11 +24,13 @@ class Link(NamedTuple):
         title = f"Wrong {layer_name(layer)}" + " of unseen words" * unseen
         if label is not None:
             title += f": {label}"
-        if confusion:
+        if confusion and layer == DEPENDENCIES and confusion[0] == confusion[1]:
+            title += f": {confusion[0]} with a wrong head"
+        elif confusion:
             title += ": gold {}, predicted {}".format(*confusion)
         if sentence is not None:
             title += f" in sentence {sentence + 1}"
-        return f"{title} ({' and '.join(self.systems)})"
+        return f"{title} · {' and '.join(self.systems)}"
 
 
 def label_links(systems: Iterable[str], layer: str, labels: Iterable[str]) -> list[Link]:

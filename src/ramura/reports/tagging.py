@@ -117,7 +117,7 @@ def _unseen_accuracy(analyses: Mapping[str, Record]) -> Table:
                 rows.append((label, name, bands["0"]["count"], *accuracies))
                 link = Link((name,), Group(record["column"], unseen=True))
                 links.append(link if label == "all words" else None)
-    header = ("words", "system", "unseen", "% right: unseen", "seen once", "seen at all")
+    header = ("words", "system", "unseen words", "% right if unseen", "if seen once", "if seen")
     note = "A word is unseen if the training data does not have it."
     return LinkedTable("Accuracy on unseen and seen words", header, rows, note, links)
 
