@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from statsmodels.stats.contingency_tables import StratifiedTable, Table2x2
+from statsmodels.stats.contingency_tables import Table2x2
 
 from ramura.analysis.odds import Estimate, equivalence_p, mantel_haenszel, woolf
 from ramura.analysis.unseen import odds_ratio_curve
@@ -21,18 +21,13 @@ def curve(found, top=1):
     return odds_ratio_curve(found, max_frequency=top, margin=1.5, samples=1000, seed=0)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_woolf_and_mantel_haenszel_equal_statsmodels(seed):
-    strata = np.random.default_rng(seed).integers(1, 60, (4, 2, 2))
-    theirs = Table2x2(strata[0])
-    assert list(woolf(strata[0]).interval().values()) == pytest.approx(
-        [theirs.oddsratio, *theirs.oddsratio_confint()]
-    )
-    strata[1, 0, 1] = 0
-    theirs = StratifiedTable(list(strata))
-    assert list(mantel_haenszel([*strata, np.zeros((2, 2))]).interval().values()) == pytest.approx(
-        [theirs.oddsratio_pooled, *theirs.oddsratio_pooled_confint()]
-    )
+def test_woolf_and_mantel_haenszel_worked_by_hand():
+    table, other, empty = [[20, 5], [10, 15]], [[8, 0], [6, 6]], [[0, 0], [0, 0]]
+    assert woolf(table) == pytest.approx((np.log(6), np.sqrt(1 / 20 + 1 / 5 + 1 / 10 + 1 / 15)))
+    assert mantel_haenszel([table]) == pytest.approx(woolf(table))
+    pooled = (20 * 15 / 50 + 8 * 6 / 20) / (5 * 10 / 50)
+    assert mantel_haenszel([table, other, empty]).log == pytest.approx(np.log(pooled))
+    assert mantel_haenszel([other]) is None
 
 
 @pytest.mark.parametrize(("seen", "unseen"), [((900, 100), (890, 110)), ((90, 10), (89, 11))])

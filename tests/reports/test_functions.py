@@ -130,11 +130,14 @@ def test_paths_sentences_and_the_command_agree(cli, tmp_path):
     assert compare(gold, first, gold, **FAST) == compare(GOLD, [first, gold], **FAST)
 
 
-def test_jupyter_shows_tables_with_names_as_text():
+def test_jupyter_shows_tables_and_figures_with_names_as_text():
     shown = compare(GOLD, {"<b>": PREDICTED, "gold": GOLD}, **FAST)._repr_html_()
     assert "&lt;b&gt;" in shown
     assert "<b>" not in shown
     assert ">LAS</td>" in shown
+    tagged = [replace(one, tree=None, dependencies=None) for one in PREDICTED]
+    shown = analyze(GOLD, [sure(one, 0.9) for one in tagged], train=TRAIN, **FAST)._repr_html_()
+    assert shown.count('src="data:image/svg+xml') == 1
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,10 @@ def test_latex_escapes_its_special_characters():
     ]
 
 
+def test_a_table_with_no_rows_keeps_its_columns():
+    assert as_latex(Table("", ["a", "b"], [])).startswith(r"\begin{tabular}{rr}")
+
+
 def test_a_figure_shows_labels_as_they_are():
     chart = bars("", ODD, {"_a": [1] * len(ODD), "b": [None] * len(ODD)}, across="", up="")
     assert {*ODD, " _a"} <= set(texts(render(chart, "svg")))

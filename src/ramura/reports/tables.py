@@ -40,10 +40,11 @@ def _latex(cell: Cell) -> str:
 def _tabulate(table: Table, escape: Callable[[Cell], str], style: str) -> str:
     from tabulate import tabulate
 
-    rows = [[escape(cell) for cell in row] for row in table.rows]
+    # With no row at all, tabulate would declare no columns, and LaTeX would stop.
+    rows = [[escape(cell) for cell in row] for row in table.rows or [[""] * len(table.header)]]
     sides = ["left" if is_text else "right" for is_text in table.text_columns()]
     header = [escape(name) for name in table.header]
-    return tabulate(rows, header, style, colalign=sides if rows else None, disable_numparse=True)
+    return tabulate(rows, header, style, colalign=sides, disable_numparse=True)
 
 
 def as_markdown(table: Table) -> str:
