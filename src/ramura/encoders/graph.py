@@ -73,7 +73,9 @@ def graph_error(encoder: Any, path: Path, sample: Sequence[Tensor]) -> float:
     """The relative error of a graph's vectors on short rows or on a full window: the worse one."""
     table, window = encoder.get_input_embeddings(), usable_window(encoder)
     short = [ids[0] for ids in sample] or [torch.linspace(5, len(table.weight) - 1, 7).long()]
-    rows = [*short, torch.cat(short).repeat(window)[:window]]
+    # As in any window, special pieces stand at the two ends alone.
+    inner = torch.cat([ids[1:-1] for ids in short]).repeat(window)[: window - 2]
+    rows = [*short, torch.cat([short[0][:1], inner, short[0][-1:]])]
     try:
         session = open_session(path)
         found = [session.run(None, {"pieces": array(table(ids))})[0] for ids in rows]
