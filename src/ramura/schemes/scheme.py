@@ -13,6 +13,7 @@ from pydantic import Field, ValidationError
 
 from ramura.document.sentence import NO_TAG, Sentence
 from ramura.document.tree import Tree
+from ramura.schemes import leaves
 from ramura.settings import Settings, built_in_names, file_error, locate, read_toml
 
 log = logging.getLogger(__name__)
@@ -30,7 +31,7 @@ def matches(pattern: Pattern, text: str) -> bool:
 
 
 def cut(label: str, marks: str) -> str:
-    """A label without what follows its first mark. ``-NONE-`` and its like stay whole."""
+    """The label up to the first of ``marks``. One that starts with a dash is not cut."""
     if not marks or label.startswith("-"):
         return label
     for position in range(1, len(label)):
@@ -58,13 +59,20 @@ class Spelling(Settings):
 
 
 class Scheme(Settings):
-    """See ``docs/schemes.md`` for each key."""
+    """How to clean one treebank, and what its tags mean. ``docs/schemes.md`` describes each key."""
 
     name: str
     cut_labels_at: str = ""
     cut_tags_at: str = ""
+    tag_indices: Pattern = None
     null_tags: Pattern = None
     null_words: Pattern = None
+    null_leaves: Pattern = None
+    id_tags: Pattern = None
+    drop_labels: Pattern = None
+    lemma_tags: Pattern = None
+    lemma_separator: str = Field(default="", max_length=1)
+    word_marks: str = ""
     splice_labels: Pattern = None
     rename_labels: Mapping[str, str] = {}
     placeholder_words: Pattern = None
@@ -78,37 +86,59 @@ class Scheme(Settings):
     spelling: Spelling = Spelling()
 
     def clean(self, sentence: Sentence) -> Sentence:
-        """The sentence as it is trained on and scored."""
+        """The sentence as it is trained on and scored. It may be a prediction, or already clean."""
         sentence = self.keep_real_words(sentence)
         tags, tree = dict(sentence.tags), sentence.tree and self._clean_labels(sentence.tree)
-        if self.cut_tags_at and "xpos" in tags:
-            tags["xpos"] = tuple(cut(tag, self.cut_tags_at) for tag in tags["xpos"])
+        if (self.cut_tags_at or self.tag_indices) and "xpos" in tags:
+            tags["xpos"] = tuple(map(self._clean_tag, tags["xpos"]))
         if (tags, tree) == (sentence.tags, sentence.tree):
             return sentence
-        # The probability of a label is not that of what is left of it.
+        # The model's probabilities were for the uncut labels, so they no longer apply.
         return replace(sentence, tags=tags, tree=tree, confidence=None)
 
     def keep_real_words(self, sentence: Sentence) -> Sentence:
-        """The sentence without the leaves that are not words. Labels and tags are left uncut."""
+        """The sentence with only its words as leaves, and with the lemmas that its tree held.
+
+        Null elements, ids and metadata are removed. Labels and tags are left uncut, because
+        function tags are read from them.
+        """
         if sentence.tree is None:
             return sentence
-        kept = [
-            not (matches(self.null_tags, tag) or matches(self.null_words, word))
-            for word, tag in zip(sentence.words, sentence.column("xpos"), strict=True)
-        ]
-        if all(kept):
+        tags = sentence.column("xpos")
+        has_id = bool(self.id_tags) and any(matches(self.id_tags, tag) for tag in tags)
+        is_lemma = [matches(self.lemma_tags, tag) for tag in tags] if self.lemma_tags else []
+        kept = self._real_words(sentence, sentence.tree)
+        if any(is_lemma):
+            sentence = leaves.attach_lemmas(sentence, sentence.tree, is_lemma)
+        sentence = leaves.keep(sentence, kept)
+        if self.lemma_separator and leaves.holds_lemmas(sentence, self.lemma_separator, has_id):
+            sentence = leaves.split_lemmas(sentence, self.lemma_separator)
+        elif not has_id:
+            # Possibly a prediction, in which a mark such as `$` is part of the text.
             return sentence
-        return replace(
-            sentence,
-            words=_select(sentence.words, kept),
-            tags={name: _select(column, kept) for name, column in sentence.tags.items()},
-            tree=sentence.tree.keep_words(kept),
-            lemmas=sentence.lemmas and _select(sentence.lemmas, kept),
-            dependencies=None,
-            multiwords=(),
-            offsets=None,
-            confidence=None,
-        )
+        return leaves.strip_marks(sentence, self.word_marks)
+
+    def _real_words(self, sentence: Sentence, tree: Tree) -> list[bool]:
+        """For each leaf, whether it is a word of the text."""
+        tags = sentence.column("xpos")
+        patterns = filter(None, (self.null_tags, self.id_tags, self.lemma_tags))
+        dropped_tags = {tag for pattern in patterns for tag in filter(pattern.fullmatch, tags)}
+        # Only predictions have offsets or probabilities, and a wrong tag must not cost them a word.
+        null_leaves = None if sentence.offsets or sentence.confidence else self.null_leaves
+        kept = [
+            tag not in dropped_tags
+            and not matches(self.null_words, word)
+            and not (null_leaves and null_leaves.fullmatch(f"{tag} {word}"))
+            for tag, word in zip(tags, sentence.words, strict=True)
+        ]
+        for label, start, end in tree.brackets if self.drop_labels else ():
+            if matches(self.drop_labels, cut(label, self.cut_labels_at)):
+                kept[start:end] = [False] * (end - start)
+        return kept
+
+    def _clean_tag(self, tag: str) -> str:
+        tag = cut(tag, self.cut_tags_at)
+        return (self.tag_indices.sub("", tag) or tag) if self.tag_indices else tag
 
     def clean_label(self, label: str) -> str | None:
         """A phrase's label after cleaning, or ``None`` if its children take the phrase's place."""
@@ -141,7 +171,7 @@ class Scheme(Settings):
         categories = tuple(tag if tag == NO_TAG else self.category(tag) for tag in tags)
         if categories == tags:
             return sentence
-        if known := sentence.confidence:  # A tag's probability is not its category's.
+        if known := sentence.confidence:  # A whole tag's probability does not fit its category.
             others = {name: one for name, one in known.tags.items() if name != self.class_column}
             known = replace(known, tags=others)
         columns = {**sentence.tags, self.class_column: categories}
@@ -155,10 +185,6 @@ class Scheme(Settings):
         if tag == self.punctuation_category or matches(self.punctuation_tags, tag):
             return "punctuation"
         return "content" if matches(self.content_tags, tag) else "functional"
-
-
-def _select(items: tuple[str, ...], kept: list[bool]) -> tuple[str, ...]:
-    return tuple(item for item, keep in zip(items, kept, strict=True) if keep)
 
 
 SchemeLike = Scheme | str | os.PathLike[str]
