@@ -1,6 +1,8 @@
 import re
 from dataclasses import replace
 
+import pytest
+
 import ramura
 
 TREE = "((S (NP (NONE *-1)) (Nn-H 2_SYLLABLE_WORD) (LBRK 1_SYLLABLE_WORD)))\n"
@@ -26,6 +28,30 @@ def test_files_that_fit_are_joined_and_the_others_named(cli, tmp_path):
     assert [one.words for one in ramura.read(tmp_path / "out")] == [("*-1", "Đà_Lạt", "(")] * 3
     assert (tmp_path / "out" / names[0]).is_file()
     assert "--overwrite" in cli(*arguments).err
+
+
+def join_lines(cli, folder, trees, lines):
+    write(folder, {"a.prd": "".join(trees), "a.raw": "\n".join(lines)})
+    outcome = cli("join", folder / "a.prd", folder / "a.raw", "--out", folder / "out")
+    written = ramura.read(folder / "out") if (folder / "out").exists() else ()
+    return outcome, [one.words[1] for one in written]
+
+
+@pytest.mark.parametrize("bad", [TREE.replace("\n", ")\n"), TREE[:-3] + "\n", "((S x (N y)))\n"])
+def test_a_malformed_tree_costs_only_itself(cli, tmp_path, bad):
+    lines = ["a b .", "c d .", "e f .", "g h", "i j ."]
+    outcome, words = join_lines(cli, tmp_path, [TREE, bad, TREE, TREE, TREE], lines)
+    assert (outcome.code, words) == (1, ["a_b", "e_f", "i_j"])
+    assert "a.prd:2: " in outcome.err
+    assert "a.raw:4: 2 syllables" in outcome.err
+    assert "trees left out of the others: 2" in outcome.err
+
+
+def test_a_line_that_may_fit_by_chance_is_left_out(cli, tmp_path):
+    lines = ["a b .", "c", "d e .", "f", "g h ."]
+    assert join_lines(cli, tmp_path / "shifted", [TREE] * 5, lines)[1] == ["a_b", "g_h"]
+    outcome, words = join_lines(cli, tmp_path / "other", [TREE] * 3, ["a b .", "c", "d"])
+    assert (words, "most lines do not fit" in outcome.err) == ([], True)
 
 
 def test_real_trees_come_back_from_their_text(cli, shared, tmp_path):

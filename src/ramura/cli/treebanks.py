@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ramura.cli import options
-from ramura.errors import InputError, RamuraError
+from ramura.errors import RamuraError
 
 log = logging.getLogger(__name__)
 
@@ -45,13 +45,18 @@ def join(
     """Put your copy of NIIVTB's raw text into its wordless trees."""
     from ramura.treebanks.join import join_files
 
-    outcomes = list(join_files(trees, text, out, encoding=encoding, overwrite=overwrite))
-    misfits = [outcome for outcome in outcomes if isinstance(outcome, InputError)]
-    for misfit in misfits:
-        log.warning("%s", misfit)
-    print(f"{out}: {len(outcomes) - len(misfits)} of {len(outcomes)} files joined")
-    if misfits:
-        raise RamuraError(f"{len(misfits)} of the files did not fit, and were left out")
+    files = list(join_files(trees, text, out, encoding=encoding, overwrite=overwrite))
+    faults = [fault for file in files for fault in file.faults]
+    for fault in faults:
+        log.warning("%s", fault)
+    written = [file for file in files if file.trees]
+    count = sum(file.trees for file in written)
+    print(f"{out}: {len(written)} of {len(files)} files joined, with {count:,} trees")
+    if faults:
+        raise RamuraError(
+            f"not everything fitted. Whole files left out: {len(files) - len(written)}; "
+            f"trees left out of the others: {sum(len(file.faults) for file in written)}"
+        )
 
 
 COMMANDS = [download, join]

@@ -1,26 +1,35 @@
 """Putting the words back into NIIVTB's trees, from a user's own copy of the raw text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from ramura.document.sentence import Sentence
 from ramura.errors import InputError
-from ramura.formats.reader import Reader, expand
+from ramura.formats import find_format
+from ramura.formats.reader import expand
 from ramura.formats.writer import write_sentences
-from ramura.text.lines import read_lines
+from ramura.text.lines import Line, read_lines
 
 _PLACEHOLDER = re.compile(r"([1-9][0-9]{0,3})_SYLLABLE_WORD")
 _SENTENCE_MARK = re.compile(r"</?s(\s[^<>]*)?>")
 _SPLIT = re.compile(r"(Train|Dev|Test)_")
 
 
+class JoinedFile(NamedTuple):
+    """What became of one file of trees. If it has no trees, nothing was written."""
+
+    trees: int
+    faults: list[InputError]
+
+
 def join_files(
     trees: Path, text: Path, out: Path, *, encoding: str | None, overwrite: bool
-) -> Iterator[Path | InputError]:
-    """For each file of trees, its result in ``out``, or why it has none."""
+) -> Iterator[JoinedFile]:
+    """Write each file of trees to ``out`` with its words, leaving out what does not fit."""
     if any(out.resolve().is_relative_to(path.resolve()) for path in (trees, text)):
         raise InputError(str(out), None, "it lies in the input; choose another --out")
     found = list(map(Path, expand(trees)))
@@ -35,11 +44,12 @@ def join_files(
     for file, target in zip(files, targets, strict=True):
         try:
             own = text if text.is_file() and trees.is_file() else _text_for(file, texts)
-            write_sentences(_joined(file, own, encoding), "brackets", target)
+            joined, faults = _join_file(file, own, encoding)
+            if joined:
+                write_sentences(joined, "brackets", target)
         except InputError as error:
-            yield error
-        else:
-            yield target
+            joined, faults = [], [error]
+        yield JoinedFile(len(joined), faults)
 
 
 def _name(file: Path) -> str:
@@ -57,29 +67,59 @@ def _text_for(file: Path, texts: dict[str, list[Path]]) -> Path:
     return own[0]
 
 
-def _joined(file: Path, text: Path, encoding: str | None) -> list[Sentence]:
-    sentences, lines = list(Reader(file, format="brackets")), []
-    for line in read_lines(str(text), encoding):
-        if line.fault:
-            raise InputError(str(text), line.number, line.fault)
-        if syllables := _SENTENCE_MARK.sub(" ", line.text).split():
-            lines.append((line.number, syllables))
-    for sentence, (number, syllables) in zip(sentences, lines, strict=False):
-        if (needed := sum(map(_size, sentence.words))) != len(syllables):
-            cause = f"{len(syllables)} syllables, where the tree at {sentence.source} has {needed}"
-            raise InputError(str(text), number, cause)
-    if len(lines) != len(sentences):
-        cause = f"{len(lines)} sentences, where {file} has {len(sentences)}"
-        raise InputError(str(text), None, cause)
-    return [_filled(one, syllables) for one, (_, syllables) in zip(sentences, lines, strict=True)]
+def _join_file(
+    file: Path, text: Path, encoding: str | None
+) -> tuple[list[Sentence], list[InputError]]:
+    """The trees that fit their lines, and a fault for each of the others."""
+    # A malformed tree comes as an error, and so keeps its place in the count.
+    trees = list(find_format("brackets").read(read_lines(str(file)), str(file)))
+    lines = [line for line in read_lines(str(text), encoding) if line.fault or _syllables(line)]
+    if len(lines) != len(trees):
+        raise InputError(str(text), None, f"{len(lines)} sentences, where {file} has {len(trees)}")
+    faults = [_fault(tree, line, text) for tree, line in zip(trees, lines, strict=True)]
+    miscounted = [isinstance(fault, _Miscount) for fault in faults]
+    # Where lines have shifted, or are another text's, a few have the right length by chance.
+    if sum(miscounted) > max(1, len(lines) / 2):
+        first = next(fault for fault in faults if isinstance(fault, _Miscount))
+        cause = f"{first.cause}; most lines do not fit, so the whole file is left out"
+        raise InputError(first.file, first.line, cause)
+    for at in range(1, len(lines) - 1):
+        if miscounted[at - 1] and miscounted[at + 1] and not faults[at]:
+            cause = "it lies between two lines that do not fit, so it may be out of place"
+            faults[at] = InputError(str(text), lines[at].number, cause)
+    joined = [
+        with_words(tree, _syllables(line))
+        for tree, line, fault in zip(trees, lines, faults, strict=True)
+        if isinstance(tree, Sentence) and not fault
+    ]
+    return joined, list(filter(None, faults))
 
 
-def _size(leaf: str) -> int:
-    """Any other leaf is a null element, which the text does not have."""
+class _Miscount(InputError):
+    """A line and its tree have different numbers of syllables."""
+
+
+def _syllables(line: Line) -> list[str]:
+    return _SENTENCE_MARK.sub(" ", line.text).split()
+
+
+def _fault(tree: Sentence | InputError, line: Line, text: Path) -> InputError | None:
+    if isinstance(tree, InputError):
+        return tree
+    if line.fault:
+        return InputError(str(text), line.number, line.fault)
+    needed, found = sum(map(syllable_count, tree.words)), len(_syllables(line))
+    cause = f"{found} syllables, where the tree at {tree.source} has {needed}"
+    return None if needed == found else _Miscount(str(text), line.number, cause)
+
+
+def syllable_count(leaf: str) -> int:
+    """The syllables that a placeholder stands for. Any other leaf is a null element, with none."""
     return int(found[1]) if (found := _PLACEHOLDER.fullmatch(leaf)) else 0
 
 
-def _filled(sentence: Sentence, syllables: Sequence[str]) -> Sentence:
+def with_words(sentence: Sentence, syllables: Iterable[str]) -> Sentence:
+    """The tree with the syllables in place of its placeholders, joined by underscores."""
     rest = iter(syllables)
-    words = ("_".join(islice(rest, _size(leaf))) or leaf for leaf in sentence.words)
+    words = ("_".join(islice(rest, syllable_count(leaf))) or leaf for leaf in sentence.words)
     return replace(sentence, words=tuple(words))
