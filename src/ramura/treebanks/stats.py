@@ -1,105 +1,124 @@
-"""A treebank's counts, and checks for the faults that spoil experiments."""
+"""Counting a treebank, and checking it for the faults that spoil experiments."""
 
-import hashlib
-import json
-from collections import Counter
-from collections.abc import Iterable
-from itertools import combinations
-from typing import Any
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any, cast
 
-from ramura.document.sentence import NO_TAG, Sentence, Source, is_tagged
-from ramura.schemes.scheme import Scheme
+from ramura.document.sentence import FEATURES, NO_TAG, Sentence, Source, is_tagged
+from ramura.formats.reader import Paths, Reader
+from ramura.schemes.scheme import Scheme, SchemeLike, load_scheme
+from ramura.treebanks.repeats import find_repeats, text_key
+from ramura.treebanks.stats_result import PossibleTypo, Stats
 from ramura.treebanks.typos import RARE, likely_typos
 
 
+def stats(
+    data: Paths | Iterable[Sentence],
+    *,
+    scheme: SchemeLike | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+) -> Stats:
+    """Count a treebank, and check it for typos, repeats and sentences that files share.
+
+    Args:
+        data: Files or folders, or sentences.
+        scheme: How to clean the sentences first: a built-in name or a TOML file. By default,
+            ``ud`` for CoNLL-U files and for sentences with ``upos`` tags, and otherwise ``penn``.
+        format: The files' format. By default their content decides.
+        encoding: The files' encoding, if it is not UTF-8 or UTF-16.
+        skip_invalid: Count malformed sentences and go on, instead of raising ``InputError``.
+    """
+    items = iter([data] if isinstance(data, str | os.PathLike) else data)
+    first = list(islice(items, 1))
+    if first and not isinstance(first[0], Sentence):
+        paths = cast(Paths, chain(first, items))
+        reader = Reader(paths, format=format, encoding=encoding, skip_invalid=skip_invalid)
+        chosen = reader.scheme(scheme)
+        return replace(_count(reader.cleaned(chosen), chosen), skipped=reader.skipped)
+    is_ud = any(isinstance(one, Sentence) and "upos" in one.tags and not one.tree for one in first)
+    chosen = load_scheme(scheme or ("ud" if is_ud else "penn"))
+    return _count(map(chosen.clean, cast(Iterable[Sentence], chain(first, items))), chosen)
+
+
+def treebank_stats(sentences: Iterable[Sentence], scheme: Scheme) -> dict[str, Any]:
+    """``stats`` as plain data, for sentences that ``scheme`` has already cleaned."""
+    return _count(sentences, scheme).to_dict()
+
+
 class _Inventory:
-    """Counts of names, and where the rare ones stand."""
+    """Counts of names, and the places of the rare ones."""
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
-        self.places: dict[str, list[Source]] = {}
+        self._places: dict[str, list[Source]] = {}
 
     def add(self, names: Iterable[str], source: Source) -> None:
         for name in names:
             self.counts[name] += 1
             if self.counts[name] <= RARE:
-                self.places.setdefault(name, []).append(source)
+                self._places.setdefault(name, []).append(source)
 
-    def typos(self, kind: str) -> list[dict[str, Any]]:
-        return [
-            {
-                "kind": kind,
-                "label": rare,
-                "count": self.counts[rare],
-                "resembles": common,
-                "lines": [str(source) for source in self.places[rare]],
-            }
-            for rare, common in likely_typos(self.counts)
-        ]
+    def ranked(self) -> dict[str, int]:
+        return dict(self.counts.most_common())
+
+    def typos(self, kind: str) -> Iterator[PossibleTypo]:
+        for rare, common in likely_typos(self.counts):
+            yield PossibleTypo(kind, rare, common, self._places[rare])
 
 
-def treebank_stats(sentences: Iterable[Sentence], scheme: Scheme) -> dict[str, Any]:
-    """The record that ``ramura stats --json`` prints, for sentences that ``scheme`` has cleaned."""
+def _count(sentences: Iterable[Sentence], scheme: Scheme) -> Stats:
     labels = _Inventory()
-    columns: dict[str, _Inventory] = {}
-    classes = Counter({"content": 0, "functional": 0, "punctuation": 0})
-    places: dict[bytes, list[Source]] = {}
-    count = words = longest = 0
-    for sentence in sentences:
-        count += 1
-        words += len(sentence.words)
-        longest = max(longest, len(sentence.words))
+    columns: defaultdict[str, _Inventory] = defaultdict(_Inventory)
+    class_tags: Counter[str] = Counter()
+    lemmas: Counter[str] = Counter()
+    relations: Counter[str] = Counter()
+    lengths: Counter[int] = Counter()
+    occurrences: defaultdict[bytes, list[Source]] = defaultdict(list)
+    multiwords = 0
+    for number, sentence in enumerate(sentences, 1):
+        # A sentence that was made in memory has no line, so its number stands in.
+        source = Source(sentence.source.file, sentence.source.line or number)
+        lengths[len(sentence.words)] += 1
+        multiwords += len(sentence.multiwords)
+        lemmas.update(lemma for lemma in sentence.lemmas or () if lemma != NO_TAG)
         if sentence.tree:
-            labels.add((bracket.label for bracket in sentence.tree.brackets), sentence.source)
+            labels.add((bracket.label for bracket in sentence.tree.brackets), source)
+        if sentence.dependencies:
+            relations.update(name for name in sentence.dependencies.relations if name != NO_TAG)
         for name, tags in sentence.tags.items():
-            column = columns.setdefault(name, _Inventory())
-            column.add((tag for tag in tags if is_tagged(name, tag)), sentence.source)
+            columns[name].add((tag for tag in tags if is_tagged(name, tag)), source)
         if sentence.tags:
-            classes.update(map(scheme.word_class, scheme.class_tags(sentence)))
+            class_tags.update(scheme.class_tags(sentence))
         if sentence.words:
-            places.setdefault(_text_key(sentence, scheme), []).append(sentence.source)
-    # Tags that a scheme cuts into categories, and features, differ by a letter on purpose.
-    plain_columns = [
-        name
-        for name in columns
-        if not is_tagged(name, NO_TAG)
-        and not (scheme.category_length and name == scheme.class_column)
-    ]
-    return {
-        "scheme": scheme.name,
-        "sentences": count,
-        "words": words,
-        "longest_sentence": longest,
-        "brackets": labels.counts.total(),
-        "labels": dict(labels.counts.most_common()),
-        "tags": {name: dict(column.counts.most_common()) for name, column in columns.items()},
-        "word_classes": dict(classes),
-        "possible_typos": labels.typos("label")
-        + [typo for name in plain_columns for typo in columns[name].typos(name)],
-        **_repeats([sources for sources in places.values() if len(sources) > 1]),
-    }
-
-
-def _text_key(sentence: Sentence, scheme: Scheme) -> bytes:
-    """The same for the same text, whatever its case, spelling variants and word boundaries."""
-    text = " ".join(map(scheme.spelling.plain, sentence.words)).replace("_", " ").casefold()
-    return hashlib.blake2b(json.dumps(text.split()).encode(), digest_size=12).digest()
-
-
-def _repeats(groups: list[list[Source]]) -> dict[str, Any]:
-    duplicates = []
-    shared: dict[tuple[str, str], list[list[str]]] = {}
-    for sources in groups:
-        by_file: dict[str, list[str]] = {}
-        for source in sources:
-            by_file.setdefault(source.file, []).append(str(source))
-        duplicates += [lines for lines in by_file.values() if len(lines) > 1]
-        for first, second in combinations(by_file, 2):
-            shared.setdefault((first, second), []).append([by_file[first][0], by_file[second][0]])
-    return {
-        "duplicates": duplicates,
-        "shared": [
-            {"files": list(files), "sentences": len(lines), "lines": lines}
-            for files, lines in shared.items()
+            occurrences[text_key(sentence, scheme)].append(source)
+    classes = {"content": 0, "functional": 0, "punctuation": 0}
+    for tag, count in class_tags.items():
+        classes[scheme.word_class(tag)] += count
+    # Features, and tags that a scheme cuts into categories, differ by a letter on purpose.
+    unchecked = {FEATURES, scheme.class_column if scheme.category_length else None}
+    checked = {"label": labels, **columns}
+    duplicates, shared = find_repeats(found for found in occurrences.values() if len(found) > 1)
+    return Stats(
+        scheme=scheme.name,
+        sentences=lengths.total(),
+        empty_sentences=lengths[0],
+        skipped=0,
+        words=sum(length * count for length, count in lengths.items()),
+        longest_sentence=max(lengths, default=0),
+        labels=labels.ranked(),
+        tags={name: column.ranked() for name, column in columns.items()},
+        word_classes=classes,
+        lemmas=dict(lemmas.most_common()),
+        relations=dict(relations.most_common()),
+        multiword_tokens=multiwords,
+        possible_typos=[
+            typo for kind in checked if kind not in unchecked for typo in checked[kind].typos(kind)
         ],
-    }
+        duplicates=duplicates,
+        shared=shared,
+    )
