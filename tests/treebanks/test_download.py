@@ -1,5 +1,6 @@
 import hashlib
 import io
+import sys
 import tarfile
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def test_a_ud_treebank_is_fetched_once_with_its_licence(cli, served):
     served[UD] = 302, {"Location": "/elsewhere"}, b""
     served["/elsewhere"] = 200, {}, archive({"README.md": README, "x-train.conllu": "ș"})
     first = cli("download", "UD_Test-One", "--release", "r2.13")
-    assert "bytes" in first.err  # The progress bar.
+    assert "B/s" in first.err  # The progress bar.
     served.clear()
     for outcome in (first, cli("download", "Test-One", "--release", "2.13")):
         assert (Path(outcome.out.strip()) / "x-train.conllu").read_text("utf-8") == "ș"
@@ -52,7 +53,7 @@ def test_a_ud_treebank_is_fetched_once_with_its_licence(cli, served):
     ("reply", "cause"),
     [
         ((404, {}, b""), "check the name"),
-        ((200, {"Content-Length": 500}, b"short"), "broke off after 5 of 500 bytes"),
+        ((200, {"Content-Length": 500}, b"short"), "broke off"),
         ((200, {}, b"<html>"), "damaged"),
         ((200, {}, archive({"../../outside": "x"})), "lies outside"),
     ],
@@ -93,3 +94,16 @@ def test_the_real_icon_has_the_pinned_checksums(cli, served, shared):
 @pytest.mark.parametrize("call", [["penn"], ["../x-y"], ["UD_A-B", "--release", "../1"]])
 def test_a_name_that_cannot_be_is_a_wrong_call(cli, served, call):
     assert cli("download", *call).code == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have their own cache folders")
+@pytest.mark.parametrize(("variable", "inside"), [("HOME", ".cache"), ("XDG_CACHE_HOME", "")])
+def test_a_cache_from_the_first_release_is_found(
+    cli, served, tmp_path, monkeypatch, variable, inside
+):
+    monkeypatch.delenv("RAMURA_CACHE")
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setenv(variable, str(tmp_path))
+    folder = tmp_path / inside / "ramura/treebanks/icon-2dc73fa"
+    folder.mkdir(parents=True)
+    assert cli("download", "icon").out == f"{folder}\n"

@@ -1,6 +1,5 @@
 """Open treebanks, by name, in a cache."""
 
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from ramura.errors import UsageError
 from ramura.files import whole_folder
 from ramura.settings import Settings, read_toml
+from ramura.storage.cache import cache_folder
 from ramura.treebanks.fetch import fetch, unpack
 
 UD_RELEASE = "2.19"
@@ -34,8 +34,7 @@ class Download(NamedTuple):
 
 
 def default_cache() -> Path:
-    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(os.environ.get("RAMURA_CACHE") or Path(base) / "ramura") / "treebanks"
+    return cache_folder() / "treebanks"
 
 
 def download(name: str, *, release: str | None, cache: Path) -> Download:

@@ -1,57 +1,55 @@
 """Fetching a file over HTTP, and unpacking an archive."""
 
-import hashlib
+import logging
 import os
 import tarfile
 import zlib
-from http.client import HTTPException
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
-from urllib.error import HTTPError
-from urllib.request import urlopen
-
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
 
 from ramura.errors import RamuraError, first_line
 
 _SECONDS = 60
 
 
-def fetch(path: str, target: Path, *, sha256: str | None = None) -> None:
+class NotFoundError(RamuraError):
+    """The server has no such file."""
+
+
+def fetch(path: str, target: Path, *, sha256: str | None = None, progress: bool = True) -> None:
     """``path`` lies on GitHub, or on the server that ``RAMURA_MIRROR`` names."""
+    import pooch
+    import requests
+
     url = f"{os.environ.get('RAMURA_MIRROR', 'https://github.com').rstrip('/')}/{path}"
-    columns = TextColumn("{task.description}"), BarColumn(), DownloadColumn(), TransferSpeedColumn()
-    digest, size = hashlib.sha256(), 0
+    downloader = pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16, timeout=_SECONDS)
+    pooch.get_logger().setLevel(logging.WARNING)
     try:
-        with (
-            urlopen(url, timeout=_SECONDS) as reply,
-            target.open("wb") as file,
-            Progress(*columns, console=Console(stderr=True)) as bar,
-        ):
-            expected = reply.length
-            task = bar.add_task(target.name, total=expected)
-            while block := reply.read(1 << 16):
-                size += file.write(block)
-                digest.update(block)
-                bar.update(task, completed=size)
-    except HTTPError as error:
-        advice = (
-            "check the name, with its capitals, and the release"
-            if error.code == 404
-            else "try again"
-        )
-        raise RamuraError(f"{url} answered {error.code} {error.reason}; {advice}") from None
-    except (OSError, HTTPException, ValueError) as error:
+        pooch.retrieve(url, sha256, target.name, target.parent, downloader=downloader)
+    except requests.HTTPError as error:
+        assert error.response is not None
+        answer = f"{url} answered {error.response.status_code} {error.response.reason}"
+        if error.response.status_code == 404:
+            advice = "check the name, with its capitals, and the release"
+            raise NotFoundError(f"{answer}; {advice}") from None
+        raise RamuraError(f"{answer}; try again") from None
+    except (requests.ConnectionError, requests.Timeout):
+        raise RamuraError(
+            f"cannot fetch {url}: the server does not answer. Check your network connection, or "
+            "set RAMURA_MIRROR to a server that has the same paths"
+        ) from None
+    except requests.exceptions.ChunkedEncodingError:
+        raise RamuraError(f"{url} broke off before its end; try again") from None
+    except requests.RequestException as error:
         raise RamuraError(f"cannot fetch {url}: {first_line(error)}") from None
-    if expected is not None and size != expected:
-        raise RamuraError(f"{url} broke off after {size:,} of {expected:,} bytes; try again")
-    if sha256 and digest.hexdigest() != sha256:
-        raise RamuraError(f"{url} does not have the expected checksum, so it was not kept")
+    except ValueError:
+        raise RamuraError(
+            f"{url} does not have the expected checksum, so it was not kept"
+        ) from None
 
 
 def unpack(archive: Path, folder: Path) -> None:
-    """The plain files under the archive's one top folder. Links are passed over."""
+    """Extract the files under the archive's top folder, without links, and delete the archive."""
     try:
         with tarfile.open(archive) as packed:
             for member in packed:
