@@ -111,6 +111,11 @@ def test_greynir_keeps_spaced_words_and_drops_their_expansions():
     assert (one.tags["xpos"], one.tree.brackets) == (("ao", "no", "grm"), (("NP", 0, 3),))
 
 
+def test_a_greynir_word_may_have_an_expansion_and_no_lemma():
+    one = cleaned("(NP (no (_ ab) (exp_seg a-b)) (so (_ c) (exp_seg c) (lemma d)))", "greynir")
+    assert (one.words, one.tags["xpos"], one.lemmas) == (("ab", "c"), ("no", "so"), ("_", "d"))
+
+
 @pytest.mark.parametrize("scheme", FILES)
 @pytest.mark.parametrize("text", ["Nord-Norge", "bla-bla", "a-b c-d", "bla-bla .", "US$ $5 @me 0"])
 def test_a_prediction_keeps_its_words(scheme, text):

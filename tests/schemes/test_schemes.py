@@ -2,7 +2,7 @@ import pytest
 from support import INPUTS, SAMPLE, read_data
 
 import ramura
-from ramura.schemes.scheme import load_scheme
+from ramura.schemes.scheme import Scheme, load_scheme
 
 
 def test_penn_cuts_labels_and_drops_null_elements():
@@ -26,7 +26,7 @@ def test_niivtb_removes_nodes_inside_words():
     assert read_data(text, scheme="niivtb")[0].tree.brackets == (("NP", 0, 4),)
 
 
-def test_a_scheme_that_does_not_fit_is_doubted(caplog):
+def test_a_scheme_that_does_not_fit_gets_a_warning(caplog):
     list(ramura.read(INPUTS / "null-elements.mrg", scheme="penn"))
     assert "null-elements.mrg:1: some leaves look like null elements" in caplog.text
     assert "try --scheme niivtb" in caplog.text
@@ -49,6 +49,11 @@ def test_multext_categories(tag, category, word_class):
     scheme = load_scheme("multext")
     assert scheme.category(tag) == category
     assert scheme.word_class(tag) == scheme.word_class(category) == word_class
+
+
+def test_a_category_is_its_own_category():
+    scheme = Scheme(name="mine", category_length=2, punctuation_tags="Z.*")
+    assert scheme.category(scheme.category("Zc")) == "PUNCT"
 
 
 def test_a_user_can_write_a_scheme(tmp_path):

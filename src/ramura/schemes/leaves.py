@@ -25,8 +25,10 @@ def keep(sentence: Sentence, kept: Sequence[bool]) -> Sentence:
     )
 
 
-def attach_lemmas(sentence: Sentence, tree: Tree, is_lemma: Sequence[bool]) -> Sentence:
-    """Make each marked leaf the lemma of the word before it. No leaf is removed.
+def attach_lemmas(
+    sentence: Sentence, tree: Tree, is_word: Sequence[bool], is_lemma: Sequence[bool]
+) -> Sentence:
+    """Give each lemma leaf to the word before it. No leaf is removed.
 
     ``(no Hundur (lemma hundur))`` is read as a phrase ``no`` over an untagged word and a leaf. That
     phrase becomes the word's tag.
@@ -34,9 +36,12 @@ def attach_lemmas(sentence: Sentence, tree: Tree, is_lemma: Sequence[bool]) -> S
     lemmas = list(sentence.lemmas or [NO_TAG] * len(sentence.words))
     tags, brackets = list(sentence.column("xpos")), dict(enumerate(tree.brackets))
     innermost = {bracket.start: index for index, bracket in brackets.items()}
-    for word in compress(range(len(tags)), is_lemma[1:]):
-        lemmas[word] = sentence.words[word + 1]
-        if tags[word] == NO_TAG and word in innermost:
+    word = None
+    for at, leaf in enumerate(sentence.words):
+        word = at if is_word[at] else word
+        if word is not None and is_lemma[at]:
+            lemmas[word] = leaf
+        if word == at - 1 and tags[word] == NO_TAG and word in innermost:
             tags[word] = brackets.pop(innermost[word]).label
     return replace(
         sentence,

@@ -109,7 +109,7 @@ class Scheme(Settings):
         is_lemma = [matches(self.lemma_tags, tag) for tag in tags] if self.lemma_tags else []
         kept = self._real_words(sentence, sentence.tree)
         if any(is_lemma):
-            sentence = leaves.attach_lemmas(sentence, sentence.tree, is_lemma)
+            sentence = leaves.attach_lemmas(sentence, sentence.tree, kept, is_lemma)
         sentence = leaves.keep(sentence, kept)
         if self.lemma_separator and leaves.holds_lemmas(sentence, self.lemma_separator, has_id):
             sentence = leaves.split_lemmas(sentence, self.lemma_separator)
@@ -151,7 +151,7 @@ class Scheme(Settings):
         return Tree(tuple(kept), tree.wrapper)
 
     def category(self, tag: str) -> str:
-        if matches(self.punctuation_tags, tag):
+        if tag == self.punctuation_category or matches(self.punctuation_tags, tag):
             return self.punctuation_category
         return tag[: self.category_length or None]
 
