@@ -1,4 +1,4 @@
-"""Commands that get treebanks."""
+"""Commands that get treebanks, and build models from them."""
 
 import logging
 from pathlib import Path
@@ -7,18 +7,71 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ramura.cli import options
+from ramura.cli.display import print_result
 from ramura.errors import RamuraError
+from ramura.settings import parse_assignments
 
 log = logging.getLogger(__name__)
+
+Release = Annotated[
+    str | None, Option(metavar="TAG", help="A UD release, such as 2.13. By default 2.19.")
+]
+
+
+def build(
+    name: Annotated[
+        str, Argument(metavar="NAME", help="vi, id, ro, fr, or any UD treebank: UD_English-EWT.")
+    ],
+    recipe: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="Train with this, and not the usual recipe.")
+    ] = None,
+    encoder: Annotated[
+        str | None, Option(metavar="ID|DIR", help="A Hugging Face encoder, for the recipe's.")
+    ] = None,
+    assignments: options.Set = None,
+    release: Release = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Start afresh, and replace the model of this name.")
+    ] = False,
+    json: options.Json = False,
+) -> None:
+    """Download an open treebank, train a model on it, and keep it under NAME."""
+    from ramura.building import run
+
+    built = run.build(
+        name,
+        recipe=recipe,
+        encoder=encoder,
+        settings=parse_assignments(assignments or []),
+        release=release,
+        overwrite=overwrite,
+    )
+    print_result(built, json)
+
+
+def models(
+    remove: Annotated[
+        list[str] | None,
+        Option("--remove", metavar="NAME", help="Delete this built model; can be repeated."),
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """List the models that `build` has made or can make, or remove some."""
+    from ramura.building.listing import list_models, remove_models
+
+    remove_models(remove or [])
+    print_result(list_models(), json)
 
 
 def download(
     name: Annotated[
-        str, Argument(metavar="NAME", help="icon, niivtb, or a UD treebank: UD_Romanian-RRT.")
+        str,
+        Argument(
+            metavar="NAME",
+            help="icon, niivtb, rrt, sequoia, vi-niivtb, vtb, or any UD treebank: UD_Romanian-RRT.",
+        ),
     ],
-    release: Annotated[
-        str | None, Option(metavar="TAG", help="A UD release, such as 2.13. By default 2.19.")
-    ] = None,
+    release: Release = None,
     cache: Annotated[
         Path | None, Option(metavar="DIR", help="By default ~/.cache/ramura/treebanks.")
     ] = None,
@@ -26,8 +79,7 @@ def download(
     """Fetch an open treebank, and print its folder."""
     from ramura.treebanks import download
 
-    found = download.download(name, release=release, cache=cache or download.default_cache())
-    log.info("Licence: %s\nCredit: %s", found.licence, found.credit)
+    found = download.download(name, release=release, cache=cache)
     if found.advice:
         log.info("%s", found.advice)
     print(found.folder)
@@ -59,4 +111,4 @@ def join(
         )
 
 
-COMMANDS = [download, join]
+COMMANDS = [build, models, download, join]

@@ -1,21 +1,24 @@
-"""Model folders that are published on the Hugging Face Hub."""
+"""From a model's name to its folder: a path, a built model, or one on the Hugging Face Hub."""
 
 import os
 import re
 from pathlib import Path
 
 from ramura.errors import InputError, first_line
-from ramura.storage import store
+from ramura.storage import built, store
 
 _HUB_ID = re.compile(r"(?P<repository>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(@(?P<revision>[\w./-]+))?")
 
 
 def model_folder(model: str | os.PathLike[str]) -> Path:
-    """The folder itself, or the cached copy of ``owner/name`` or ``owner/name@revision``.
+    """The folder for a path, a name from ``ramura build``, or a Hub id.
 
-    Where ``owner`` is a local folder, the name is a path, however mistaken, and goes nowhere.
+    A Hub id is ``owner/name`` or ``owner/name@revision``, and gives the cached copy. A local folder
+    always wins: where ``owner`` is one, the id is taken for a path, and is not sent to the Hub.
     """
     path = Path(model)
+    if not path.is_dir() and (folder := built.find(os.fspath(model))):
+        return folder
     named = _HUB_ID.fullmatch(path.as_posix())
     if not named or os.path.lexists(named["owner"]) or os.fspath(model).startswith("."):
         return path

@@ -6,6 +6,7 @@ import tarfile
 import zlib
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
+from typing import cast
 
 from ramura.errors import RamuraError, first_line
 
@@ -27,9 +28,9 @@ def fetch(path: str, target: Path, *, sha256: str | None = None, progress: bool 
     try:
         pooch.retrieve(url, sha256, target.name, target.parent, downloader=downloader)
     except requests.HTTPError as error:
-        assert error.response is not None
-        answer = f"{url} answered {error.response.status_code} {error.response.reason}"
-        if error.response.status_code == 404:
+        reply = cast(requests.Response, error.response)
+        answer = f"{url} answered {reply.status_code} {reply.reason}"
+        if reply.status_code == 404:
             advice = "check the name, with its capitals, and the release"
             raise NotFoundError(f"{answer}; {advice}") from None
         raise RamuraError(f"{answer}; try again") from None

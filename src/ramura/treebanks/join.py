@@ -14,7 +14,7 @@ from ramura.formats.reader import expand
 from ramura.formats.writer import write_sentences
 from ramura.text.lines import Line, read_lines
 
-_PLACEHOLDER = re.compile(r"([1-9][0-9]{0,3})_SYLLABLE_WORD")
+PLACEHOLDER = re.compile(r"([1-9][0-9]{0,3})_SYLLABLE_WORD")
 _SENTENCE_MARK = re.compile(r"</?s(\s[^<>]*)?>")
 _SPLIT = re.compile(r"(Train|Dev|Test)_")
 
@@ -115,7 +115,7 @@ def _fault(tree: Sentence | InputError, line: Line, text: Path) -> InputError | 
 
 def syllable_count(leaf: str) -> int:
     """The syllables that a placeholder stands for. Any other leaf is a null element, with none."""
-    return int(found[1]) if (found := _PLACEHOLDER.fullmatch(leaf)) else 0
+    return int(found[1]) if (found := PLACEHOLDER.fullmatch(leaf)) else 0
 
 
 def with_words(sentence: Sentence, syllables: Iterable[str]) -> Sentence:

@@ -1,0 +1,1 @@
+"""From an open treebank to a named model, with one call."""
