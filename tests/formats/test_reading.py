@@ -263,6 +263,16 @@ def test_a_bad_byte_costs_one_whole_tree():
     assert read_data(data, skip_invalid=True) == [tree(GOOD[0])]
 
 
+def test_a_reader_takes_sentences_or_another_reader():
+    sentences = read_data(TREES)
+    reader = Reader.of_predictions(iter(sentences), encoding="cp1250")
+    assert (reader.files, reader.name, reader.format) == ([], "<sentences>", "brackets")
+    assert list(reader) == sentences
+    assert Reader(ramura.read(INPUTS / "multiword.conllu")).scheme(None).name == "ud"
+    inner = Reader(INPUTS / "unclosed.mrg", skip_invalid=True)
+    assert (len(list(Reader(inner))), inner.skipped) == (2, 1)
+
+
 def test_a_folder_has_one_format(tmp_path):
     (tmp_path / "a.mrg").write_text("\n")
     (tmp_path / "b.mrg").write_text(GOOD[0])

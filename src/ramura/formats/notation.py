@@ -17,9 +17,10 @@ WRAPPERS = {"", "TOP", "ROOT", "VROOT", "S1"}
 _TOKEN = re.compile(r"[()]|[^() \t]+")
 _TOKEN_WITH_ESCAPES = re.compile(r"[()]|(?:\\[()]|[^() \t])+")
 # In ``(noun dogs (lemma dog))``, the word is read as a leaf with no tag, beside a leaf ``lemma``.
-# A scheme makes one word of them.
-_LEMMA_NODE = "lemma"
+# A scheme makes one word of them. Only these labels may follow a word in this way.
+_WORD_NOTES = {"lemma", "exp_seg", "exp_abbrev"}
 _METADATA_NODE = "META"
+_WORD_AFTER_BRACKET = re.compile(r"\) ?[^() ]")
 _SPACE_RUN = re.compile(r"(?<= ) ")
 _LABEL_UNSAFE = re.compile(r"[ ()]")
 
@@ -60,6 +61,47 @@ def _without_leaf_brackets(tokens: list[tuple[int, str]]) -> list[tuple[int, str
     return [token for at, token in enumerate(tokens) if at not in dropped]
 
 
+def _parse_plain_tree(lines: Sequence[Line], file: str) -> Sentence | None:
+    """The usual case, read faster: one sound tree with no escapes. Otherwise ``None``."""
+    text = " ".join([line.text for line in lines]).replace("\t", " ")
+    if not text.isprintable() or "\\" in text or not lines[0].text.strip():
+        return None
+    if "  " in text:
+        text = " ".join(text.split())
+    before, *pieces = text.replace(" )", ")").split("(")
+    if before.strip() or len(pieces) >= MAX_DEPTH or _WORD_AFTER_BRACKET.search(text):
+        return None
+    opened: list[tuple[int, str, int]] = []
+    words: list[str] = []
+    tags: list[str] = []
+    slots: list[Bracket | None] = []
+    for piece in pieces:  # Either "LABEL ", or "TAG word" and the brackets that close after it.
+        if words and not opened:
+            return None
+        if ")" not in piece:
+            if " " in (label := piece.strip()):
+                return None
+            opened.append((len(slots), label, len(words)))
+            slots.append(None)
+            continue
+        tag, _, word = piece.rstrip(") ").partition(" ")
+        if not (tag and word):
+            return None
+        tags.append(tag)
+        words.append(word)
+        if "))" in piece:
+            for _extra in range(piece.count(")") - 1):
+                if not opened:
+                    return None
+                slot, label, start = opened.pop()
+                slots[slot] = Bracket(label, start, len(words))
+    if opened or not words:
+        return None
+    if "RB-" in text:
+        words = list(map(_read_word, words))
+    return assemble(words, tags, slots, Source(file, lines[0].number))
+
+
 def parse_trees(
     lines: Sequence[Line], file: str, *, bracketed_leaves: bool = False
 ) -> Iterator[Sentence]:
@@ -67,6 +109,9 @@ def parse_trees(
 
     With ``bracketed_leaves``, each word stands in brackets of its own: ``(NN (buku))``.
     """
+    if lines and not bracketed_leaves and (sentence := _parse_plain_tree(lines, file)):
+        yield sentence
+        return
     tokens = _without_leaf_brackets(_tokens(lines)) if bracketed_leaves else _tokens(lines)
     stack: list[_Node] = []
     words: list[str] = []
@@ -77,7 +122,7 @@ def parse_trees(
             if stack and not stack[-1].has_children:
                 stack[-1].has_children = True
                 if parts := [atom for atom in stack[-1].atoms[1:] if not atom.isspace()]:
-                    if [label for _, label in tokens[at + 1 : at + 2]] != [_LEMMA_NODE]:
+                    if not any(label in _WORD_NOTES for _, label in tokens[at + 1 : at + 2]):
                         raise InputError(file, number, _untagged(parts[0]))
                     tags.append(NO_TAG)
                     words.append(_read_word(" ".join(parts)))
@@ -138,7 +183,7 @@ def assemble(
     if not all(bracket.label for bracket in brackets[outer:]):
         raise source.error("a bracket inside the tree has no label")
     tree = Tree(tuple(brackets[outer:]), brackets[0].label if outer else None)
-    tagged = any(tag != NO_TAG for tag in tags)
+    tagged = tags.count(NO_TAG) < len(tags)
     return Sentence(tuple(words), {"xpos": tuple(tags)} if tagged else {}, tree, source)
 
 
@@ -160,7 +205,7 @@ def format_tree(sentence: Sentence) -> str:
     """The sentence on one line. With no tree, its tagged words stand directly under ``TOP``."""
     tree, tags, length = sentence.tree or Tree(), sentence.main_tags(), len(sentence.words)
     parts = []
-    innermost_ends = {start: end for _, start, end in tree.brackets} if _LEMMA_NODE in tags else {}
+    innermost_ends = {start: end for _, start, end in tree.brackets} if NO_TAG in tags else {}
     for event, index in tree.walk(length):
         if event == "open":
             parts.append(f" ({escape(tree.brackets[index].label, _LABEL_UNSAFE)}")
@@ -170,7 +215,7 @@ def format_tree(sentence: Sentence) -> str:
             next_is_sister = (
                 innermost_ends.get(index, 0) > index + 1 and index + 1 not in innermost_ends
             )
-            has_lemma_node = next_is_sister and (tag, tags[index + 1]) == (NO_TAG, _LEMMA_NODE)
+            has_lemma_node = next_is_sister and tag == NO_TAG and tags[index + 1] in _WORD_NOTES
             parts.append(f" {word}" if has_lemma_node else f" ({tag} {word})")
         else:
             parts.append(")")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile, islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ramura.document.sentence import Sentence
 from ramura.errors import InputError
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
+Data = Paths | Iterable[Sentence]
 
 Item = TypeVar("Item")
 
@@ -61,6 +62,15 @@ def expand(paths: Paths) -> list[str]:
     return files
 
 
+def _paths_or_sentences(data: Data) -> tuple[list[PathLike], Sentence | None, Iterable[Sentence]]:
+    """Paths, or else the first sentence and all the sentences, which are still not consumed."""
+    items: Iterator[Any] = iter([data] if isinstance(data, str | os.PathLike) else data)
+    first = list(islice(items, 1))
+    if first and isinstance(first[0], Sentence):
+        return [], first[0], chain(first, items)
+    return [*first, *items], None, ()
+
+
 def _recognised(head: Head) -> str:
     return next(name for name, format in FORMATS.items() if format.recognise(head))
 
@@ -69,7 +79,8 @@ class Reader:
     """One pass over the sentences of some files. ``format`` is that of the first with content.
 
     Args:
-        paths: Files, folders, or ``-`` for standard input.
+        paths: Files, folders, or ``-`` for standard input. Or sentences, which are passed on as
+            they are. Or another reader, which this one then stands for, with that one's options.
         format: The files' format. By default, each file's content decides. With ``-unchecked``
             after the name, heads need not form a tree.
         encoding: The files' encoding, if it is not a UTF.
@@ -82,7 +93,7 @@ class Reader:
 
     def __init__(
         self,
-        paths: Paths,
+        paths: Data,
         *,
         format: str | None = None,
         encoding: str | None = None,
@@ -90,7 +101,10 @@ class Reader:
         segmenting: bool = False,
         expect_prose: bool = False,
     ) -> None:
-        given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        if isinstance(paths, Reader):
+            self.__dict__ = paths.__dict__
+            return
+        given, sample, self._sentences = _paths_or_sentences(paths)
         self.files = expand(given)
         self.skipped = 0
         self._named = {os.fspath(path) for path in given}
@@ -104,25 +118,27 @@ class Reader:
         self._opened = filter(None, map(self._open, self.files))
         self._first = next(self._opened, None)
         self.format = self._first[1] if self._first else self._asked_format or "tokens"
+        self.name = display_name(self.files[0]) if self.files else "<no file>"
+        if sample:  # The format that such sentences would come from, for its default scheme.
+            self.format = "conllu" if "upos" in sample.tags and not sample.tree else "brackets"
+            self.name = "<sentences>"
 
     @classmethod
     def of_predictions(
-        cls, paths: Paths, *, format: str | None = None, encoding: str | None = None
+        cls, paths: Data, *, format: str | None = None, encoding: str | None = None
     ) -> "Reader":
         """A reader for any tool's predictions.
 
         A failed parse is a sentence with no words, and heads need not form a tree. ``encoding`` is
         ignored if the files are valid UTF-8, as Ramura's are even when the gold file is not.
         """
-        if encoding and all(map(is_utf8, expand(paths))):
-            encoding = None
+        if encoding and not isinstance(paths, Reader):
+            given, _, sentences = _paths_or_sentences(paths)
+            paths = given or sentences
+            encoding = None if all(map(is_utf8, expand(given))) else encoding
         reader = cls(paths, format=format, encoding=encoding)
         reader._predictions = reader._any_heads = True
         return reader
-
-    @property
-    def name(self) -> str:
-        return display_name(self.files[0]) if self.files else "<no file>"
 
     def _open(self, file: str) -> tuple[str, str, Iterator[Line]] | None:
         """The file with its format and lines, unless it is blank."""
@@ -203,7 +219,8 @@ class Reader:
 
     def _items(
         self, read: Callable[[str, Iterator[Line], str], Iterable[Item | InputError]]
-    ) -> Iterator[Item]:
+    ) -> Iterator[Item | Sentence]:
+        yield from self._sentences
         any_valid = False
         for file, format, lines in chain([self._first] if self._first else [], self._opened):
             self._announce(file, format)

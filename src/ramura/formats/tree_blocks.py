@@ -38,6 +38,8 @@ def _opener(line: Line) -> str | None:
 
 
 def _without_markup(line: Line) -> Line:
+    if line.text.endswith(")") and "<s" not in line.text:
+        return line
     text = _MARKUP_BEFORE.sub("", line.text).rstrip()
     if text.endswith("</s>") and text[:-4].rstrip().endswith(")"):
         text = text[:-4]

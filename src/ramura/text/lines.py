@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple
 
 from ramura.errors import InputError, UsageError
@@ -72,8 +72,11 @@ def _opened(path: str, encoding: str | None) -> Iterator[io.TextIOWrapper]:
             raise InputError(display_name(path), 1, cause)
         encoding = codecs.lookup(_encoding(head, encoding)).name
         decoded = io.TextIOWrapper(stream, encoding, errors="ramura.mark", newline="")
-        stack.callback(decoded.detach)
-        yield decoded
+        try:
+            yield decoded
+        finally:
+            with suppress(ValueError):  # The garbage collector may have closed the file first.
+                decoded.detach()  # Or else standard input would be closed with it.
 
 
 def is_utf8(path: str) -> bool:
