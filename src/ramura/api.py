@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, cast
 
@@ -81,10 +80,7 @@ def score(
         raise UsageError(f"tags must be 'whole' or 'category', not {tags!r}")
     if prm and scheme is None and tags == "category":
         raise UsageError("categories come from a scheme, so name one")
-    truths, answers = (
-        _open(gold),
-        _open(predicted, partial(Reader.of_predictions, format=None, encoding=None)),
-    )
+    truths, answers = _open(gold), _open(predicted, Reader.of_predictions)
     chosen = None
     if scheme is not None or prm is None:
         chosen = (

@@ -2,6 +2,7 @@
 
 import io
 import random
+from dataclasses import replace
 
 import pytest
 from support import read_data
@@ -201,6 +202,16 @@ def test_the_command_matches_other_words_only_when_asked(cli, tmp_path):
     assert (refused.code, "ramura score --raw" in refused.err) == (1, True)
     printed = cli("score", tmp_path / "gold", tmp_path / "other", "--raw").out
     assert {"F1 of words 40.00", "LAS 0.00"} <= {" ".join(s.split()) for s in printed.splitlines()}
+
+
+@pytest.mark.parametrize("format", ["conllu", "jsonl"])
+@pytest.mark.parametrize("raw", [False, True])
+def test_copied_layers_are_not_scored_from_a_file(tmp_path, format, raw):
+    (gold,) = read_data(f"{row(1, 'a', 2)}{row(2, 'b', 0)}\n", format="conllu")
+    marked = replace(gold, extras={**gold.extras, "copied": ("lemmas", "dependencies")})
+    ramura.write([marked], tmp_path / "predicted", format=format)
+    scores = ramura.score([gold], tmp_path / "predicted", raw=raw)
+    assert (scores.lemmas, scores.dependencies, scores.tags["upos"].accuracy) == (None, None, 100)
 
 
 def test_another_text_is_an_error_that_shows_where():

@@ -5,15 +5,13 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ramura.document.sentence import Sentence
+from ramura.formats.base import COPIED
 from ramura.scoring import metrics
 from ramura.scoring.totals import Scores
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
 
 log = logging.getLogger(__name__)
-
-# The key of ``Sentence.extras`` that names the layers which ``predict`` copied from its input.
-COPIED = "copied"
 
 
 class Tally:
