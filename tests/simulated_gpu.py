@@ -1,0 +1,134 @@
+"""A CUDA device that is simulated on the CPU, so that device faults show with no GPU.
+
+A tensor is "on the GPU" if its storage is marked so. It then reports the device ``cuda:0``, and as
+on a real GPU it cannot be mixed with host tensors or read by numpy. Mixed precision runs as the
+CPU's own. Not simulated: Triton's kernels, CUDA's own kernels, and checks in the backward pass.
+"""
+
+import socket
+import threading
+from contextlib import contextmanager
+
+import pytest
+import torch
+from accelerate.state import AcceleratorState, PartialState
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves
+
+GPU = torch.device("cuda", 0)
+
+_DEVICE_PROPERTIES = {
+    Tensor.device.__get__: GPU,
+    Tensor.is_cuda.__get__: True,
+    Tensor.is_cpu.__get__: False,
+}
+_CUDA_ANSWERS = {
+    "is_available": True,
+    "is_bf16_supported": True,
+    "device_count": 1,
+    "current_device": 0,
+    "set_device": None,
+    "get_device_capability": (9, 0),
+    "is_current_stream_capturing": False,
+}
+
+
+def _tensors(value):
+    return [leaf for leaf in tree_leaves(value) if isinstance(leaf, Tensor)]
+
+
+def _on_gpu(tensor):
+    return getattr(tensor.untyped_storage(), "on_gpu", False)
+
+
+def _mark(result):
+    for tensor in _tensors(result):
+        tensor.untyped_storage().on_gpu = True
+    return result
+
+
+def _move(tensor, to_gpu):
+    if _on_gpu(tensor) == to_gpu:
+        return tensor
+    return _mark(tensor.clone()) if to_gpu else tensor.clone()
+
+
+class _Dispatcher(TorchFunctionMode):
+    """Sees each call into torch, and runs it on the CPU under CUDA's rules."""
+
+    def __init__(self, calls):
+        super().__init__()
+        self._calls = calls
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        kwargs, name = kwargs or {}, getattr(function, "__name__", "")
+        if function in _DEVICE_PROPERTIES and _on_gpu(args[0]):
+            return _DEVICE_PROPERTIES[function]
+        if name in ("device", "_parse_to", "__set__", "_has_compatible_shallow_copy_type", "copy_"):
+            return function(*args, **kwargs)
+        if name in ("cpu", "cuda"):
+            return _move(args[0], name == "cuda")
+        if name == "to":
+            return self._to(*args, **kwargs)
+        if kwargs.get("device") is not None and torch.device(kwargs["device"]).type != "meta":
+            made = function(*args, **kwargs | {"device": "cpu"})
+            return _move(made, torch.device(kwargs["device"]).type == "cuda")
+        given = _tensors([args, kwargs])
+        if not any(map(_on_gpu, given)):
+            return function(*args, **kwargs)
+        if name in ("numpy", "__array__"):
+            raise TypeError("numpy cannot read a tensor that is on the GPU")
+        if name in ("__getitem__", "__setitem__") and _on_gpu(args[0]):
+            given = _tensors(args[2:])  # Indices may stay on the host.
+        if any(tensor.ndim and not _on_gpu(tensor) for tensor in given):
+            raise RuntimeError(f"{name} was given tensors on both the GPU and the host")
+        self._calls.append(name)
+        return _mark(function(*args, **kwargs))
+
+    def _to(self, tensor, *args, copy=False, **kwargs):
+        device, dtype, *_ = torch._C._nn._parse_to(*args, **kwargs)
+        if args and isinstance(args[0], Tensor):
+            to_gpu = _on_gpu(args[0])
+        else:
+            to_gpu = _on_gpu(tensor) if device is None else device.type == "cuda"
+        converted = tensor.to(dtype or tensor.dtype, copy=copy)
+        return _move(_mark(converted) if _on_gpu(tensor) else converted, to_gpu)
+
+
+@contextmanager
+def simulated_gpu():
+    """Gives a list of the torch functions that ran on the GPU. Using the network is an error."""
+    calls, hosts = [], []
+    run_thread, start_autocast = threading.Thread.run, torch.autocast.__init__
+
+    def run_with_gpu(thread):
+        with _Dispatcher(calls):
+            run_thread(thread)
+
+    def autocast_on_cpu(self, device_type, *args, **kwargs):
+        start_autocast(self, "cpu", *args, **kwargs)
+
+    def no_triton(_):
+        raise RuntimeError("Triton's interpreter would take minutes, so the chart is to use torch")
+
+    def refuse(host, *_, **__):
+        hosts.append(host)
+        raise OSError("this machine is offline")
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name, answer in _CUDA_ANSWERS.items():
+            patch.setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)
+        patch.setattr(PartialState, "default_device", GPU)
+        patch.setattr(torch.backends.cudnn, "is_acceptable", lambda _: False)
+        patch.setattr(torch.cuda, "device_of", no_triton)
+        patch.setattr(threading.Thread, "run", run_with_gpu)
+        patch.setattr(torch.autocast, "__init__", autocast_on_cpu)
+        patch.setattr(socket, "getaddrinfo", refuse)
+        AcceleratorState._reset_state(reset_partial_state=True)
+        try:
+            with _Dispatcher(calls):
+                yield calls
+        finally:
+            AcceleratorState._reset_state(reset_partial_state=True)
+    assert not hosts, f"tried to reach {hosts}"

@@ -1,0 +1,88 @@
+"""The GPU path, on a simulated GPU."""
+
+import pytest
+import torch
+from accelerate import Accelerator
+from simulated_gpu import simulated_gpu
+from support import SAMPLE, train_tiny
+
+import ramura
+from ramura.training.engine import distributed, optimizer
+from ramura.training.engine.settings import Optimization
+
+WORDS = [["Tôi", "thích", "cà_phê", "."], ["Mẹ", "nấu", "cơm"]]
+ATTENTION = {"attention_width": 16, "attention_heads": 2, "attention_feed_forward": 16}
+
+
+def test_the_simulation_has_the_rules_of_a_gpu():
+    with simulated_gpu():
+        there, here = torch.ones(2, device="cuda"), torch.ones(2)
+        assert (there * 2)[:1].device.type == here.to(there).device.type == "cuda"
+        assert there.cpu().numpy().tolist() == [1, 1]
+        with pytest.raises(RuntimeError, match="both the GPU and the host"):
+            there + here
+        with pytest.raises(TypeError, match="numpy"):
+            there.numpy()
+
+
+@pytest.mark.parametrize(
+    ("recipe", "settings"), [("fast", {"segment_words": 200}), ("tran2020", ATTENTION)]
+)
+def test_training_resuming_and_predicting_offline(tmp_path, encoder, recipe, settings):
+    data = tmp_path / "a.mrg"
+    trees = (SAMPLE / "dev.mrg").read_text("utf-8").replace("(S (NP ", "(S (NP-SUB ")
+    data.write_text(trees, "utf-8")
+    options = {"data": data, "recipe": recipe, "settings": settings}
+    wanted = {"confidence": True, "function_tags": recipe == "fast"}
+    with simulated_gpu() as calls:
+        train_tiny(tmp_path / "m", encoder, epochs=1, **options)
+        train_tiny(tmp_path / "m", encoder, epochs=2, resume=True, **options)
+        assert "backward" in calls
+        calls.clear()
+        model = ramura.load(tmp_path / "m")
+        assert [list(one.words) for one in model.predict(WORDS) if one.tree] == WORDS
+        on_gpu = list(model.predict(WORDS, **wanted))
+        if model.segments:
+            words = [word for one in model("Mẹ nấu cơm.") for word in one.words]
+            assert "".join(words).replace("_", "").replace(" ", "") == "Mẹnấucơm."
+        assert "linear" in calls
+    on_cpu = ramura.load(tmp_path / "m", device="cpu").predict(WORDS, **wanted)
+    for ours, theirs in zip(on_gpu, on_cpu, strict=True):
+        expected = theirs.confidence.tags["xpos"]
+        assert ours.confidence.tags["xpos"] == pytest.approx(expected, abs=0.05)
+
+
+def test_pretraining_offline(cli, tmp_path, encoder):
+    with simulated_gpu() as calls:
+        arguments = ["--encoder", encoder, "--epochs", 1, "--out", tmp_path / "bert"]
+        assert cli("pretrain", SAMPLE / "dev.mrg", *arguments).code == 0
+    assert "backward" in calls
+
+
+class Rates(Optimization):
+    rate: float = 0.1
+
+
+@pytest.mark.parametrize("other_ranks_have_gradients", [True, False])
+def test_a_rank_with_an_empty_share_steps_in_float16(monkeypatch, other_ranks_have_gradients):
+    accelerator = Accelerator(cpu=True)
+    accelerator.scaler = torch.amp.GradScaler("cpu")
+
+    def all_reduce(parameters, loss):
+        for parameter in parameters if other_ranks_have_gradients else ():
+            parameter.grad = torch.full_like(parameter, accelerator.scaler.get_scale())
+        return loss
+
+    monkeypatch.setattr(optimizer, "_accelerator", lambda: accelerator)
+    monkeypatch.setattr(distributed, "all_reduce_gradients", all_reduce)
+    layer = torch.nn.Linear(1, 1)
+    weight, bias = layer.weight.item(), layer.bias.item()
+    halve_bias = {"weight": 1.0, "bias": 0.5}.__getitem__
+    optimizer.Optimizer(layer, Rates(), lambda _: "rate", halve_bias).step(
+        [], number=0, rate_factor=1
+    )
+    # Adam's first step is as long as the rate.
+    expected = (0.1, 0.05) if other_ranks_have_gradients else (0, 0)
+    assert (weight - layer.weight.item(), bias - layer.bias.item()) == pytest.approx(
+        expected, abs=1e-5
+    )
