@@ -1,12 +1,12 @@
 """The public functions that join several packages."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
-from typing import TYPE_CHECKING, cast
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from ramura.document.sentence import Sentence
 from ramura.errors import UsageError
+from ramura.formats.reader import Data as Data
 from ramura.formats.reader import PathLike, Paths, Reader
 from ramura.formats.writer import write_sentences
 from ramura.schemes.scheme import Scheme, SchemeLike, TagLevel, load_scheme
@@ -18,8 +18,6 @@ from ramura.tasks.base.convention import Convention
 
 if TYPE_CHECKING:
     from ramura.runtime.pipeline import Pipeline
-
-Data = Paths | Iterable[Sentence]
 
 
 def read(
@@ -80,16 +78,14 @@ def score(
         raise UsageError(f"tags must be 'whole' or 'category', not {tags!r}")
     if prm and scheme is None and tags == "category":
         raise UsageError("categories come from a scheme, so name one")
-    truths, answers = _open(gold), _open(predicted, Reader.of_predictions)
-    chosen = None
-    if scheme is not None or prm is None:
-        chosen = (
-            truths.scheme(scheme) if isinstance(truths, Reader) else load_scheme(scheme or "penn")
-        )
-        truths, answers = _clean(truths, chosen), map(chosen.clean, answers)
-        if raw:
-            return score_same_text(truths, answers, scheme=chosen, level=tags)
-    return score_sentences(truths, answers, scheme=chosen, convention=convention, level=tags)
+    reader, answers = Reader(gold), Reader.of_predictions(predicted)
+    if prm and scheme is None:
+        return score_sentences(reader, answers, scheme=None, convention=convention)
+    chosen = reader.scheme(scheme)
+    cleaned = reader.cleaned(chosen), map(chosen.clean, answers)
+    if raw:
+        return score_same_text(*cleaned, scheme=chosen, level=tags)
+    return score_sentences(*cleaned, scheme=chosen, convention=convention, level=tags)
 
 
 def evaluate(
@@ -111,9 +107,9 @@ def evaluate(
     from ramura.runtime.loading import load
 
     convention = _convention(prm, raw)
-    truths = _open(gold)
+    reader = Reader(gold)
     pipeline = load(model) if isinstance(model, os.PathLike | Sequence) else model
-    cleaned = _clean(truths, pipeline._scheme)
+    cleaned = reader.cleaned(pipeline._scheme)
     return evaluate_raw(pipeline, cleaned) if raw else evaluate_words(pipeline, cleaned, convention)
 
 
@@ -123,21 +119,9 @@ def _convention(prm: PathLike | None, raw: bool) -> Convention | None:
     return read_parameters(prm) if prm else None
 
 
-def _open(data: Data, reader: Callable[[Paths], Reader] = Reader) -> Iterable[Sentence]:
-    if isinstance(data, Reader):
-        return data
-    if isinstance(data, str | os.PathLike):
-        return reader(data)
-    items = iter(data)
-    first = next(items, None)
-    if first is None:
-        return ()
-    if isinstance(first, Sentence):
-        return cast(Iterable[Sentence], chain([first], items))
-    return reader(cast(Paths, [first, *items]))
+def _open(data: Data) -> Reader:
+    return Reader(data)
 
 
 def _clean(sentences: Iterable[Sentence], scheme: Scheme) -> Iterable[Sentence]:
-    if isinstance(sentences, Reader):
-        return sentences.cleaned(scheme)
-    return map(scheme.clean, sentences)
+    return Reader(sentences).cleaned(scheme)
