@@ -53,6 +53,12 @@ def labelled(accepts: Callable[[str], object]) -> Condition:
     return _tested(lambda nodes, node: label_test(nodes.labels[node]), label_test)
 
 
+def one_of(labels: Iterable[str]) -> Condition:
+    """As ``labelled``, but faster, for labels that ``as_searched`` gives for no other spelling."""
+    wanted = frozenset(labels)
+    return _tested(lambda nodes, node: nodes.labels[node] in wanted, wanted.__contains__)
+
+
 def related(relation: Relation, target: Condition) -> Condition:
     """Some node that the relation leads to matches ``target``."""
     if not (matches := target.test):

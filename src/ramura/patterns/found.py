@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from ramura.api import Data, _clean, _open
 from ramura.errors import UsageError
+from ramura.formats.reader import Data, Reader
 from ramura.patterns.matches import Match, Pattern
 from ramura.results import Cell, Result, Table
 from ramura.schemes.scheme import SchemeLike, load_scheme
@@ -83,6 +83,6 @@ def search(
     """
     if limit is not None and limit < 0:
         raise UsageError(f"limit cannot be negative, and is {limit}")
-    compiled, sentences = Pattern(pattern), _open(data)
-    found = compiled.find(sentences if scheme is None else _clean(sentences, load_scheme(scheme)))
+    compiled, reader = Pattern(pattern), Reader(data)
+    found = compiled.find(reader if scheme is None else reader.cleaned(load_scheme(scheme)))
     return Matches(pattern, tuple(islice(found, limit)), compiled.names)

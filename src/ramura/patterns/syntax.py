@@ -28,6 +28,7 @@ _MAX_NESTING = 50
 _NAME = r"\w+"
 _LITERAL = r"""[^][\s;:.,&|<>(){}$!@%'^="/~][^][\s;:.,&|<>(){}$!@%'^=]*"""
 _OPERATOR = r"==|<=|<\.\.\.|[<>.,]\+(?=\()|[$%][.,+-]*|[<>]+(?:-?[0-9]+|[-,'`:#])?|[.,]+"
+_PLAIN_LABELS = re.compile(r"[A-Za-z0-9]+(\|[A-Za-z0-9]+)*")
 _RELATION_START = rf"[!?]?\s*(?:\[|{_OPERATOR})"
 
 
@@ -177,7 +178,8 @@ class _Parser:
         return all_of(parts)
 
     def _labels(self) -> Condition:
-        macros, tests, basic = [], [], False
+        self._peek("")
+        macros, tests, basic, start = [], [], False, self._at
         while True:
             if (use := self._peek(rf"@({_LITERAL})")) and use[1] in self._macros:
                 self._at = use.end()
@@ -188,6 +190,8 @@ class _Parser:
                 tests.append((self._label(), basic))
             if not self._take(rf"\|(?!\||\s*{_RELATION_START})"):
                 break
+        if _PLAIN_LABELS.fullmatch(written := self._text[start : self._at].rstrip()):
+            return conditions.one_of(written.split("|"))
         labels = conditions.labelled(
             lambda label: any(test(cut(label, "-=") if basic else label) for test, basic in tests)
         )
