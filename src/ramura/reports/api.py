@@ -249,7 +249,9 @@ def report(
         device=device,
     )
     gold_name = Path(inputs.gold[0].source.file).name if inputs.gold and inputs.files else None
-    protected = [*filter(_is_path, [scheme]), *(file for one in models for file in _files(one))]
+    protected: list[PathLike] = [file for one in models for file in _files(one)]
+    if isinstance(scheme, str | os.PathLike):
+        protected.append(scheme)
     protect_inputs(out, [*inputs.files, *protected])  # Before the models run, which takes a while.
     for name, predicted, saved in zip_longest(systems or folders, systems.values(), models):
         inputs.add(name, predicted, saved)

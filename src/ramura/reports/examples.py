@@ -22,7 +22,7 @@ def example_sections(analyses: Mapping[str, Record], wrong: WrongSentences | Non
 
 def _overview(wrong: WrongSentences) -> Table:
     links = [Link((name,), Group(layer)) for name, own in wrong.layers.items() for layer in own]
-    rows = [(layer_name(link.group.layer), *link.systems, wrong.count(link)) for link in links]
+    rows = [(layer_name(link.group.layer), link.systems[0], wrong.count(link)) for link in links]
     header = ("layer", "system", "sentences with a mistake")
     return LinkedTable("Wrong sentences by layer", header, rows, links=links)
 

@@ -7,7 +7,7 @@ from typing import Any
 from ramura.analysis.answers import Group
 from ramura.analysis.unseen import MIN_WORDS
 from ramura.analysis.words import BANDS
-from ramura.reports.blocks import Block, Chart, LinkedTable, Section
+from ramura.reports.blocks import Block, LinkedTable, Section
 from ramura.reports.charts import odds_curves
 from ramura.reports.links import Link, confusion_links
 from ramura.results import Cell, Numbers, PValue, Table, interval
@@ -63,10 +63,9 @@ def _sections(analyses: Mapping[str, Record]) -> list[Section]:
 
 def mark_single_piece(block: Block, record: Record) -> Block:
     """Say in the title if only single-piece words count, so that an exported table says it too."""
-    titled = isinstance(block, Table | Chart) and block.title != "Words by class"
-    if titled and record["single_piece"]:
-        return replace(block, title=f"{block.title} (single-piece words)")
-    return block
+    if isinstance(block, str) or block.title == "Words by class" or not record["single_piece"]:
+        return block
+    return replace(block, title=f"{block.title} (single-piece words)")
 
 
 def _remaining(name: str, record: Record) -> str:
