@@ -8,15 +8,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ramura.cli import options
-from ramura.cli.display import print_json
-from ramura.cli.stats_tables import print_stats
+from ramura.cli.display import print_result
 from ramura.errors import InputError, UsageError
 from ramura.files import whole_file
 from ramura.formats import find_format
 from ramura.formats.reader import Reader
 from ramura.formats.writer import encoded, protect_inputs, write_sentences
 from ramura.treebanks.split import divide
-from ramura.treebanks.stats import treebank_stats
+from ramura.treebanks.stats import stats as count_treebank
 
 log = logging.getLogger(__name__)
 
@@ -30,10 +29,10 @@ def stats(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Count a treebank, and check it for typos and repeats."""
-    reader = Reader(files, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
-    chosen = reader.scheme(scheme)
-    record = treebank_stats(reader.cleaned(chosen), chosen) | {"skipped": reader.skipped}
-    (print_json if json else print_stats)(record)
+    found = count_treebank(
+        files, scheme=scheme, format=source_format, encoding=encoding, skip_invalid=skip_invalid
+    )
+    print_result(found, json)
 
 
 def convert(

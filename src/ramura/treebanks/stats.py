@@ -1,22 +1,19 @@
 """Counting a treebank, and checking it for the faults that spoil experiments."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
-from typing import Any, cast
 
 from ramura.document.sentence import FEATURES, NO_TAG, Sentence, Source, is_tagged
-from ramura.formats.reader import Paths, Reader
-from ramura.schemes.scheme import Scheme, SchemeLike, load_scheme
+from ramura.formats.reader import Data, Reader
+from ramura.schemes.scheme import Scheme, SchemeLike
 from ramura.treebanks.repeats import find_repeats, text_key
 from ramura.treebanks.stats_result import PossibleTypo, Stats
 from ramura.treebanks.typos import RARE, likely_typos
 
 
 def stats(
-    data: Paths | Iterable[Sentence],
+    data: Data,
     *,
     scheme: SchemeLike | None = None,
     format: str | None = None,
@@ -33,21 +30,9 @@ def stats(
         encoding: The files' encoding, if it is not UTF-8 or UTF-16.
         skip_invalid: Count malformed sentences and go on, instead of raising ``InputError``.
     """
-    items = iter([data] if isinstance(data, str | os.PathLike) else data)
-    first = list(islice(items, 1))
-    if first and not isinstance(first[0], Sentence):
-        paths = cast(Paths, chain(first, items))
-        reader = Reader(paths, format=format, encoding=encoding, skip_invalid=skip_invalid)
-        chosen = reader.scheme(scheme)
-        return replace(_count(reader.cleaned(chosen), chosen), skipped=reader.skipped)
-    is_ud = any(isinstance(one, Sentence) and "upos" in one.tags and not one.tree for one in first)
-    chosen = load_scheme(scheme or ("ud" if is_ud else "penn"))
-    return _count(map(chosen.clean, cast(Iterable[Sentence], chain(first, items))), chosen)
-
-
-def treebank_stats(sentences: Iterable[Sentence], scheme: Scheme) -> dict[str, Any]:
-    """``stats`` as plain data, for sentences that ``scheme`` has already cleaned."""
-    return _count(sentences, scheme).to_dict()
+    reader = Reader(data, format=format, encoding=encoding, skip_invalid=skip_invalid)
+    chosen = reader.scheme(scheme)
+    return replace(_count(reader.cleaned(chosen), chosen), skipped=reader.skipped)
 
 
 class _Inventory:

@@ -55,7 +55,7 @@ def _resembles(rare: str, common: str, *, with_suffix: bool) -> bool:
     """One keystroke apart, or the common name with a function tag run into it: NPSBJ."""
     if len(common) < 2:
         return rare == common
-    if rare == common or (with_suffix and rare.startswith(common)):
+    if rare == common or (with_suffix and rare.startswith(common) and rare.isalnum()):
         return True
     if len(rare) == len(common):
         differing = sum(mine != theirs for mine, theirs in zip(rare, common, strict=True))
