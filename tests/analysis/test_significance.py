@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import bootstrap
 
-from ramura.analysis.significance import compare_systems, holm, mean_interval
+from ramura.analysis.significance import compare_systems, holm
 
 
 def tallies(matched, size=10):
@@ -28,14 +28,6 @@ def test_the_paired_interval_equals_scipys():
     assert result["systems"]["a"]["high"] > result["systems"]["b"]["low"]
     assert pair["p_value"] < 0.01
     assert result["by_label"]["NP"]["pairs"][0]["difference"] == pair["difference"]
-
-
-def test_the_interval_of_a_mean_over_systems_equals_scipys():
-    generator = np.random.default_rng(0)
-    matched = generator.integers(0, 7, 200) + generator.integers(0, 4, (3, 200))
-    ours = mean_interval([tallies(row) for row in matched], samples=9999, seed=0)
-    theirs = bootstrap((10.0 * matched.mean(0),), np.mean, method="percentile", rng=generator)
-    assert ours == pytest.approx(theirs.confidence_interval, abs=0.15)
 
 
 def test_equal_systems_do_not_differ_and_rare_labels_are_not_tested():

@@ -48,15 +48,6 @@ def _f1(totals: Floats) -> Floats:
     return 100 * totals[..., 0] / np.maximum(totals[..., 1], 1)
 
 
-def mean_interval(
-    systems: Sequence[Sequence[Tally]], *, samples: int, seed: int
-) -> tuple[float, float]:
-    """For the mean of some systems' scores, all on the same resampled sentences."""
-    sizes = np.array([[[len(side) for side in tally] for tally in one] for one in systems])
-    counts = np.stack([2 * sizes[..., 0], sizes[..., 1] + sizes[..., 2]], -1).swapaxes(0, 1)
-    return percentile_interval(_f1(resampled_totals(counts, samples=samples, seed=seed)).mean(1))
-
-
 def compare_systems(systems: Mapping[str, Sequence[Tally]], *, samples: int, seed: int) -> Record:
     """Each system's score and each pair's difference, overall and for each label.
 

@@ -6,9 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ramura.cli import options
-from ramura.cli.display import print_json, print_sections
+from ramura.cli.display import print_result
 from ramura.errors import RamuraError
-from ramura.reports.blocks import Section
 
 
 def study(
@@ -19,19 +18,46 @@ def study(
     data: Annotated[
         Path | None, Option(metavar="DIR", help="Where the treebanks are, if not beside the file.")
     ] = None,
+    treebank: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Run only this treebank; can be repeated.")
+    ] = None,
+    system: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Run only this system; can be repeated.")
+    ] = None,
+    seed: Annotated[
+        list[int] | None, Option(metavar="N", help="Run only this seed; can be repeated.")
+    ] = None,
+    merge: Annotated[
+        list[Path] | None,
+        Option(metavar="DIR", help="Take in another --out's results, and train nothing."),
+    ] = None,
+    raw: Annotated[bool, Option("--raw", help="Also score each model from raw text.")] = False,
+    export: Annotated[
+        Path | None, Option(metavar="DIR", help="Also save each table and figure here.")
+    ] = None,
+    formats: Annotated[
+        str, Option(metavar="LIST", help="Which of svg,pdf,png,csv,md,tex to export.")
+    ] = "svg,pdf,png,csv,md,tex",
     json: options.Json = False,
 ) -> None:
-    """Train and compare encoders x treebanks x seeds."""
-    from ramura.experiments.runner import run_study
+    """Train and compare systems x treebanks x seeds."""
+    from ramura.experiments import runner
 
-    out = out or Path("runs") / Path(file).stem
-    table, results = run_study(file, out=out, data=data)
-    if json:
-        print_json(results)
-    else:
-        print_sections([Section(results["title"], [table, f"The report is {out / 'report.html'}"])])
-    if results["failed"]:
-        raise RamuraError(f"these runs failed; run again to retry: {', '.join(results['failed'])}")
+    result = runner.study(
+        file,
+        out=out,
+        data=data,
+        treebanks=treebank or (),
+        systems=system or (),
+        seeds=seed or (),
+        merge=merge or (),
+        raw=raw,
+        export=export,
+        formats=formats,
+    )
+    print_result(result, json)
+    if result.failed:
+        raise RamuraError(f"these runs failed; run again to retry: {', '.join(result.failed)}")
 
 
 COMMANDS = [study]

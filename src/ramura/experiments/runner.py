@@ -1,90 +1,105 @@
-"""A whole study: every run, then the comparison table and the report."""
+"""A whole study: its runs, their comparison, and the files that it writes."""
 
 import json
-import logging
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from ramura.errors import RamuraError, UsageError, first_line
-from ramura.experiments import runs
-from ramura.experiments.plan import Plan, Run, load_plan
-from ramura.experiments.summary import summarize, summary_table
-from ramura.explain.findings import report_sections
-from ramura.explain.inquiry import Inquiry, SavedModel
+from ramura.errors import UsageError
+from ramura.experiments import collecting, summary
+from ramura.experiments.claims import judge_claims
+from ramura.experiments.contents import study_sections
+from ramura.experiments.plan import load_plan, select
+from ramura.experiments.run_result import RESULT
+from ramura.experiments.study_result import StudyResult
 from ramura.files import write_whole
 from ramura.formats.reader import PathLike
-from ramura.reports.blocks import Section, Table
-from ramura.reports.page import export, write_page
+from ramura.reports import page
+from ramura.reports.blocks import Section
 from ramura.reports.tables import WRITERS
 from ramura.training.engine import distributed
 
-log = logging.getLogger(__name__)
+_EXPORTS = (*page.FIGURE_FORMATS, *WRITERS)
 
-Record = dict[str, Any]
+Item = TypeVar("Item")
 
 
-def run_study(study: PathLike, *, out: Path, data: Path | None = None) -> tuple[Table, Record]:
-    """Do the runs that are not finished. Gives the comparison table, and ``results.json``."""
+def study(
+    file: PathLike,
+    *,
+    out: PathLike | None = None,
+    data: PathLike | None = None,
+    treebanks: str | Iterable[str] = (),
+    systems: str | Iterable[str] = (),
+    seeds: int | Iterable[int] = (),
+    merge: PathLike | Iterable[PathLike] = (),
+    raw: bool = False,
+    export: PathLike | None = None,
+    formats: str | Sequence[str] = _EXPORTS,
+) -> StudyResult:
+    """Train systems on treebanks with several seeds, and compare them on the test files.
+
+    Finished runs are not done again. A run that fails is listed in the result's ``failed``, and
+    the others go on. The comparison covers every finished run, whichever part was chosen.
+
+    Args:
+        file: A study file, or the name of a built-in study: ``tran2020`` or ``ion2024``.
+        out: The folder for runs, results and the report. By default ``runs/`` and the file's stem.
+        data: The folder that the treebanks' paths start from, if not the study file's.
+        treebanks: Do only the runs on these treebanks.
+        systems: Do only the runs of these systems.
+        seeds: Do only the runs with these seeds.
+        merge: Output folders of the same study. Their results are copied into ``out``, and
+            nothing is trained.
+        raw: Also score each model from raw text.
+        export: A folder to save each table and figure of the report in.
+        formats: Which of svg, pdf, png, csv, md and tex to export.
+    """
     if distributed.world_size() > 1:
         raise UsageError("a study starts its own processes; run it without a launcher")
-    plan, planned = load_plan(study, data=data, out=out)
-    out.mkdir(parents=True, exist_ok=True)
-    scores, failed = {}, {}
-    for number, run in enumerate(planned, 1):
-        try:
-            result = runs.saved_result(run)
-            log.info(
-                "run %d of %d: %s%s", number, len(planned), run.name, " is done" * bool(result)
-            )
-            if result is None:
-                runs.perform_apart(run)
-                result = runs.saved_result(run)
-            assert result
-            scores[run.name] = result["scores"]
-        except Exception as error:  # Whatever it was, the other runs can still be done.
-            failed[run.name] = str(error) if isinstance(error, RamuraError) else first_line(error)
-            if "--overwrite" in failed[run.name]:
-                failed[run.name] += f". In a study, delete {run.folder} to start this run again"
-            log.warning("%s failed: %s", run.name, failed[run.name])
-    summary = summarize(planned, scores, plan.analysis)
-    results = {"format_version": runs.FORMAT_VERSION, "title": plan.title, "comparison": summary}
-    results |= {"runs": scores, "failed": failed}
-    write_whole(out / "results.json", json.dumps(results, ensure_ascii=False, indent=1).encode())
-    table = summary_table(summary)
-    overview = Section("Study", [table, *(f"{name} failed: {why}" for name, why in failed.items())])
-    export([overview], out, list(WRITERS))
-    finished = [run for run in planned if run.name in scores]
-    write_page(plan.title, [overview, *_details(plan, finished)], out / "report.html")
-    return table, results
+    formats = formats.split(",") if isinstance(formats, str) else formats
+    if unknown := set(formats) - set(_EXPORTS):
+        raise UsageError(f"cannot export '{min(unknown)}': choose from {', '.join(_EXPORTS)}")
+    out = Path(out or Path("runs") / Path(file).stem)
+    plan, planned = load_plan(file, data=Path(data) if data else None, out=out)
+    plan = plan.model_copy(update={"raw": plan.raw or raw})
+    chosen = select(
+        planned, treebank=_listed(treebanks), system=_listed(systems), seed=_listed(seeds)
+    )
+    sources = _listed(merge)
+    for source in sources:
+        collecting.merge(plan, planned, chosen, Path(source))
+    to_train = [] if sources else [run for run in chosen if not (run.folder / RESULT).is_file()]
+    for run in to_train:  # A missing file is reported before any training starts.
+        for part in run.paths:
+            run.files(part)
+    finished, failed = collecting.collect(plan, planned, to_train)
+
+    results = {run.name: result for run, result in finished}
+    groups = summary.group_runs(planned, results)
+    result = StudyResult(
+        title=plan.title,
+        comparison=list(map(summary.comparison, groups)),
+        differences=summary.differences(groups),
+        label_differences=summary.differences(groups, by_label=True),
+        claims=list(judge_claims(plan.claims, groups)),
+        runs={name: one.scores for name, one in results.items()},
+        raw_runs={name: one.raw_scores for name, one in results.items() if one.raw_scores},
+        failed=failed,
+        pending=[run.name for run in planned if run.name not in results | failed],
+        report=out / "report.html",
+        _system_header="system" if plan.systems else "encoder",
+    )
+    record = json.dumps(result.to_dict(), ensure_ascii=False, indent=1)
+    write_whole(out / "results.json", record.encode())
+    page.export([Section("Study", [result.tables["comparison"]])], out, list(WRITERS))
+    sections = study_sections(plan, groups, result)
+    page.write_page(plan.title, sections, result.report)
+    if export:
+        page.export(sections, Path(export), formats)
+    return result
 
 
-def _details(plan: Plan, finished: Sequence[Run]) -> list[Section]:
-    """For each treebank, the analyses of each encoder's first finished seed."""
-    sections = []
-    for name in dict.fromkeys(run.treebank.name for run in finished):
-        chosen: dict[str, Run] = {}
-        for run in finished:
-            if run.treebank.name == name:
-                chosen.setdefault(run.encoder, run)
-        entry = next(iter(chosen.values())).treebank
-        seeds = ", ".join(
-            f"{encoder} with seed {run.recipe.seed}" for encoder, run in chosen.items()
-        )
-        try:
-            models = {
-                encoder: SavedModel(run.folder / runs.MODEL) for encoder, run in chosen.items()
-            }
-            # With no dev files, part of the training files was held out: the models know the rest.
-            train = entry.train if entry.dev else None
-            inquiry = Inquiry(entry.test, models=list(models.values()), train=train)
-            for encoder, run in chosen.items():
-                inquiry.add(encoder, run.folder / runs.PREDICTIONS, models[encoder])
-            found = report_sections(inquiry, plan.analysis)
-            found[0].blocks.insert(0, f"The analyses of {name} are of single runs: {seeds}.")
-        except RamuraError as error:
-            log.warning("%s could not be analysed: %s", name, error)
-            found = [Section("Not analysed", [str(error)])]
-        sections += [replace(section, title=f"{name}: {section.title}") for section in found]
-    return sections
+def _listed(given: Item | Iterable[Item]) -> list[Item]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(given) if several else [given]  # type: ignore[arg-type, list-item]

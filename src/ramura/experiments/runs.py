@@ -1,98 +1,78 @@
-"""One run of a study: its model, its predictions and its saved result."""
+"""Doing one run of a study, in a process of its own."""
 
-import json
-import multiprocessing
+import pickle
 import shutil
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
-from ramura.document.sentence import Sentence
-from ramura.errors import InputError, RamuraError
+import ramura
+from ramura.analysis.inputs import Options
+from ramura.errors import RamuraError, first_line
+from ramura.experiments.measuring import measure
 from ramura.experiments.plan import Run
-from ramura.files import digests, write_whole
+from ramura.experiments.run_result import MODEL, PREDICTIONS, identity
 from ramura.formats.reader import Reader
-from ramura.formats.writer import write_sentences
 from ramura.messages import shown
-from ramura.scoring.scorer import score_sentences
-from ramura.training.run import train
-
-FORMAT_VERSION = 1
-MODEL = "model"
-PREDICTIONS = "predictions.jsonl"
-RESULT = "result.json"
 
 
-def _identity(run: Run) -> dict[str, Any]:
-    """What the result depends on. Data counts by its content, so a study can be moved."""
-    entry = run.treebank
-    identity = run.recipe.identity() | run.recipe.model_dump(include={"epochs", "patience"})
-    if identity["encoder_files"]:
-        del identity["encoder"]
-    # Without defaults, so that a result outlives the coming of a new key.
-    known = Reader(entry.train).scheme(entry.scheme)
-    scheme = known.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
-    data = {part: digests(map(Path, getattr(entry, part))) for part in ("train", "dev", "test")}
-    return identity | data | {"scheme": scheme}
-
-
-def saved_result(run: Run) -> dict[str, Any] | None:
-    """The result of a finished run. One from other settings or data is never passed off as it."""
-    path = run.folder / RESULT
-    if not path.is_file():
-        return None
-    try:
-        result = json.loads(path.read_text(encoding="utf-8"))
-        if result["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                str(path), None, "a newer Ramura wrote this. Upgrade Ramura to read it"
-            )
-        was = run.recipe.defaults() | result["identity"]
-        changed = [key for key, value in _identity(run).items() if was.get(key, value) != value]
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise InputError(
-            str(path), None, "the result is damaged; delete it to make it again"
-        ) from None
-    if changed:
-        cause = (
-            f"this finished run differs from the study in: {', '.join(changed)}. Delete its "
-            "folder, or choose another --out"
-        )
-        raise InputError(str(run.folder), None, cause)
-    return result
-
-
-def perform(run: Run) -> None:
-    """Train, going on from any checkpoint, then predict and score the test files."""
-    entry, identity = run.treebank, _identity(run)
-    gold = list(Reader(entry.test).cleaned(Reader(entry.train).scheme(entry.scheme)))
-    pipeline = train(
-        entry.train,
-        dev=entry.dev or None,
+def perform(run: Run, options: Options, raw: bool) -> None:
+    """Train, going on from any checkpoint, then predict the test files and save the result."""
+    known = identity(run)
+    # The test files are read first, so that a fault in them does not wait for the training.
+    gold = list(Reader(run.files("test")).cleaned(Reader(run.files("train")).scheme(run.scheme)))
+    text: dict[str, Any] = {"text": run.files("text")} if run.paths["text"] else {}
+    pipeline = ramura.train(
+        run.files("train"),
+        dev=run.files("dev") or None,
         out=run.folder / MODEL,
-        settings=run.recipe.model_dump(),
-        scheme=entry.scheme,
+        recipe=run.recipe_name,
+        settings=run.settings,
+        scheme=run.scheme,
         resume=True,
+        **text,
     )
-    bare = (Sentence(one.words, source=one.source) for one in gold)
-    predicted = list(pipeline.predict(bare, confidence=True))
-    write_sentences(predicted, "jsonl", run.folder / PREDICTIONS)
-    scores = score_sentences(gold, predicted, scheme=pipeline._scheme, level=run.recipe.tags)
-    result = {"format_version": FORMAT_VERSION, "identity": identity, "scores": scores.to_dict()}
-    write_whole(run.folder / RESULT, json.dumps(result, ensure_ascii=False, indent=1).encode())
+    words = (ramura.Sentence(one.words, source=one.source) for one in gold)
+    ramura.write(pipeline.predict(words, confidence=True), run.folder / PREDICTIONS, format="jsonl")
+    del pipeline
+    measure(run, known, options, raw=raw).save(run.folder)
     shutil.rmtree(run.folder / f"{MODEL}.checkpoint", ignore_errors=True)
 
 
-def _perform_aloud(run: Run) -> None:
-    with shown():
-        perform(run)
+def perform_in_subprocess(run: Run, options: Options, raw: bool) -> None:
+    """``perform``, such that even a killed run does not end the study.
 
-
-def perform_apart(run: Run) -> None:
-    """``perform`` in a process of its own, so that even a killed run does not end the study."""
-    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
+    multiprocessing is not used, because its processes would run the caller's script again.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        job, failure = Path(folder, "job"), Path(folder, "failure")
+        job.write_bytes(pickle.dumps((run, options, raw)))
+        process = subprocess.Popen([sys.executable, "-P", "-m", __name__, job, failure])
         try:
-            pool.submit(_perform_aloud, run).result()
-        except BrokenProcessPool:
-            raise RamuraError("its process was killed, perhaps for lack of memory") from None
+            process.wait()
+        finally:
+            process.wait()  # After Ctrl-C, the run needs time to save its checkpoint.
+        if failure.exists():
+            raise RamuraError(failure.read_text("utf-8"))
+        if process.returncode:
+            raise RamuraError("its process was killed, perhaps for lack of memory")
+
+
+def describe_failure(error: Exception) -> str:
+    return str(error) if isinstance(error, RamuraError) else first_line(error)
+
+
+def _main(job: Path, failure: Path) -> None:
+    try:
+        with shown():
+            perform(*pickle.loads(job.read_bytes()))
+    except KeyboardInterrupt:
+        failure.write_text("it was interrupted")
+    except Exception as error:
+        failure.write_text(describe_failure(error), "utf-8", errors="replace")
+
+
+if __name__ == "__main__":
+    _main(*map(Path, sys.argv[1:]))
