@@ -11,7 +11,7 @@ import numpy as np
 from ramura.analysis.bootstrap import percentile_interval, resampled_totals
 from ramura.analysis.odds import Floats
 from ramura.document.sentence import Sentence, is_tagged
-from ramura.scoring.compare import SentenceCounts
+from ramura.tasks.constituency.metric import SentenceCounts
 
 Record = dict[str, Any]
 Tally = tuple[Sequence[str], Sequence[str], Sequence[str]]

@@ -16,6 +16,7 @@ from ramura.reports.blocks import Chart, Section
 from ramura.reports.comparison import dimension_sections
 from ramura.reports.contents import analysis_sections
 from ramura.reports.tagging import tagging_sections
+from ramura.reports.wrong_sentences import WrongSentences
 from ramura.results import Table
 
 # With more runs than this on a treebank, the figures show each system's first seed only.
@@ -48,14 +49,17 @@ def _runs_shown(groups: Sequence[Group]) -> dict[str, tuple[Run, RunResult]]:
 
 def _analyses(shown: Mapping[str, tuple[Run, RunResult]], options: Options) -> list[Section]:
     """A run whose model and predictions are here is analysed again, to quote its errors."""
-    records: dict[str, list[Record]] = {
-        name: analysis_records(read_inputs(run), run, options)
-        if has_model(run)
-        else result.analyses.records
-        for name, (run, result) in shown.items()
-        if result.analyses
-    }
-    sections = analysis_sections({name: each[0] for name, each in records.items()})
+    records: dict[str, list[Record]] = {}
+    here = {}
+    for name, (run, result) in shown.items():
+        if result.analyses and has_model(run):
+            inputs = read_inputs(run)
+            here[name] = inputs, inputs.systems[run.name]
+            records[name] = analysis_records(inputs, run, options)
+        elif result.analyses:
+            records[name] = result.analyses.records
+    wrong = WrongSentences(here, options.model_copy(update={"single_piece": False}))
+    sections = analysis_sections({name: each[0] for name, each in records.items()}, wrong)
     whole = tagging_sections({name: each[1] for name, each in records.items() if each[1:]})
     sections += [replace(one, title=f"{one.title} (single-piece words)") for one in whole]
     if sections:

@@ -8,9 +8,10 @@ import numpy as np
 
 from ramura.analysis.dimensions import dimension_analysis, tag_head_evidence
 from ramura.analysis.findings import analyze
-from ramura.analysis.inputs import AnalysisInputs, Options, SavedModel
+from ramura.analysis.inputs import AnalysisInputs, Options
+from ramura.analysis.models import SavedModel
 from ramura.analysis.significance import Tally
-from ramura.analysis.words import Lexicon, tagged_words
+from ramura.analysis.words import tagged_words
 from ramura.api import evaluate
 from ramura.errors import RamuraError
 from ramura.experiments.plan import PARTS, Run
@@ -72,7 +73,7 @@ def measure(run: Run, identity: Record, options: Options, *, raw: bool) -> RunRe
     inputs = read_inputs(run)
     system = inputs.systems[run.name]
     counts, raw_scores = _counts(system.scores), None
-    brackets = inputs.bracket_tallies(system) if system.scores.brackets else []
+    brackets = inputs.tallies(system, "tree") if system.scores.brackets else []
     labels = Counter(label for _, gold, _ in brackets for label in gold)
     if raw:
         try:
@@ -117,8 +118,8 @@ def _analyses(inputs: AnalysisInputs, run: Run, options: Options) -> tuple[Analy
     column, model = records[0]["column"], inputs.systems[run.name].model
     types = dimensions = states = None
     if column and model:
-        types = _type_counts(inputs, run, model, column, fold_case=options.fold_case)
-        if run.recipe.tag_head == "linear":
+        types = _type_counts(inputs, run, model, column, options)
+        if column in model.linear_tags():
             chosen = options.model_copy(update={"column": column})
             dimensions, states = _dimensions(inputs, model, chosen)
     kept = Analyses(
@@ -128,10 +129,10 @@ def _analyses(inputs: AnalysisInputs, run: Run, options: Options) -> tuple[Analy
 
 
 def _type_counts(
-    inputs: AnalysisInputs, run: Run, model: SavedModel, column: str, *, fold_case: bool
+    inputs: AnalysisInputs, run: Run, model: SavedModel, column: str, options: Options
 ) -> TypeCounts | None:
     system, scheme = inputs.systems[run.name], inputs.scheme
-    lexicon = Lexicon.of(inputs.training_words(system), scheme, fold_case=fold_case)
+    lexicon = inputs.lexicon(system, options)
     words = tagged_words(
         inputs.gold, system.sentences, column=column, scheme=scheme, lexicon=lexicon
     )

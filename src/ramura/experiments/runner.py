@@ -16,10 +16,9 @@ from ramura.files import write_whole
 from ramura.formats.reader import PathLike
 from ramura.reports import page
 from ramura.reports.blocks import Section
+from ramura.reports.results import checked_formats
 from ramura.reports.tables import WRITERS
 from ramura.training.engine import distributed
-
-_EXPORTS = (*page.FIGURE_FORMATS, *WRITERS)
 
 Item = TypeVar("Item")
 
@@ -35,7 +34,7 @@ def study(
     merge: PathLike | Iterable[PathLike] = (),
     raw: bool = False,
     export: PathLike | None = None,
-    formats: str | Sequence[str] = _EXPORTS,
+    formats: str | Sequence[str] = page.EXPORT_FORMATS,
 ) -> StudyResult:
     """Train systems on treebanks with several seeds, and compare them on the test files.
 
@@ -57,9 +56,7 @@ def study(
     """
     if distributed.world_size() > 1:
         raise UsageError("a study starts its own processes; run it without a launcher")
-    formats = formats.split(",") if isinstance(formats, str) else formats
-    if unknown := set(formats) - set(_EXPORTS):
-        raise UsageError(f"cannot export '{min(unknown)}': choose from {', '.join(_EXPORTS)}")
+    formats = checked_formats(formats)
     out = Path(out or Path("runs") / Path(file).stem)
     plan, planned = load_plan(file, data=Path(data) if data else None, out=out)
     plan = plan.model_copy(update={"raw": plan.raw or raw})
