@@ -85,11 +85,11 @@ def measure(run: Run, identity: Record, options: Options, *, raw: bool) -> RunRe
             # The model finds its own words, so each accuracy becomes an F1.
             for name, found in _counts(from_text).items():
                 counts[RAW + name.replace("_accuracy", "_f1")] = found
+    analyses = states = None
     try:
         analyses, states = _analyses(inputs, run, kept_options(options))
     except RamuraError as error:
         log.warning("%s could not be analysed: %s", run.name, error)
-        analyses = states = None
     return RunResult(
         identity=identity,
         scores=system.scores.to_dict(),

@@ -1,6 +1,7 @@
 """A whole study: its runs, their comparison, and the files that it writes."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -63,7 +64,7 @@ def study(
     chosen = select(
         planned, treebank=_listed(treebanks), system=_listed(systems), seed=_listed(seeds)
     )
-    sources = _listed(merge)
+    sources = [merge] if isinstance(merge, str | os.PathLike) else list(merge)
     for source in sources:
         collecting.merge(plan, planned, chosen, Path(source))
     to_train = [] if sources else [run for run in chosen if not (run.folder / RESULT).is_file()]
