@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -16,6 +17,8 @@ from ramura.formats.reader import Reader
 from ramura.schemes.scheme import load_scheme
 from ramura.scoring.tables import headlines
 from ramura.settings import Count, Settings
+
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 2
 MODEL = "model"
@@ -81,7 +84,7 @@ class RunResult(Settings):
     def figures(self) -> dict[str, float]:
         """The run's score on each measure."""
         brackets = self.scores["brackets"]
-        figures = {key: brackets[key] for key in ("precision", "recall") if brackets}
+        figures = {key: brackets[key] for key in ("precision", "recall", "f1") if brackets}
         figures |= headlines(self.scores)
         for name, (matched, gold, predicted) in self.counts.items():
             figures.setdefault(name, 200 * sum(matched) / max(sum(gold) + sum(predicted), 1))
@@ -139,7 +142,13 @@ def read_result(run: Run) -> RunResult | None:
     was, now = json.loads(json.dumps(run.recipe.defaults())) | result.identity, identity(run)
     if not now["encoder_files"] and was.get("encoder_folder") == Path(run.recipe.encoder).name:
         del now["encoder_files"]  # The encoder's folder is on the machine that did the run.
-    if changed := differences(now, was):
+    changed = differences(now, was)
+    # Recipes have gained keys since format 1. Only those that the study itself sets outdate a run.
+    given = {*result.identity, *run.settings, *run.paths}
+    if result.format_version == 1 and (newer := [key for key in changed if key not in given]):
+        log.warning("%s was trained before its recipe set %s", run.name, ", ".join(newer))
+        changed = [key for key in changed if key in given]
+    if changed:
         cause = (
             f"this finished run differs from the study in: {', '.join(changed)}. Delete its "
             "folder, or choose another --out"
