@@ -17,6 +17,7 @@ from ramura.experiments.run_result import (
     read_result,
 )
 from ramura.experiments.study_file import StudyFile
+from ramura.scoring.tables import headlines
 
 log = logging.getLogger(__name__)
 
@@ -82,6 +83,9 @@ def _open(run: Run, plan: StudyFile) -> RunResult | None:
     if (lacking and has_model(run)) or (not result.counts and has_predictions(run)):
         raw = has_model(run) and (plan.raw or result.raw_scores is not None)
         measured = measure(run, result.identity, plan.analysis, raw=raw)
+        # The saved scores stay as they are, unless scoring has since been corrected or extended.
+        if headlines(measured.scores) == headlines(result.scores):
+            measured = measured.model_copy(update={"scores": result.scores})
         if result.format_version == FORMAT_VERSION:  # An older Ramura's files stay readable by it.
             measured.save(run.folder)
         return measured
