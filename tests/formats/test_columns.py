@@ -78,6 +78,12 @@ def test_a_spreadsheets_quotes_are_removed_and_a_clean_files_stay():
     assert read_data(FORMATS["columns"].write(ramura.Sentence(['","'])))[0].words == ('","',)
 
 
+def test_a_blank_line_inside_a_numbered_sentence_is_an_error():
+    with pytest.raises(ramura.InputError, match="data:3: the sentence starts at word '2'"):
+        read_data(table("", "{n}|{w}|{t}", "\n").replace("\n", "\n\n", 1))
+    assert len(read_data("1\ta\tN\n2\tb\tV\n\n3\tc\tN\n")) == 2
+
+
 def test_new_lemmas_replace_those_of_the_file():
     (sentence,) = read_data("vine\tvine\tVm\n")
     assert FORMATS["columns"].write(replace(sentence, lemmas=("veni",))) == "vine\tveni\tVm\n\n"

@@ -85,13 +85,15 @@ def find_layout(texts: Sequence[str]) -> Layout:
     else:
         layout = _from_content(layout, rows)
     rows = layout.rows(texts)
-    counters, sentence_ids = [], []
+    counters: list[int] = []
+    sentence_ids = []
     for at in range(layout.width):
         role, cells = _role(layout.header[at]) if layout.header else None, [row[at] for row in rows]
         if role not in ("sentence", "number") and not (at < layout.word and _are_ids(cells)):
             continue
         if role != "sentence" and _counts_up(cells):
-            counters.append(at)
+            # A number that never starts again counts the file's rows, not a sentence's words.
+            counters += [at] * any(int(two) <= int(one) for one, two in pairwise(cells))
         elif role == "sentence" or any(one == two for one, two in pairwise(cells)):
             sentence_ids.append(at)
     return replace(layout, counters=tuple(counters), sentence_ids=tuple(sentence_ids))

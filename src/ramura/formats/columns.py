@@ -61,6 +61,9 @@ def _parse(layout: Layout, block: Sequence[Line], file: str) -> Iterator[Sentenc
             raise InputError(file, line.number, cause)
         if not row[layout.word]:
             raise InputError(file, line.number, "the word is empty")
+    if layout.counters and not {rows[0][at] for at in layout.counters} & {"0", "1"}:
+        cause = f"the sentence starts at word {rows[0][layout.counters[-1]]!r:.20}"
+        raise InputError(file, block[0].number, f"{cause}; is the blank line before it a mistake?")
     last = layout.word if layout.tag is None else layout.tag
     if last and all(row[last].count(" ") > 1 for row in rows) and (layout.tag or len(rows) > 1):
         cause = "the column after the tab holds running text; cut it out and use --from tokens"
