@@ -9,7 +9,8 @@ from ramura.formats import FORMATS
 from ramura.formats.base import UNCHECKED
 
 if TYPE_CHECKING:
-    FormatName = SourceFormat = str
+    FormatName = str
+    SourceFormat = str
 else:  # Typer takes an option's choices from a Literal.
     FormatName = Literal[tuple(name for name, one in FORMATS.items() if one.writable)]
     _UNCHECKED = [name + UNCHECKED for name, one in FORMATS.items() if "dependencies" in one.layers]

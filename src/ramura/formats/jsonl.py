@@ -202,8 +202,9 @@ def _confidence(value: Any, sentence: Sentence) -> Confidence | None:
             )
         ):
             columns = {name: tuple(column) for name, column in tags.items()}
-            layers: dict[str, Any] = {name: tuple(column) for name, column in rest.items()}
-            return Confidence(whole, columns, tuple(brackets or ()), **layers)
+            others: Any = rest
+            lemmas, arcs = tuple(others.get("lemmas", ())), tuple(others.get("arcs", ()))
+            return Confidence(whole, columns, tuple(brackets or ()), lemmas=lemmas, arcs=arcs)
     return None
 
 
