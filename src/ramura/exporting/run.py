@@ -160,12 +160,9 @@ def _extend_card(draft: Path, made: Export, changes: dict[str, dict[str, float]]
         f"{'a trimmed' if made.trimmed else 'the whole'} vocabulary. The scores above are the "
         "original model's.\n"
     )
-    if changes:
-        name, row = next(iter(changes.items()))
-        text += (
-            f"On the dev data given to `ramura export`, `{name}` "
-            f"went from {row['original']:.2f} to {row['exported']:.2f}.\n"
-        )
+    text += "\nOn the dev data given to `ramura export`:\n\n" * bool(changes)
+    for name, row in changes.items():
+        text += f"- `{name}` went from {row['original']:.2f} to {row['exported']:.2f}\n"
     with (draft / store.CARD).open("a", encoding="utf-8") as card:
         card.write(text)
 
