@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 import threading
+import unicodedata
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -59,6 +60,11 @@ def read_data(data, **options):
 def tree(text):
     (sentence,) = read_data(text, format="brackets")
     return sentence
+
+
+def visible(text):
+    """The text without white space and formatting characters, which need be in no word."""
+    return "".join(c for c in text if not c.isspace() and unicodedata.category(c) != "Cf")
 
 
 def weights(folder):

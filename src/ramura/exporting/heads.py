@@ -22,11 +22,12 @@ def write_heads(
     network: Network, tasks: Tasks, folder: Path, *, int8: bool
 ) -> dict[str, HeadGraphs]:
     """One graph for all word tasks, one for the segmenter, and one for each scorer."""
-    vectors, pairs = torch.zeros(7, network.heads.width), torch.arange(3)
+    vectors = {name: torch.zeros(7, network.heads.width_for(t)) for name, t in tasks.items()}
+    pairs = torch.arange(3)
     written = {}
     for task in tasks.values():
         head = network.heads.of(task)
-        tables = head(vectors)
+        tables = head(vectors[task.name])
         for name in head.scorers():
             graph = trace(
                 head, partial(_score, name), {"left": pairs, "right": pairs + 1, **tables}
@@ -36,8 +37,15 @@ def write_heads(
 
     def write(name: str, together: Sequence[Task]) -> None:
         graph, heads = Graph(int8=int8), nn.ModuleList(map(network.heads.of, together))
-        traced = trace(quantized(heads) if int8 else heads, _forward, {"vectors": vectors})
-        graph.save(folder / name, graph.include(traced, shared_layers(graph, network)))
+        example = vectors[together[0].name]
+        traced = trace(quantized(heads) if int8 else heads, _forward, {"vectors": example})
+        alone = together[0].encoder_layers
+        words = (
+            graph.input("words", "slots", example.shape[1])
+            if alone
+            else shared_layers(graph, network)
+        )
+        graph.save(folder / name, graph.include(traced, words))
 
     write(store.HEADS_GRAPH, tasks.annotators)
     if tasks.segmenter:

@@ -122,6 +122,7 @@ def _write_graphs(
     import torch
 
     from ramura.encoders.graph import write_encoder
+    from ramura.encoders.layers import lowest_layers
     from ramura.encoders.outliers import sample_pieces
     from ramura.exporting.heads import write_heads
     from ramura.graphs.builder import array, quantize
@@ -131,6 +132,9 @@ def _write_graphs(
     (draft / store.GRAPHS).mkdir()
     sample = sample_pieces(store.word_counts(model), load_splitter(model, source)) if int8 else []
     write_encoder(network.encoder, draft / store.ENCODER_GRAPH, int8=int8, sample=sample)
+    if source.tasks.segmenter and (count := source.tasks.segmenter.encoder_layers):
+        lowest = lowest_layers(network.encoder, count)
+        write_encoder(lowest, draft / store.LOWEST_LAYERS_GRAPH, int8=int8, sample=sample)
     heads = write_heads(network, source.tasks, draft, int8=int8)
     table = network.encoder.get_input_embeddings()
     rows = array(table(torch.arange(len(table.weight)) if kept is None else torch.tensor(kept)))

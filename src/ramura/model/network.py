@@ -7,6 +7,7 @@ import torch
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from ramura.encoders.layers import lowest_layers
 from ramura.encoders.pooling import encode_words
 from ramura.model.attention import PartitionedAttention
 from ramura.model.letters import LetterVectors
@@ -25,6 +26,7 @@ class Heads(nn.Module):
 
     def __init__(self, width: int, shape: Architecture, tasks: Tasks) -> None:
         super().__init__()
+        self.encoder_width = width
         self.letters = LetterVectors(shape.letter_width, width) if shape.letter_width else None
         self.context: nn.Module | None = None
         if shape.context == "lstm":
@@ -36,7 +38,10 @@ class Heads(nn.Module):
             width = shape.attention_width
         self.width, self.dropout = width, nn.Dropout(shape.dropout)
         for task in filter(None, (*tasks.annotators, tasks.segmenter)):
-            self.add_module(task.head_name, task.make_head(width, shape.head_width))
+            self.add_module(task.head_name, task.make_head(self.width_for(task), shape.head_width))
+
+    def width_for(self, task: Task) -> int:
+        return self.encoder_width if task.encoder_layers else self.width
 
     def of(self, task: Task) -> Head:
         return getattr(self, task.head_name)
@@ -53,15 +58,16 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
-    def forward(self, batch: Batch) -> Encoded:
-        """The word vectors that the tasks' heads take."""
+    def forward(self, batch: Batch, layers: int = 0) -> Encoded:
+        """The word vectors that heads take. With ``layers``, only so many encoder layers run."""
         # Masks are worked out on the host, so that no step has to wait for the device.
         slots, lengths = np.arange(max(batch.lengths) + 2), np.array(batch.lengths)[:, None]
         with sdpa_kernel(ATTENTION_KERNELS):
-            grid = encode_words(self.encoder, batch, self.device)
-            if self.heads.letters is not None:
+            encoder = lowest_layers(self.encoder, layers) if layers else self.encoder
+            grid = encode_words(encoder, batch, self.device)
+            if self.heads.letters is not None and not layers:
                 grid = grid + self.heads.letters(torch.from_numpy(batch.letters()).to(grid.device))
-            if self.heads.context is not None:
+            if self.heads.context is not None and not layers:
                 mask = torch.from_numpy(slots < lengths + 2).to(grid.device)
                 grid = self.heads.context(grid, mask)
         grid = self.heads.dropout(grid)

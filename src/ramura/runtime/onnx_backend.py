@@ -50,6 +50,8 @@ class OnnxBackend(Backend):
         try:
             self._embeddings = EmbeddingFile(folder)
             self._encoder = open_session(folder / store.ENCODER_GRAPH)
+            if self._tasks.segmenter and self._tasks.segmenter.encoder_layers:
+                self._lowest_layers = open_session(folder / store.LOWEST_LAYERS_GRAPH)
             self._heads = open_session(folder / store.HEADS_GRAPH)
             names = [name for graphs in self._graphs.values() for name in graphs.scorers]
             names += [self._tasks.segmenter.head_name] if self._tasks.segmenter else []
@@ -61,10 +63,13 @@ class OnnxBackend(Backend):
 
     def logits(self, batch: Batch, tasks: Sequence[Task]) -> list[list[Logits]]:
         (length,) = batch.lengths
-        inputs = {"letters": batch.letters()[0]} if self.shape.letter_width else {}
+        alone = tasks[0].encoder_layers
+        inputs = {"words": self._words(batch, self._lowest_layers if alone else self._encoder)}
+        if self.shape.letter_width and not alone:
+            inputs["letters"] = batch.letters()[0]
         splits = isinstance(tasks[0], TextTask)
         session = self._sessions[tasks[0].head_name] if splits else self._heads
-        outputs = iter(session.run(None, {"words": self._words(batch), **inputs}))
+        outputs = iter(session.run(None, inputs))
         found = {}
         for task in tasks if splits else self._tasks.annotators:
             graphs = self._graphs[task.name]
@@ -77,10 +82,10 @@ class OnnxBackend(Backend):
         session, given = self._sessions[name], {"left": left, "right": right, **tables}
         return session.run(None, {one.name: given[one.name] for one in session.get_inputs()})[0]
 
-    def _words(self, batch: Batch) -> Vectors:
+    def _words(self, batch: Batch, encoder: Any) -> Any:
         """One sentence's vectors, of shape (words + 2, width). Its windows have no padding."""
         embedded = self._embeddings[batch.ids]
-        pieces = np.concatenate([self._encoder.run(None, {"pieces": row})[0] for row in embedded])
+        pieces = np.concatenate([encoder.run(None, {"pieces": row})[0] for row in embedded])
         slots, firsts = np.unique(batch.targets, return_index=True)
         words = np.zeros((batch.lengths[0] + 2, pieces.shape[1]), np.float32)
         words[slots] = np.add.reduceat(pieces[batch.sources] * batch.weights[:, None], firsts)

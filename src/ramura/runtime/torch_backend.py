@@ -61,7 +61,7 @@ class TorchBackend(Backend):
 
     @torch.inference_mode()
     def logits(self, batch: Batch, tasks: Sequence[Task]) -> list[list[Logits]]:
-        encoded = self.network(batch)
+        encoded = self.network(batch, tasks[0].encoder_layers)
         by_task = (_logits(self.network.heads.of(task), encoded) for task in tasks)
         return list(map(list, zip(*by_task, strict=True)))
 

@@ -24,6 +24,7 @@ GRAPHS = "onnx"
 EMBEDDINGS = f"{GRAPHS}/embeddings.npy"
 EMBEDDING_SCALES = f"{GRAPHS}/embedding_scales.npy"
 ENCODER_GRAPH = f"{GRAPHS}/encoder.onnx"
+LOWEST_LAYERS_GRAPH = f"{GRAPHS}/lowest_layers.onnx"
 HEADS_GRAPH = f"{GRAPHS}/heads.onnx"
 
 

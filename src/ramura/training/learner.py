@@ -145,8 +145,10 @@ class Learner:
             self._budget = max(divisible) // 2
             log.warning("ran out of memory; going on with sub_batch_pieces=%d", self._budget)
 
-    def _encode(self, sentences: Sequence[WordPieces]) -> Encoded:
-        return self.network(make_batch(sentences, self.splitter.settings, self.recipe.pooling))
+    def _encode(self, sentences: Sequence[WordPieces], layers: int = 0) -> Encoded:
+        return self.network(
+            make_batch(sentences, self.splitter.settings, self.recipe.pooling), layers
+        )
 
     def _loss(self, group: Sequence[int]) -> Tensor:
         encoded = self._encode([self.examples[index].pieces for index in group])
@@ -167,7 +169,8 @@ class Learner:
         """These windows' part of the segmenter's mean loss over all the ``gaps`` of the step."""
         assert self.tasks.segmenter
         pieces, targets = zip(*windows, strict=True)
-        terms = self.network.heads.of(self.tasks.segmenter).loss(self._encode(pieces), targets)
+        encoded = self._encode(pieces, self.tasks.segmenter.encoder_layers)
+        terms = self.network.heads.of(self.tasks.segmenter).loss(encoded, targets)
         return torch.stack(list(terms.values())).sum() / gaps
 
     def pipeline(self, reload: Callable[[], Pipeline] | None = None) -> Pipeline:

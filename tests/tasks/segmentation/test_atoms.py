@@ -4,11 +4,15 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import visible
 
 from ramura.tasks.segmentation.atoms import Atomizer
+from ramura.tasks.segmentation.features import in_ordinary_case
+from ramura.tasks.segmentation.rules import PATTERNS
 
 
 def atoms(text, *rules):
+    rules = rules or ("", (), (), PATTERNS.values())
     return [text[start:end] for start, end in Atomizer(*rules).split(text)]
 
 
@@ -16,6 +20,54 @@ def atoms(text, *rules):
     "expected",
     [
         ["TP", ".", " ", "Huế", " ", "1.200", ",", " ", "3,5", "%", "..."],
+        ["le", " ", "3/11/1998", ",", " ", "2024-01-31", " ", "9:05", " ", "15/2020/QĐ-TTg", "."],
+        [
+            "Rolls-Royce",
+            " ",
+            "F-16",
+            " ",
+            "ad",
+            "-",
+            "hoc",
+            " ",
+            "TT.HCM",
+            " ",
+            "U.S.",
+            " ",
+            "army",
+        ],
+        [
+            "tuoitre.vn",
+            ",",
+            " ",
+            "a.example.org/b",
+            ".",
+            " ",
+            "xong",
+            ".",
+            "Mai",
+            " ",
+            "a",
+            ".",
+            "coming",
+        ],
+        [
+            "hay",
+            ":))",
+            " ",
+            "=D",
+            " ",
+            "#đẹp_quá",
+            " ",
+            "C",
+            "#",
+            " ",
+            "(",
+            "nota",
+            ":",
+            "Dacia",
+            ")",
+        ],
         ["s", "-", "o", " ", "H7N3", "."],
         [unicodedata.normalize("NFD", "Việt"), "!"],
         ["(", "https://a.ro/b?c=1", ")", " ", "a.b@c.org", "."],
@@ -40,9 +92,25 @@ def test_clitics_are_cut_off():
 
 @given(st.text(st.one_of(st.characters(), st.sampled_from(" \n\u0301\u200d\u0600.1_ab"))))
 def test_no_character_is_lost(text):
-    found = Atomizer("_", ["a"], ["b"]).split(text)
+    found = Atomizer("_", ["a"], ["b"], PATTERNS.values()).split(text)
     assert all(start < end for start, end in found)
     assert all(one[1] <= two[0] for one, two in pairwise(found))
     kept = "".join(text[start:end] for start, end in found)
-    assert "".join(kept.split()) == "".join(text.split())
+    assert visible(kept) == visible(text)
     assert not any(text[start:end].isspace() for start, end in found)
+
+
+def test_invisible_characters_are_no_words():
+    text = "\u200ea.\u200b b\u200bc \ufeff \u200d d\u2060 e\xadf"
+    assert atoms(text) == ["a", ".", "b", "c", "d", "e\xadf"]
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("GIÁ XĂNG TĂNG 5 % . MUA NGAY", "Giá xăng tăng 5 % . Mua ngay"),
+        ("the UN , EU and A B C", "the UN , EU and A B C"),
+    ],
+)
+def test_a_heading_in_capitals_is_shown_as_a_sentence_but_acronyms_are_not(text, shown):
+    assert in_ordinary_case(text.split()) == shown.split()

@@ -5,17 +5,20 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import INPUTS, SAMPLE, read_data, train_tiny
+from support import INPUTS, SAMPLE, read_data, train_tiny, visible
 
 import ramura
 from ramura.formats import FORMATS
 from ramura.schemes.scheme import load_scheme
 from ramura.tasks.base.prediction import Logits
-from ramura.tasks.segmentation.atoms import GAP_FEATURES
+from ramura.tasks.segmentation.features import ALL_FEATURES
+from ramura.tasks.segmentation.options import SegmentationOptions
 from ramura.tasks.segmentation.rules import learn_rules
 from ramura.tasks.segmentation.segmenter import Segmenter
+from ramura.training.recipe import load_recipe
 
 TEXT = "Tôi thích cà phê. Trời mưa!"
+OPTIONS = SegmentationOptions(segmenter_layers=1)
 
 
 def check_offsets(text, sentences):
@@ -23,7 +26,7 @@ def check_offsets(text, sentences):
     assert [text[a:b] for a, b in spans] == [word for one in sentences for word in one.words]
     assert all(one[1] <= two[0] for one, two in pairwise(spans))
     kept = "".join(text[a:b] for a, b in spans)
-    assert "".join(kept.split()) == "".join(text.replace("\ufeff", "").split())
+    assert visible(kept) == visible(text)
     assert all(one.text == text[one.offsets[0][0] : one.offsets[-1][1]] for one in sentences)
     return spans
 
@@ -54,8 +57,8 @@ def test_windows_over_a_long_paragraph_are_put_together(model, monkeypatch):
             batch.ids.ravel()[batch.sources[len(batch.lengths) : -len(batch.lengths)]],
             np.cumsum(batch.lengths)[:-1],
         ):
-            found.append(np.zeros((len(row), GAP_FEATURES, 3), np.float32))
-            found[-1][:, 0] = 9 * np.eye(3)[np.select([row == cà, row == stop], [0, 2], 1)]
+            found.append(np.zeros((len(row), ALL_FEATURES, 4), np.float32))
+            found[-1][:, 0] = 9 * np.eye(4)[np.select([row == cà, row == stop], [0, 2], 1)]
         return [[Logits(len(rows), [{"gaps": rows}])] for rows in found]
 
     monkeypatch.setattr(model._backend, "logits", by_the_atom_alone)
@@ -160,14 +163,83 @@ def test_a_word_across_a_line_break_is_written_with_a_space(cli, parser):
 def test_icons_clitics_are_cut_off(shared):
     sentences = list(ramura.read(shared / "data/id-icon/dev.txt", scheme="icon"))
     assert sentences == list(ramura.read(shared / "data/id-icon/dev.txt", scheme="penn"))
-    assert "nya" in learn_rules(sentences, load_scheme("icon")).enclitics
+    assert "nya" in learn_rules(sentences, load_scheme("icon"), OPTIONS).enclitics
 
 
 def test_no_sentence_ends_after_a_known_abbreviation(model, monkeypatch):
     sentences = [ramura.Sentence(one.split()) for one in ("TP. Huế v.v. .", "Và v.v.")]
-    rules = learn_rules(sentences, load_scheme("penn"))
+    rules = learn_rules(sentences, load_scheme("penn"), OPTIONS)
     assert rules.abbreviations == ("tp.",)
     monkeypatch.setattr(Segmenter, "_kinds", lambda *_: [0, 2, 1, 0, 0, 0, 2, 0, 2])
     segmenter = model._tasks.segmenter.model_copy(update={"rules": rules})
     monkeypatch.setitem(model._tasks, "segmentation", segmenter)
     assert [one.text for one in model("TP. Huế v.v. TP.")] == ["TP. Huế v.v.", "TP."]
+
+
+def conllu(*sentences):
+    """From tokens such as ``des=de+les``; one that ends in ``~`` has no space after it."""
+    lines = []
+    for sentence in sentences:
+        number = 0
+        for token in sentence.split():
+            form, _, parts = token.removesuffix("~").partition("=")
+            words, note = parts.split("+"), "SpaceAfter=No" if token.endswith("~") else "_"
+            if parts:
+                lines.append(
+                    f"{number + 1}-{number + len(words)}\t{form}" + "\t_" * 7 + f"\t{note}"
+                )
+            for word in words if parts else [form]:
+                number += 1
+                lines.append(
+                    f"{number}\t{word}\t_\tX" + "\t_" * 5 + "\t" + ("_" if parts else note)
+                )
+        lines.append("")
+    return "\n".join(lines) + "\n"
+
+
+def test_a_contraction_is_decided_in_context_and_exact_parts_get_a_range(encoder, tmp_path):
+    sentences = ["Il voit des chats~ .", "La liste des=de+les chats~ .", "We don't=do+n't go~ ."]
+    (tmp_path / "a").write_text(conllu(*sentences * 30))
+    model = train_tiny(tmp_path / "m", encoder, data=tmp_path / "a", scheme="ud", epochs=12)
+    found = model("La liste des chats. We don't go. Il voit des chats.")
+    assert [" ".join(one.words) for one in found] == [
+        "La liste de les chats .",
+        "We do n't go .",
+        "Il voit des chats .",
+    ]
+    assert [one.multiwords for one in found] == [(("des", 2, 4),), (("don't", 1, 3),), ()]
+    assert "\n2-3\tdon't\t" in FORMATS["conllu"].write(found[1])
+
+
+def test_a_pattern_that_the_treebank_contradicts_is_dropped_and_a_users_is_kept():
+    def atoms(sentence, **options):
+        scheme, options = load_scheme("ud"), OPTIONS.model_copy(update=options)
+        rules = learn_rules(read_data(conllu(*[sentence] * 5)), scheme, options)
+        return rules.read("Rolls-Royce C++", scheme)[1]
+
+    assert atoms("Mercedes-Benz") == ["Rolls-Royce", "C", "+", "+"]
+    assert atoms("Mercedes~ -~ Benz", word_patterns=[r"C\+\+"]) == ["Rolls", "-", "Royce", "C++"]
+    with pytest.raises(ramura.RamuraError, match="is not a pattern"):
+        load_recipe("fast", {"word_patterns": ["("]})
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("Tôi gặp GS. Lan ở TX. Huế.", 1),
+        ("Chị Lan H. mua cà phê.", 1),
+        ("Tôi nói: “Trời mưa.” Tôi thích cà phê.", 2),
+        ("1. Tôi đi.\n2. Trời mưa.", 2),
+        ("Trời mưa.\u200b Tôi đi.", 2),
+    ],
+)
+def test_variations_teach_what_the_treebank_lacks(model, text, sentences):
+    found = model(text)
+    assert len(found) == sentences
+    assert all(one.words[-1] in (".", "”") for one in found)
+
+
+def test_a_line_in_capitals_has_the_words_of_the_ordinary_line(model):
+    (loud,), (plain,) = model("TÔI THÍCH CÀ PHÊ SỮA."), model("Tôi thích cà phê sữa.")
+    assert loud.offsets == plain.offsets
+    assert "CÀ PHÊ" in loud.words

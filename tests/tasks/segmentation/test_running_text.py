@@ -68,6 +68,22 @@ def test_what_a_line_break_means(rule, expected):
 
 
 @pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("good shirt\nthin cloth\nwill buy again", [1, 1, 1]),
+        ("good shirt\nthin cloth\nwill buy again.", [1, 1, 1]),
+        ("Roses are red,\nViolets are blue\nand so are you", [2, 1]),
+        ("The delegation will visit some schools in\nNorthern Ireland next week.", [2]),
+        ("Farmers harvest their rice early this year\n" + "The tide is rising. " * 5, [1, 1]),
+        ("Steps to take before the rice is cooked\n1. Wash it.\nb) Soak it.", [1, 1, 1]),
+        ("Short heading\nIt rained.", [1, 1]),
+    ],
+)
+def test_only_wrapped_prose_runs_on(text, lines):
+    assert [len(one.text.splitlines()) for one in passages(lines_of(text), "f", "auto")] == lines
+
+
+@pytest.mark.parametrize(
     "other",
     ['"offsets": [1]', '"confidence": 0.5', '"text": 3', '"text": "a", "offsets": [[0, 5]]'],
 )

@@ -34,11 +34,18 @@ class Task(Settings):
     head_name: ClassVar[str]
     """The name of the head's weights in saved files."""
     metric: ClassVar[type[Metric]]
+    shape_keys: ClassVar[tuple[str, ...]] = ()
+    """The options that decide the shape of the head, and so cannot change once it is trained."""
 
     options: Settings
     """The task's own recipe keys. A subclass gives this field its own type."""
     calibration: Mapping[str, float] = {}
     """What ``calibrate`` found. An ensemble uses its members' mean of each value."""
+
+    @property
+    def encoder_layers(self) -> int:
+        """A segmenter's head can stand on this many of the encoder's layers, and no others."""
+        return 0
 
     @classmethod
     def options_type(cls) -> Any:

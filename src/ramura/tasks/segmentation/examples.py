@@ -1,6 +1,7 @@
-"""Excerpts of running text, which teach the gap head where words and sentences end."""
+"""Windows of running text, which teach the segmenter where words and sentences end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,16 +10,12 @@ from numpy.typing import NDArray
 from ramura.document.sentence import Sentence
 from ramura.schemes.scheme import Scheme
 from ramura.subwords.splitter import Splitter, WordPieces
-from ramura.tasks.segmentation.atoms import (
-    NEW_SENTENCE,
-    NEW_WORD,
-    SAME_WORD,
-    WINDOW,
-    Atomizer,
-    gap_features,
-)
-from ramura.tasks.segmentation.rules import TextRules
-from ramura.tasks.segmentation.running_text import Written, own_tokens, typed_tokens, write_out
+from ramura.tasks.base.task import IGNORED
+from ramura.tasks.segmentation.atoms import NEW_SENTENCE, NEW_WORD, SAME_WORD, WINDOW
+from ramura.tasks.segmentation.options import SegmentationOptions
+from ramura.tasks.segmentation.rules import TextRules, learn_lexicon
+from ramura.tasks.segmentation.running_text import own_tokens, typed_tokens
+from ramura.tasks.segmentation.variations import Variations, typeset
 from ramura.text.spacing import Token
 
 _SHORTEST_WINDOW = 12
@@ -26,18 +23,21 @@ _SHORTEST_WINDOW = 12
 _ATOMS_A_STEP = 300
 # The share of windows with a space between all words, as in text that is already tokenized.
 _SPACED_SHARE = 0.2
+# Variations are generated for this many times the treebank's sentences, up to a limit.
+_VARIED_COPIES, _MOST_VARIED = 4, 10_000
 
 
-class Excerpt(NamedTuple):
-    """A run of atoms, with the features and the kind of the gap after each."""
-
+class LabelledText(NamedTuple):
     pieces: WordPieces
     features: NDArray[np.float32]
     kinds: NDArray[np.int64]
+    """Of the gap after each atom."""
+    expansions: NDArray[np.int64]
+    """For the last atom of an ambiguous contraction, whether it stands for several words here."""
 
 
 class TextWindows:
-    """Windows on the treebank as running text, at random, cut as they are in prediction."""
+    """Windows at random places in the treebank as running text, cut as they are in prediction."""
 
     def __init__(
         self,
@@ -45,28 +45,48 @@ class TextWindows:
         scheme: Scheme,
         rules: TextRules,
         splitter: Splitter,
-        *,
-        words: int,
+        options: SegmentationOptions,
         steps: int,
     ) -> None:
-        """An epoch of ``steps`` shows about ``words`` words, and no more than there are."""
-        atomizer = rules.atomizer(scheme)
-        typed = (
-            (one, typed_tokens(one, scheme) if n % 4 else list(_typeset(typed_tokens(one, scheme))))
-            for n, one in enumerate(sentences)
-        )
-        spaced = (
-            (one, [token._replace(space=True) for token in own_tokens(one, scheme)])
-            for one in sentences
-        )
-        self._texts = [_label(write_out(text), atomizer, splitter) for text in (typed, spaced)]
+        self._splitter, self._scheme, self._varied = splitter, scheme, options.segment_variations
+        # Words that occur once are left out, or the head would expect every word to be known.
+        lexicon = rules.lexicon and learn_lexicon(sentences, scheme, rules, least=2)
+        self._rules = rules.model_copy(update={"lexicon": lexicon})
+        typed = [typed_tokens(one, scheme) for one in sentences]
+        typed[::4] = [list(typeset(tokens)) for tokens in typed[::4]]
+        spaced = ([t._replace(space=True) for t in own_tokens(one, scheme)] for one in sentences)
+        self._texts = [self._label(own) for own in (typed, spaced)]
+        if self._varied:
+            count = min(_VARIED_COPIES * len(typed), _MOST_VARIED)
+            self._texts.append(self._label(Variations(typed, Random(0)).sentences(count)))
         self._openings = [
             np.r_[0, np.flatnonzero(t.kinds == NEW_SENTENCE) + 1] for t in self._texts
         ]
-        share = min(1, words / sum(len(one.words) for one in sentences))
+        # An epoch shows the treebank's own text at most once.
+        words = sum(len(one.words) for one in sentences)
+        share = min(1 / (1 - self._varied), options.segment_words / words)
         atoms = share * len(self._texts[0].pieces) / steps
         self._every = min(steps, max(1, round(_ATOMS_A_STEP / atoms)))
         self._atoms = atoms * self._every
+
+    def _label(self, sentences: Iterable[Sequence[Token]]) -> LabelledText:
+        parts: list[str] = []
+        starts: dict[int, int] = {}
+        expansions: dict[int, int] = {}
+        at = 0
+        for tokens in sentences:
+            for number, token in enumerate(tokens):
+                starts[at] = NEW_WORD if number else NEW_SENTENCE
+                if token.text.lower() in self._rules.ambiguous:
+                    expansions[at + len(token.text)] = token.words > 1
+                parts.append(token.text + " " * token.space)
+                at += len(parts[-1])
+        atoms, shown, features = self._rules.read("".join(parts), self._scheme)
+        kinds = [*(starts.get(start, SAME_WORD) for start, _ in atoms[1:]), NEW_WORD]
+        expanded = np.array([expansions.get(end, IGNORED) for _, end in atoms], np.int64)
+        return LabelledText(
+            self._splitter.split(shown), features, np.array(kinds, np.int64), expanded
+        )
 
     def pieces(self) -> set[int]:
         return {piece for text in self._texts for atom in text.pieces for piece in atom}
@@ -78,37 +98,14 @@ class TextWindows:
         generator = np.random.default_rng([seed, number, 2])
         size = int(generator.integers(_SHORTEST_WINDOW, WINDOW + 1))
         size = min(size, *(len(text.pieces) for text in self._texts))
-        excerpts = []
+        windows: list[tuple[WordPieces, Any]] = []
         for _ in range(max(1, round(self._atoms / size)) if size > 1 else 0):
-            style = int(generator.random() < _SPACED_SHARE)
-            text, openings = self._texts[style], self._openings[style]
-            start = int(generator.integers(len(text.pieces)))
+            draw = generator.random() / (1 - self._varied)
+            style = 2 if draw >= 1 else int(draw < _SPACED_SHARE)
+            (pieces, *arrays), openings = self._texts[style], self._openings[style]
+            start = int(generator.integers(len(pieces)))
             if generator.random() < 0.5:
                 start = openings[np.searchsorted(openings, start, side="right") - 1]
-            start = min(start, len(text.pieces) - size)
-            part = slice(start, start + size)
-            excerpts.append((text.pieces[part], (text.features[part], text.kinds[part])))
-        return excerpts
-
-
-def _typeset(tokens: Sequence[Token]) -> Iterator[Token]:
-    """With the curly quotes and the ellipsis that word processors put in."""
-    for index, token in enumerate(tokens):
-        if token.text == '"':
-            opens = not token.space and (index == 0 or tokens[index - 1].space)
-            yield token._replace(text="“" if opens else "”")
-        else:
-            yield token._replace(text="…") if token.text == "..." else token
-
-
-def _label(written: Written, atomizer: Atomizer, splitter: Splitter) -> Excerpt:
-    text = written.text
-    starts: dict[int, int] = {}
-    for sentence in written.sentences:
-        assert sentence.offsets
-        starts |= {start: NEW_WORD for start, _ in sentence.offsets}
-        starts[sentence.offsets[0][0]] = NEW_SENTENCE
-    atoms = atomizer.split(text)
-    kinds = [*(starts.get(start, SAME_WORD) for start, _ in atoms[1:]), NEW_WORD]
-    pieces = splitter.split(text[start:end] for start, end in atoms)
-    return Excerpt(pieces, gap_features(text, atoms), np.array(kinds, np.int64))
+            part = slice(start := min(start, len(pieces) - size), start + size)
+            windows.append((pieces[part], [array[part] for array in arrays]))
+        return windows

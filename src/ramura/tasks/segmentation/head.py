@@ -6,35 +6,68 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, gelu
 
 from ramura.tasks.base.head import Encoded, Head
-from ramura.tasks.segmentation.atoms import GAP_FEATURES, GAP_KINDS
+from ramura.tasks.base.task import IGNORED
+from ramura.tasks.segmentation.atoms import EXPAND
+
+# Ambiguous contractions are few among the gaps, so each counts for this many.
+_EXPANSION_WEIGHT = 3.0
+
+
+class Convolutions(nn.Module):
+    """Lets each atom see its neighbours: from (..., slots, width) to (..., slots, hidden)."""
+
+    def __init__(self, width: int, hidden: int, layers: int = 2) -> None:
+        super().__init__()
+        self.project, self.dropout = nn.Linear(width, hidden), nn.Dropout(0.1)
+        self.layers = nn.ModuleList(nn.Linear(3 * hidden, hidden) for _ in range(layers))
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        states = self.project(vectors)
+        for layer in self.layers:
+            before = torch.cat([states[..., :1, :], states[..., :-1, :]], -2)
+            after = torch.cat([states[..., 1:, :], states[..., -1:, :]], -2)
+            states = states + self.dropout(gelu(layer(torch.cat([before, states, after], -1))))
+        return states
 
 
 class GapHead(Head):
-    """Gives (atoms, features, kinds) for the gap after each atom.
+    """Gives (atoms, features, labels) for the gap after each atom.
 
     A gap's logits are the sum of the rows of the features that it has, so no back end needs to
-    see the text.
+    see the text. A head that stands ``alone`` on the encoder has its own convolutions, and one more
+    label: whether the contraction before the gap stands for several words.
     """
 
-    def __init__(self, width: int, hidden: int, weight: float) -> None:
+    def __init__(
+        self, width: int, hidden: int, features: int, weight: float, *, alone: bool
+    ) -> None:
         super().__init__()
-        self.loss_weight = weight
-        self.hidden = nn.Linear(2 * width, hidden)
-        self.output = nn.Linear(hidden, GAP_FEATURES * len(GAP_KINDS))
+        self.loss_weight, self.shape = weight, (features, EXPAND + alone)
+        self.context = Convolutions(width, hidden) if alone else nn.Identity()
+        self.hidden = nn.Linear(2 * (hidden if alone else width), hidden)
+        self.output = nn.Linear(hidden, features * (EXPAND + alone))
 
     def forward(self, vectors: Tensor) -> dict[str, Tensor]:
         """Takes a batch of windows too."""
+        vectors = self.context(vectors)
         sides = torch.cat([vectors[..., 1:-1, :], vectors[..., 2:, :]], -1)
-        rows = self.output(nn.functional.gelu(self.hidden(sides))).float()
-        return {"gaps": rows.unflatten(-1, (GAP_FEATURES, -1))}
+        rows = self.output(gelu(self.hidden(sides))).float()
+        return {"gaps": rows.view(*rows.shape[:-1], *self.shape)}
 
     def loss(self, encoded: Encoded, targets: Sequence[Any]) -> dict[str, Tensor]:
-        """The windows have one length. A target has the features and the kind of each gap."""
+        """The windows have one length. A target has the arrays of a ``LabelledText``."""
         arrays = map(np.stack, zip(*targets, strict=True))
-        features, gold = (torch.from_numpy(array).to(encoded.grid.device) for array in arrays)
+        features, kinds, expansions = (torch.from_numpy(a).to(encoded.grid.device) for a in arrays)
         logits = (self(encoded.grid)["gaps"] * features[..., None]).sum(-2)
-        loss = cross_entropy(logits[:, :-1].flatten(0, 1), gold[:, :-1].flatten(), reduction="sum")
+        gaps = logits[:, :-1, :EXPAND].flatten(0, 1)
+        loss = cross_entropy(gaps, kinds[:, :-1].flatten(), reduction="sum")
+        if logits.shape[-1] > EXPAND:
+            weights = _EXPANSION_WEIGHT * (expansions != IGNORED)
+            gold = expansions.clamp(min=0).float()
+            loss = loss + binary_cross_entropy_with_logits(
+                logits[..., EXPAND], gold, weights, reduction="sum"
+            )
         return {"gaps": self.loss_weight * loss}

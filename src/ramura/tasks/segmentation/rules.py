@@ -1,40 +1,72 @@
-"""Clitics, contractions and abbreviations, as a treebank shows them."""
+"""What a treebank shows about its text: clitics, contractions, abbreviations and patterns."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, lru_cache
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ramura.document.sentence import Sentence
+from ramura.document.tree import Span
 from ramura.schemes.scheme import Scheme
-from ramura.settings import Settings
-from ramura.tasks.segmentation.atoms import Atomizer
-from ramura.tasks.segmentation.running_text import own_tokens
+from ramura.settings import Settings, read_toml
+from ramura.tasks.segmentation.atoms import Atomizer, word_pattern
+from ramura.tasks.segmentation.features import gap_features, in_ordinary_case
+from ramura.tasks.segmentation.lexicon import Lexicon
+from ramura.tasks.segmentation.options import SegmentationOptions
+from ramura.tasks.segmentation.running_text import own_tokens, typed_tokens
+
+PATTERNS: Mapping[str, str] = read_toml(Path(__file__).with_name("patterns.toml"))
+# A pattern is dropped if the treebank has a word boundary inside this share of its matches.
+_CONTRADICTED = 0.2
 
 _atomizer = lru_cache(maxsize=16)(Atomizer)
 
 
 class TextRules(Settings):
-    """What a treebank's text has shown, beside what the gap head learns. All is in lower case."""
+    """All is in lower case."""
 
     spaced_words: bool
     """Whether a word can have a space inside."""
     proclitics: tuple[str, ...]
     enclitics: tuple[str, ...]
     contractions: Mapping[str, tuple[str, ...]]
-    """Tokens that stand for words which are not their parts."""
+    """Tokens that stand for words which are not their parts, as ``du`` does for ``de le``."""
+    ambiguous: tuple[str, ...] = ()
+    """The contractions that can also be one word. The head decides each time."""
+    multiword_starts: tuple[str, ...] = ()
+    multiword_ends: tuple[str, ...] = ()
+    """Words that make a multiword token with the word that they touch, as ``n't`` does."""
     abbreviations: tuple[str, ...] = ()
     """Words that end in a full stop, and never ended a sentence."""
+    patterns: tuple[str, ...] = (PATTERNS["url"], PATTERNS["email"])
+    lexicon: Lexicon | None = None
+    """``None`` for a segmenter over the whole network, which has only the basic features."""
 
     def atomizer(self, scheme: Scheme) -> Atomizer:
-        return _atomizer(scheme.spelling.joiner, self.proclitics, self.enclitics)
+        return _atomizer(scheme.spelling.joiner, self.proclitics, self.enclitics, self.patterns)
+
+    def read(self, text: str, scheme: Scheme) -> tuple[list[Span], list[str], NDArray[np.float32]]:
+        """A text's atoms, the strings that the encoder is shown for them, and their features."""
+        atoms = self.atomizer(scheme).split(text)
+        shown = [text[start:end] for start, end in atoms]
+        shown = in_ordinary_case(shown) if self.lexicon else shown
+        return (
+            atoms,
+            shown,
+            gap_features(text, atoms, shown, self.lexicon) if atoms else np.empty(0),
+        )
 
 
-def learn_rules(sentences: Sequence[Sentence], scheme: Scheme) -> TextRules:
-    """What the gap head cannot learn by joining atoms, or would learn from too few cases."""
+def learn_rules(
+    sentences: Sequence[Sentence], scheme: Scheme, options: SegmentationOptions
+) -> TextRules:
+    """What the head cannot learn by joining atoms, or would learn from too few cases."""
     atomizer, spaced_words = Atomizer(scheme.spelling.joiner), False
-    proclitics: Counter[str] = Counter()
-    enclitics: Counter[str] = Counter()
+    proclitics, enclitics = Counter[str](), Counter[str]()
     readings: dict[str, Counter[tuple[str, ...]]] = {}
     for sentence in sentences:
         tokens, at = own_tokens(sentence, scheme), 0
@@ -54,14 +86,77 @@ def learn_rules(sentences: Sequence[Sentence], scheme: Scheme) -> TextRules:
                     enclitics[right.text.lower()] += 1
     usual = {text: found.most_common(1)[0][0] for text, found in sorted(readings.items())}
     last = {one.words[-1].lower() for one in sentences}
-    return TextRules(
+    starts, ends = _multiword_parts(sentences, scheme)
+    rules = TextRules(
         abbreviations=tuple(t for t in usual if t[:1].isalpha() and t[-1] == "." and t not in last),
         spaced_words=spaced_words,
         proclitics=_repeated(proclitics),
         enclitics=_repeated(enclitics),
         contractions={text: words for text, words in usual.items() if words},
+        multiword_starts=starts,
+        multiword_ends=ends,
     )
+    patterns = rules.patterns
+    if options.segmenter_layers:
+        patterns = tuple(_agreeing_patterns(sentences, scheme))
+    rules = rules.model_copy(update={"patterns": (*options.word_patterns, *patterns)})
+    if not options.segmenter_layers:
+        return rules
+    expansions = {
+        text: max(filter(None, found), key=found.__getitem__)
+        for text, found in sorted(readings.items())
+        if any(found)
+    }
+    learnt = {
+        "contractions": expansions,
+        "ambiguous": tuple(text for text in expansions if readings[text][()]),
+        "lexicon": learn_lexicon(sentences, scheme, rules),
+    }
+    return rules.model_copy(update=learnt)
+
+
+def learn_lexicon(
+    sentences: Sequence[Sentence], scheme: Scheme, rules: TextRules, least: int = 1
+) -> Lexicon:
+    atomizer = rules.atomizer(scheme)
+
+    @cache
+    def atoms(text: str) -> list[str]:
+        return [text[start:end] for start, end in atomizer.split(text)]
+
+    words = ([atoms(token.text) for token in typed_tokens(one, scheme)] for one in sentences)
+    return Lexicon.of(words, least)
 
 
 def _repeated(counts: Counter[str]) -> tuple[str, ...]:
     return tuple(sorted(word for word, count in counts.items() if count > 1 and not word.isdigit()))
+
+
+def _multiword_parts(sentences: Sequence[Sentence], scheme: Scheme) -> Iterator[tuple[str, ...]]:
+    """The words that usually share a multiword token with the next word, and with the last."""
+    starts, ends = Counter[str](), Counter[str]()
+    for sentence in sentences if any(one.multiwords for one in sentences) else ():
+        inside = {gap for _, start, end in sentence.multiwords for gap in range(start + 1, end)}
+        tokens = own_tokens(sentence, scheme)
+        for gap, (left, right) in zip(
+            accumulate(t.words for t in tokens), pairwise(tokens), strict=False
+        ):
+            if not left.space and can_share_a_token(left.text, right.text):
+                starts[left.text.lower()] += 1 if gap in inside else -1
+                ends[right.text.lower()] += 1 if gap in inside else -1
+    return (tuple(sorted(+counts)) for counts in (starts, ends))
+
+
+def can_share_a_token(*words: str) -> bool:
+    return all(any(map(str.isalpha, word)) or word in "'’" for word in words)
+
+
+def _agreeing_patterns(sentences: Sequence[Sentence], scheme: Scheme) -> Iterator[str]:
+    tokens = [token for one in sentences for token in typed_tokens(one, scheme)]
+    parts = [token.text + " " * token.space for token in tokens]
+    text, starts = "".join(parts), set(accumulate(map(len, parts)))
+    for pattern in PATTERNS.values():
+        spans = [found.span() for found in word_pattern(pattern).finditer(text)]
+        cut = sum(not starts.isdisjoint(range(start + 1, end)) for start, end in spans)
+        if cut <= max(2, _CONTRADICTED * len(spans)):
+            yield pattern

@@ -1,95 +1,126 @@
 """Raw text to sentences and words, with their offsets."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ramura.document.sentence import Sentence
+from ramura.document.sentence import Multiword, Sentence
 from ramura.document.tree import Span
 from ramura.schemes.scheme import Scheme
 from ramura.subwords.windows import windows
 from ramura.tasks.base.prediction import Logits
-from ramura.tasks.segmentation.atoms import (
-    NEW_SENTENCE,
-    NEW_WORD,
-    SAME_WORD,
-    WINDOW,
-    gap_features,
-)
-from ramura.tasks.segmentation.rules import TextRules
+from ramura.tasks.segmentation.atoms import EXPAND, NEW_SENTENCE, NEW_WORD, SAME_WORD, WINDOW
+from ramura.tasks.segmentation.features import doubtful_breaks
+from ramura.tasks.segmentation.rules import TextRules, can_share_a_token
 from ramura.text.passages import LINE_BREAK, Passage
 
-# A gap is judged with at least half this many atoms in view on each side.
-_OVERLAP = 24
+_LIST_NUMBER = re.compile(r"(\d{1,3}(\.\d{1,3})*|[^\W\d]|[IVX]{1,5})[.)]")
 
 
 class Segmenter:
     def __init__(self, rules: TextRules, scheme: Scheme) -> None:
-        self._rules, self._atomizer = rules, rules.atomizer(scheme)
+        self._rules, self._scheme = rules, scheme
+        # A gap is judged with at least half this many atoms in view on each side.
+        self._overlap = 12 if rules.lexicon else 24
 
     def split(
         self, passages: Sequence[Passage], run: Callable[[list[Sequence[str]]], list[Logits]]
     ) -> Iterator[list[Sentence]]:
         """The sentences of each passage."""
-        atoms = [self._atomizer.split(passage.text) for passage in passages]
-        frames = [windows(len(own), WINDOW, overlap=_OVERLAP) if own else [] for own in atoms]
-        rows: list[Sequence[str]] = []
-        for passage, own, frame in zip(passages, atoms, frames, strict=True):
-            texts = [passage.text[start:end] for start, end in own]
-            rows += [texts[window.start : window.end] for window in frame]
+        read = [self._rules.read(passage.text, self._scheme) for passage in passages]
+        frames = [
+            windows(len(own), WINDOW, overlap=self._overlap) if own else [] for own, _, _ in read
+        ]
+        rows: list[Sequence[str]] = [
+            shown[window.start : window.end]
+            for (_, shown, _), frame in zip(read, frames, strict=True)
+            for window in frame
+        ]
         results = (logits("gaps") for logits in run(rows))
-        for passage, own, frame in zip(passages, atoms, frames, strict=True):
+        for passage, (atoms, _, features), frame in zip(passages, read, frames, strict=True):
             kept = [
-                scores[window.keep_start - window.start : window.keep_end - window.start]
-                for window, scores in zip(frame, islice(results, len(frame)), strict=True)
+                own[window.keep_start - window.start : window.keep_end - window.start]
+                for window, own in zip(frame, islice(results, len(frame)), strict=True)
             ]
-            yield self._sentences(passage, own, np.concatenate(kept)) if own else []
+            if not atoms:
+                yield []
+                continue
+            logits = (features[:, None] @ np.concatenate(kept))[:, 0]
+            yield self._sentences(passage, atoms, logits)
 
-    def _kinds(self, passage: Passage, atoms: list[Span], rows: NDArray[np.float32]) -> list[int]:
-        features = gap_features(passage.text, atoms)
-        scores = (rows * features[..., None]).sum(1)
+    def _kinds(self, passage: Passage, atoms: list[Span], logits: Any) -> list[int]:
+        text, (starts, ends) = passage.text, np.array(atoms).T
         ends_word = (
-            np.logaddexp(scores[:, NEW_WORD], scores[:, NEW_SENTENCE]) > scores[:, SAME_WORD]
+            np.logaddexp(logits[:, NEW_WORD], logits[:, NEW_SENTENCE]) > logits[:, SAME_WORD]
         )
+        ends_sentence = logits[:, :EXPAND].argmax(1) == NEW_SENTENCE
+        spaced = ends[:-1] < starts[1:]
         if not self._rules.spaced_words:
-            ends_word[:-1] |= np.array(atoms)[:-1, 1] < np.array(atoms)[1:, 0]
-        ends_sentence = (scores.argmax(1) == NEW_SENTENCE) & (not passage.one_sentence)
+            ends_word[:-1] |= spaced
+        elif self._rules.lexicon:
+            alone = np.array(self._rules.atomizer(self._scheme).matched(text, atoms))
+            ends_word[:-1] |= spaced & (alone[:-1] | alone[1:])
+        if passage.guessed and not self._rules.lexicon:  # This head never saw a line break.
+            ends_sentence |= np.array(doubtful_breaks(text, atoms))
+        ends_sentence &= not passage.one_sentence
         kinds = np.where(ends_sentence, NEW_SENTENCE, np.where(ends_word, NEW_WORD, SAME_WORD))
         return [*kinds[:-1].tolist(), NEW_SENTENCE]
 
-    def _sentences(
-        self, passage: Passage, atoms: list[Span], rows: NDArray[np.float32]
-    ) -> list[Sentence]:
+    def _sentences(self, passage: Passage, atoms: list[Span], logits: Any) -> list[Sentence]:
         text, sentences = passage.text, []
-        tokens: list[Span] = []
+        tokens: list[tuple[int, int, bool]] = []
         first, line, counted = 0, passage.source.line or 1, 0
-        for index, kind in enumerate(self._kinds(passage, atoms, rows)):
+        expanded = (logits[:, -1] > 0).tolist()
+        for index, kind in enumerate(self._kinds(passage, atoms, logits)):
             if kind != SAME_WORD:
-                tokens.append((atoms[first][0], atoms[index][1]))
+                tokens.append((atoms[first][0], atoms[index][1], expanded[index]))
                 first = index + 1
-            if kind == NEW_SENTENCE and (
-                first == len(atoms)
-                or text[slice(*tokens[-1])].lower() not in self._rules.abbreviations
-            ):
+            if kind == NEW_SENTENCE and (first == len(atoms) or self._can_end(text, tokens)):
                 line += len(LINE_BREAK.findall(text, counted, tokens[0][0]))
                 counted = tokens[0][0]
                 sentences.append(self._sentence(passage, tokens, line))
                 tokens = []
         return sentences
 
-    def _sentence(self, passage: Passage, tokens: list[Span], line: int) -> Sentence:
+    def _can_end(self, text: str, tokens: list[tuple[int, int, bool]]) -> bool:
+        """No sentence ends after an abbreviation, or is only the number of a list item."""
+        start, end, _ = tokens[-1]
+        is_number = _LIST_NUMBER.fullmatch(text, tokens[0][0], end)
+        return not is_number and text[start:end].lower() not in self._rules.abbreviations
+
+    def _sentence(
+        self, passage: Passage, tokens: list[tuple[int, int, bool]], line: int
+    ) -> Sentence:
+        rules, text, origin = self._rules, passage.text, passage.offset
         words: list[str] = []
         offsets: list[Span] = []
-        for start, end in tokens:
-            token = passage.text[start:end]
-            first, *rest = self._rules.contractions.get(token.lower(), (token,))
-            words += [first.capitalize() if rest and token[0].isupper() else first, *rest]
-            offsets += [(passage.offset + start, passage.offset + end)] * (1 + len(rest))
+        multiwords: list[Multiword] = []
+        for start, end, expanded in tokens:
+            token, at = text[start:end], len(words)
+            key, parts = token.lower(), [token]
+            if key in rules.contractions and (expanded or key not in rules.ambiguous):
+                parts = list(rules.contractions[key])
+                parts[0] = parts[0].capitalize() if token[0].isupper() else parts[0]
+                multiwords.append(Multiword(token, at, at + len(parts)))
+            elif (
+                words and offsets[-1][1] == origin + start and self._share_a_token(words[-1], token)
+            ):
+                joins_last = multiwords and multiwords[-1].end == at
+                form, first, _ = multiwords.pop() if joins_last else (words[-1], at - 1, at)
+                multiwords.append(Multiword(form + token, first, at + 1))
+            words += parts
+            offsets += [(origin + start, origin + end)] * len(parts)
         return Sentence(
             tuple(words),
             source=passage.source._replace(line=line),
-            text=passage.text[tokens[0][0] : tokens[-1][1]],
+            text=text[tokens[0][0] : tokens[-1][1]],
             offsets=tuple(offsets),
+            multiwords=tuple(multiwords),
         )
+
+    def _share_a_token(self, left: str, right: str) -> bool:
+        starts, ends = self._rules.multiword_starts, self._rules.multiword_ends
+        return (left.lower() in starts or right.lower() in ends) and can_share_a_token(left, right)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, Self
 from ramura.document.sentence import Sentence
 from ramura.schemes.fit import hides_spaces
 from ramura.schemes.scheme import Scheme
-from ramura.settings import Count, Rate, Settings
 from ramura.tasks.base.prediction import Logits
 from ramura.tasks.base.task import TextExamples, TextTask
+from ramura.tasks.segmentation.features import ALL_FEATURES, BASIC_FEATURES
 from ramura.tasks.segmentation.metric import SegmentationMetric
+from ramura.tasks.segmentation.options import SegmentationOptions
 from ramura.tasks.segmentation.rules import TextRules, learn_rules
 from ramura.tasks.segmentation.running_text import own_tokens, write_out
 from ramura.tasks.segmentation.segmenter import Segmenter
@@ -23,13 +24,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class SegmentationOptions(Settings):
-    segment_words: Count = 0
-    tag_loss_weight: Rate = 5.0
-
-
 class Segmentation(TextTask):
     name, head_name, metric = "segmentation", "gaps", SegmentationMetric
+    shape_keys = ("segmenter_layers",)
 
     options: SegmentationOptions
     rules: TextRules
@@ -48,12 +45,18 @@ class Segmentation(TextTask):
     ) -> Self | None:
         if not options.segment_words:
             return None
-        return cls(options=options, rules=learn_rules(sentences, scheme))
+        return cls(options=options, rules=learn_rules(sentences, scheme, options))
+
+    @property
+    def encoder_layers(self) -> int:
+        return self.options.segmenter_layers
 
     def make_head(self, width: int, hidden: int) -> "Head":
         from ramura.tasks.segmentation.head import GapHead
 
-        return GapHead(width, hidden, self.options.tag_loss_weight)
+        alone = self.rules.lexicon is not None
+        features = ALL_FEATURES if alone else BASIC_FEATURES
+        return GapHead(width, hidden, features, self.options.tag_loss_weight, alone=alone)
 
     def fingerprint(self, sentence: Sentence, scheme: Scheme) -> list[Any]:
         return [own_tokens(sentence, scheme)]
@@ -63,8 +66,7 @@ class Segmentation(TextTask):
     ) -> TextExamples:
         from ramura.tasks.segmentation.examples import TextWindows
 
-        words = self.options.segment_words
-        return TextWindows(sentences, scheme, self.rules, splitter, words=words, steps=steps)
+        return TextWindows(sentences, scheme, self.rules, splitter, self.options, steps)
 
     def split(
         self,

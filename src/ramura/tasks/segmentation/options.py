@@ -1,0 +1,25 @@
+"""The segmenter's recipe keys. ``docs/training.md`` explains each."""
+
+import regex
+from pydantic import Field, field_validator
+
+from ramura.settings import Count, Rate, Settings, Share
+
+
+class SegmentationOptions(Settings):
+    segment_words: Count = 0
+    segmenter_layers: Count = 0
+    segment_variations: Share = 0.0
+    word_patterns: list[str] = Field(default=[])
+    tag_loss_weight: Rate = 5.0
+
+    @field_validator("word_patterns")
+    @classmethod
+    def _patterns_compile(cls, patterns: list[str]) -> list[str]:
+        for pattern in patterns:
+            try:
+                if regex.fullmatch(f"(?:{pattern})", "", regex.V1):
+                    raise ValueError(f"{pattern!r} matches the empty string")
+            except regex.error as error:
+                raise ValueError(f"{pattern!r} is not a pattern: {error.msg}") from None
+        return patterns
