@@ -1,1 +1,0 @@
-"""Running the analyses on files and models."""

@@ -1,1 +1,0 @@
-from ramura.reports.contents import report_sections as report_sections
