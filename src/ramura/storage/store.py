@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ramura.errors import InputError, first_line
+from ramura.errors import InputError, RamuraError, first_line
 from ramura.settings import describe
 from ramura.storage.metadata import FORMAT_VERSION, Fingerprint, Metadata
 from ramura.storage.migrations import migrate
@@ -76,6 +76,8 @@ def read_metadata(folder: Path) -> Metadata:
         raise InputError(str(folder), None, cause)
     try:
         return Metadata.model_validate(migrate(record))
+    except RamuraError as error:
+        raise InputError(str(folder), None, str(error)) from None
     except (KeyError, TypeError) as error:
         raise damaged(folder, f"{METADATA} is incomplete ({first_line(error)})") from None
     except ValidationError as error:

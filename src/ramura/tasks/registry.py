@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ramura.errors import RamuraError
 from ramura.tasks.base.prediction import Request
 from ramura.tasks.base.task import Task, Tasks, WordTask
 from ramura.tasks.constituency.task import Constituency
@@ -23,8 +24,8 @@ TASKS: list[type[Task]] = [
 def read_tasks(records: Mapping[str, Any]) -> Tasks:
     """A model's tasks, from their records in ``ramura.json``."""
     known = {kind.name: kind for kind in TASKS}
-    if not isinstance(records, Mapping) or records.keys() - known.keys():
-        raise ValueError(f"this Ramura knows only the tasks {', '.join(known)}")
+    if unknown := set(records) - set(known):
+        raise RamuraError(f"the model has learnt {min(unknown)}. Upgrade Ramura to use it")
     return Tasks({n: kind.model_validate(records[n]) for n, kind in known.items() if n in records})
 
 

@@ -19,21 +19,22 @@ log = logging.getLogger(__name__)
 def as_begun(recipe: Kind, out: PathLike, given: Container[str]) -> tuple[Kind, dict[str, Any]]:
     """The recipe for the run in ``out``, and its identity.
 
-    A key that the saved run lacks takes its default, unless the user has ``given`` it.
+    Built-in recipes gain keys and change between releases. So a run from an earlier release keeps
+    its own settings, with the default for each key that it lacks, unless the user has ``given`` it.
     """
-    saved = distributed.on_main_process(lambda: _saved_keys(Path(out).resolve()))
-    newer = {
-        key: default
-        for key, default in recipe.defaults().items()
-        if saved and not (key in saved or key in given or key in ADJUSTABLE)
-    }
-    if changed := [key for key, default in newer.items() if getattr(recipe, key) != default]:
-        log.info("the run began without these settings, and goes on so: %s", ", ".join(changed))
-    recipe = recipe.model_copy(update=newer)
+    saved = distributed.on_main_process(lambda: _saved_settings(Path(out).resolve()))
+    free = {k: v for k, v in recipe.defaults().items() if k not in given and k not in ADJUSTABLE}
+    newer = free.keys() - saved.keys()
+    if not (saved and newer):
+        return recipe, recipe.identity()
+    begun = {key: saved.get(key, default) for key, default in free.items()}
+    if changed := [key for key, value in begun.items() if getattr(recipe, key) != value]:
+        log.info("an earlier release began this run, which keeps its own %s", ", ".join(changed))
+    recipe = recipe.model_copy(update=begun)
     return recipe, {key: value for key, value in recipe.identity().items() if key not in newer}
 
 
-def _saved_keys(out: Path) -> set[str]:
+def _saved_settings(out: Path) -> dict[str, Any]:
     if (checkpoints := Checkpoints(out, {})).exists():
-        return set(checkpoints.read_header()[0])
-    return set(read_toml(out / store.RECIPE)) if (out / store.RECIPE).is_file() else set()
+        return checkpoints.read_header()[0]
+    return read_toml(out / store.RECIPE) if (out / store.RECIPE).is_file() else {}
