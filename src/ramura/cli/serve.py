@@ -11,11 +11,10 @@ from ramura.extras import require
 def serve(
     model: options.Model,
     host: Annotated[
-        str, Option(metavar="ADDRESS", help="Any but a loopback address lets other machines connect.")
+        str,
+        Option(metavar="ADDRESS", help="Any but a loopback address lets other machines connect."),
     ] = "127.0.0.1",
-    port: Annotated[
-        int, Option(min=0, max=65535, metavar="N", help="0 picks a free port.")
-    ] = 8000,
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 picks a free port.")] = 8000,
     max_bytes: Annotated[
         int, Option(min=1, metavar="N", help="A larger body is refused with 413.")
     ] = 100_000,

@@ -13,7 +13,7 @@ LineRule = Literal["auto", "sentences", "wrapped"]
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
 # A passage ends at the first line break past this many characters, so that a file streams.
 _LONGEST = 1_000_000
-_FINISHED = re.compile(r"[.!?…。！？؟।][\"'”’»)\]]*\Z")
+FINISHED = re.compile(r"[.!?…。！？؟।][\"'”’»)\]]*\Z")
 _SENTENCE_END = re.compile(r"[.!?…][\"'”’»)\]]*(\s|\Z)|[。！？؟।]")
 _LIST_ITEM = re.compile(r"([-–•*+]|\w{1,3}[.)])\s")
 # Nobody wraps text at fewer characters than this, and a lower-case line as short is not wrapped.
@@ -50,7 +50,7 @@ def _runs_on(before: Line, line: Line, rule: LineRule) -> bool:
     text, following = before.text.strip(), line.text.strip()
     if text.endswith(","):
         return True
-    if _FINISHED.search(text[-20:]) or _LIST_ITEM.match(following):
+    if FINISHED.search(text[-20:]) or _LIST_ITEM.match(following):
         return False
     if following[0].islower():
         return True

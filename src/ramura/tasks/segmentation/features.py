@@ -10,7 +10,7 @@ from ramura.document.tree import Span
 from ramura.tasks.segmentation.lexicon import Lexicon
 from ramura.text.passages import LINE_BREAK
 
-BASIC_FEATURES, ALL_FEATURES = 6, 22
+BASIC_FEATURES, ALL_FEATURES = 6, 26
 # This many words in capitals, one after another, are a heading and not acronyms.
 _HEADING_WORDS = 3
 
@@ -84,5 +84,9 @@ def gap_features(
             stop & at(capital, -1) & at(capital | stop, -2),
             at(stop, 1) & at(initial | (capital & short), 0),
             at(initial, 1) & at(stop, 2),
+            stop & at(digit, -1),
+            stop & at(capital & opener, 1),
+            stop & at(capital & name, 1) & at(capital, 2),
+            stop & at(upper & name, -1),
         ]
     return np.array(columns, np.float32).T

@@ -15,9 +15,11 @@ from ramura.tasks.base.prediction import Logits
 from ramura.tasks.segmentation.atoms import EXPAND, NEW_SENTENCE, NEW_WORD, SAME_WORD, WINDOW
 from ramura.tasks.segmentation.features import doubtful_breaks
 from ramura.tasks.segmentation.rules import TextRules, can_share_a_token
-from ramura.text.passages import LINE_BREAK, Passage
+from ramura.text.passages import FINISHED, LINE_BREAK, Passage
 
 _LIST_NUMBER = re.compile(r"(\d{1,3}(\.\d{1,3})*|[^\W\d]|[IVX]{1,5})[.)]")
+# The log odds above which the head can end a sentence that has no final punctuation.
+_SURE = 3.0
 
 
 class Segmenter:
@@ -57,6 +59,8 @@ class Segmenter:
             np.logaddexp(logits[:, NEW_WORD], logits[:, NEW_SENTENCE]) > logits[:, SAME_WORD]
         )
         ends_sentence = logits[:, :EXPAND].argmax(1) == NEW_SENTENCE
+        if self._rules.lexicon:
+            ends_sentence &= _plausible_ends(text, atoms, logits)
         spaced = ends[:-1] < starts[1:]
         if not self._rules.spaced_words:
             ends_word[:-1] |= spaced
@@ -124,3 +128,22 @@ class Segmenter:
     def _share_a_token(self, left: str, right: str) -> bool:
         starts, ends = self._rules.multiword_starts, self._rules.multiword_ends
         return (left.lower() in starts or right.lower() in ends) and can_share_a_token(left, right)
+
+
+def _plausible_ends(text: str, atoms: list[Span], logits: Any) -> Any:
+    """Running text differs from a treebank's, whose headings and fragments have no punctuation.
+
+    So an end needs final punctuation, a line break or a sure head. And in a passage whose
+    sentences start with capitals, it is not followed by a small letter.
+    """
+    margins = logits[:, NEW_SENTENCE] - logits[:, :NEW_SENTENCE].max(1)
+    found = np.flatnonzero(margins[:-1] > 0)
+    capitalised = any(text[atoms[gap + 1][0]].isupper() for gap in found)
+    plausible = np.zeros(len(atoms), bool)
+    for gap in found:
+        end, start = atoms[gap][1], atoms[gap + 1][0]
+        marked = FINISHED.search(text, max(0, end - 20), end) or LINE_BREAK.search(text, end, start)
+        plausible[gap] = (marked or margins[gap] > _SURE) and not (
+            capitalised and text[start].islower()
+        )
+    return plausible

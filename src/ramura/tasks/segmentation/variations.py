@@ -24,14 +24,14 @@ class Variations:
         self._words = words or ["x"]
         self._names = [one[at].text for one in sentences for at in _names_in(one)] or ["X"]
         self._changes: list[tuple[float, Callable[[Tokens], Tokens]]] = [
-            (0.3, self._title),
-            (0.15, self._initials),
+            (0.15, self._title),
+            (0.1, self._initials),
             (0.25, self._odd_word),
             (0.15, self._foreign_name),
-            (0.25, self._odd_ending),
-            (0.1, self._odd_opening),
+            (0.4, self._odd_ending),
+            (0.07, self._odd_opening),
             (0.1, self._quotation),
-            (0.05, self._list_number),
+            (0.03, self._list_number),
             (0.1, self._wrapped_line),
             (0.06, self._heading),
         ]
@@ -86,8 +86,12 @@ class Variations:
     def _title(self, tokens: Tokens) -> Tokens:
         titles = [self._abbreviation() for _ in range(self._random.choice([1, 1, 1, 2]))]
         if self._random.random() < 0.15:
-            return [*map(Token, titles), Token(self._name()), *_uncapitalized(tokens)]
-        return self._inserted(tokens, *titles, self._name())
+            return [
+                *map(Token, titles),
+                Token(self._random.choice(self._names)),
+                *_uncapitalized(tokens),
+            ]
+        return self._inserted(tokens, *titles, self._random.choice(self._names))
 
     def _initials(self, tokens: Tokens) -> Tokens:
         initial, other, name = self._capitals(1, 1) + ".", self._capitals(1, 1) + ".", self._name()
@@ -102,7 +106,12 @@ class Variations:
     def _odd(self) -> str:
         number, word = self._random.randint, self._random.choice(self._words).split()[0].lower()
         day, year = f"{number(1, 28)}/{number(1, 12)}", number(1000, 2030)
-        codes = f"{day}/{year}", f"{number(1, 999)}/{year}/{self._capitals(2, 4)}", f"{year}"
+        codes = (
+            f"{day}/{year}",
+            f"{number(1, 999)}/{year}/{self._capitals(2, 4)}",
+            f"{year}",
+            f"{number(1, 30)}",
+        )
         return self._random.choice(
             [*codes, f"#{word}", self._random.choice(_EMOTICONS), "www.a.org"]
         )
@@ -125,7 +134,8 @@ class Variations:
             self._name(),
             self._odd(),
         )
-        last = Token(self._random.choice(endings), space=False)
+        unit = self._random.choice([f"{self._random.randint(1, 30)}", self._capitals(1, 2).lower()])
+        last = Token(self._random.choice([*endings, unit]), space=False)
         aside = [Token("(", space=False), last, Token(")", space=False)]
         added = aside if self._random.random() < 0.2 else [last]
         return [*tokens[:-2], tokens[-2]._replace(space=True), *added, tokens[-1]]
