@@ -93,6 +93,8 @@ class Segmenter:
         """No sentence ends after an abbreviation, or is only the number of a list item."""
         start, end, _ = tokens[-1]
         is_number = _LIST_NUMBER.fullmatch(text, tokens[0][0], end)
+        if tokens[1:] and tokens[-2][1] == start and text[start:end] == ".":
+            start = tokens[-2][0]
         return not is_number and text[start:end].lower() not in self._rules.abbreviations
 
     def _sentence(
@@ -133,17 +135,18 @@ class Segmenter:
 def _plausible_ends(text: str, atoms: list[Span], logits: Any) -> Any:
     """Running text differs from a treebank's, whose headings and fragments have no punctuation.
 
-    So an end needs final punctuation, a line break or a sure head. And in a passage whose
-    sentences start with capitals, it is not followed by a small letter.
+    So an end needs final punctuation or a line break, or else the head must be sure. Before a small
+    letter, in a passage that uses capitals, it needs both a plain stop and a sure head.
     """
     margins = logits[:, NEW_SENTENCE] - logits[:, :NEW_SENTENCE].max(1)
     found = np.flatnonzero(margins[:-1] > 0)
     capitalised = any(text[atoms[gap + 1][0]].isupper() for gap in found)
     plausible = np.zeros(len(atoms), bool)
     for gap in found:
-        end, start = atoms[gap][1], atoms[gap + 1][0]
-        marked = FINISHED.search(text, max(0, end - 20), end) or LINE_BREAK.search(text, end, start)
-        plausible[gap] = (marked or margins[gap] > _SURE) and not (
-            capitalised and text[start].islower()
-        )
+        (first, end), (start, _), sure = atoms[gap], atoms[gap + 1], margins[gap] > _SURE
+        if capitalised and text[start].islower():
+            plausible[gap] = sure and text[first:end] in (".", "!", "?")
+        else:
+            punctuated = FINISHED.search(text, max(0, end - 20), end)
+            plausible[gap] = bool(sure or punctuated or LINE_BREAK.search(text, end, start))
     return plausible

@@ -134,8 +134,10 @@ class Variations:
             self._name(),
             self._odd(),
         )
-        unit = self._random.choice([f"{self._random.randint(1, 30)}", self._capitals(1, 2).lower()])
-        last = Token(self._random.choice([*endings, unit]), space=False)
+        letters = self._capitals(1, 2).lower()
+        unit = self._random.choice([f"{self._random.randint(1, 30)}", letters, f"{letters}/h"])
+        numeral = "".join(self._random.choices("IVX", k=self._random.randint(1, 3)))
+        last = Token(self._random.choice([*endings, unit, numeral]), space=False)
         aside = [Token("(", space=False), last, Token(")", space=False)]
         added = aside if self._random.random() < 0.2 else [last]
         return [*tokens[:-2], tokens[-2]._replace(space=True), *added, tokens[-1]]
