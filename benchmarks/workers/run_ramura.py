@@ -10,8 +10,6 @@ import numpy as np
 from protocol import Job, Task, serve
 
 import ramura
-from ramura.formats.reader import Reader
-from ramura.schemes.scheme import load_scheme
 from ramura.structs.layout import SpanLayout
 from ramura.subwords.batch import Batch
 from ramura.tasks.constituency.decoding import Parse
@@ -21,9 +19,10 @@ def _learner(job: Job, dev_sentences: int | None = None) -> Any:
     from ramura.training.data import prepare
     from ramura.training.learner import Learner
     from ramura.training.recipe import load_recipe
+    from ramura.training.sources import open_sources
 
     recipe = load_recipe(job["recipe"], {"encoder": job["encoder"]} if job["encoder"] else {})
-    treebank = prepare(Reader(job["train"]), Reader(job["dev"]), load_scheme("penn"), recipe)
+    treebank = prepare(open_sources(job["train"], job["dev"], ["penn"]), recipe)
     return Learner(recipe, replace(treebank, dev=treebank.dev[:dev_sentences]))
 
 

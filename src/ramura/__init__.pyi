@@ -2,6 +2,8 @@ from .api import evaluate as evaluate
 from .api import read as read
 from .api import score as score
 from .api import write as write
+from .building.result import Build as Build
+from .building.run import build as build
 from .document.dependencies import Dependencies as Dependencies
 from .document.phrase import Phrase as Phrase
 from .document.sentence import Confidence as Confidence
@@ -11,6 +13,7 @@ from .document.tree import Bracket as Bracket
 from .document.tree import Tree as Tree
 from .errors import InputError as InputError
 from .errors import RamuraError as RamuraError
+from .experiments.runner import study as study
 from .patterns.found import Matches as Matches
 from .patterns.found import search as search
 from .patterns.matches import Match as Match
@@ -29,3 +32,5 @@ from .runtime.loading import load as load
 from .runtime.pipeline import Pipeline as Pipeline
 from .scoring.totals import Scores as Scores
 from .training.run import train as train
+from .treebanks.stats import stats as stats
+from .treebanks.stats_result import Stats as Stats

@@ -130,6 +130,18 @@ def test_the_least_certain_come_first_with_their_lines(cli, parser):
     assert cli("predict", parser, gold, "--confidence", "--to", "brackets").code == 2
 
 
+def test_sentences_with_the_most_expected_errors_a_word_come_first(cli, parser):
+    found = read_data(cli("predict", parser, SAMPLE / "test.mrg", "--most-errors-first").out)
+    rates = [
+        (len(shares) - sum(shares)) / len(one.words)
+        for one in found
+        for shares in [one.confidence.tags["xpos"] + one.confidence.brackets]
+    ]
+    assert sorted(one.words for one in found) == sorted(WORDS)
+    assert rates == pytest.approx(sorted(rates, reverse=True), abs=1e-3)
+    assert rates[0] > rates[-1] + 0.05
+
+
 def test_old_probabilities_do_not_pass_for_new_ones(cli, parser):
     earlier = cli("predict", parser, SAMPLE / "test.mrg", "--confidence").out
     again = read_data(cli("predict", parser, stdin=earlier.encode()).out)

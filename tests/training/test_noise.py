@@ -1,13 +1,12 @@
 import pytest
 from support import SAMPLE
 
-from ramura.formats.reader import Reader
-from ramura.schemes.scheme import load_scheme
 from ramura.tasks.constituency.function_tags import attached
 from ramura.tasks.constituency.swaps import graft
 from ramura.training.data import prepare
 from ramura.training.learner import Learner
 from ramura.training.recipe import load_recipe
+from ramura.training.sources import open_sources
 
 HOST = "(S (NP-SUB (P-H a)) (VP (V-H b) (NP-DOB (N-H c) (A d)) (R e)) (. .))"
 DONOR = "(S (C f) (NP-DOB (N-H g) (PP (E-H h) (NP (N-H i)))) (VP (V-H j)))"
@@ -16,7 +15,7 @@ GRAFTED = "(S (NP-SUB (P-H a)) (VP (V-H b) (NP-DOB (N-H g) (PP (E-H h) (NP (N-H 
 
 def learner_of(path, encoder, **settings):
     recipe = load_recipe("fast", {"encoder": str(encoder), "segment_words": 0, **settings})
-    return Learner(recipe, prepare(Reader(path), Reader(path), load_scheme("viettreebank"), recipe))
+    return Learner(recipe, prepare(open_sources(path, path, ["viettreebank"]), recipe))
 
 
 def productions(sentence):

@@ -11,15 +11,14 @@ from tiny_encoders import make_bert
 from torch import nn
 
 import ramura
-from ramura.formats.reader import Reader
 from ramura.model.network import Network
-from ramura.schemes.scheme import load_scheme
 from ramura.training.data import prepare
 from ramura.training.engine import progress
 from ramura.training.engine.state import State, rate_factor
 from ramura.training.examples import epoch_batches
 from ramura.training.learner import Learner
 from ramura.training.recipe import load_recipe
+from ramura.training.sources import open_sources
 
 NARROW = {"attention_width": 64, "attention_heads": 2, "attention_feed_forward": 64}
 
@@ -116,7 +115,7 @@ def test_sub_batches_add_up_to_the_whole_batch(encoder, span_loss):
     for budget in (10_000, 20):
         changes = {"encoder": str(encoder), "sub_batch_pieces": budget, "span_loss": span_loss}
         recipe = load_recipe("fast", TINY | changes)
-        treebank = prepare(Reader(SAMPLE / "train.mrg"), None, load_scheme("viettreebank"), recipe)
+        treebank = prepare(open_sources(SAMPLE / "train.mrg", None, ["viettreebank"]), recipe)
         learner = Learner(recipe, treebank)
         for module in learner.network.modules():
             if isinstance(module, nn.Dropout):

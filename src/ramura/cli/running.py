@@ -39,6 +39,10 @@ def predict(
     least_certain_first: Annotated[
         bool, Option("--least-certain-first", help="Sort the sentences by their probability.")
     ] = False,
+    most_errors_first: Annotated[
+        bool,
+        Option("--most-errors-first", help="Sort the sentences by expected errors for each word."),
+    ] = False,
     function_tags: Annotated[
         bool, Option("--function-tags", help="Write NP-SBJ, and not NP, as the treebank does.")
     ] = False,
@@ -62,7 +66,7 @@ def predict(
     from ramura.storage.ensemble import read_members
 
     models = [model, *(partners or ())]
-    wishes = confidence, least_certain_first, function_tags
+    wishes = confidence, least_certain_first, function_tags, most_errors_first
     job = Job(source_format, to, encoding, skip_invalid, lines, *wishes)
     if ray or ray_address:
         from ramura.integrations.ray_run import Workers, predict_on_ray
@@ -76,6 +80,7 @@ def predict(
         raise UsageError("--workers goes with --ray")
     members = read_members(models)
     reader = job.open(sources or "-", members[0].metadata.tasks)
+    protect_inputs(out, [member.folder for member in members])
     if not overwrite:
         protect_inputs(out, reader.files, ", or add --overwrite")
     job.run(load([member.folder for member in members], device=device), reader, out)

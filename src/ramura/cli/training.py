@@ -22,13 +22,24 @@ def train(
     out: options.ModelOut,
     dev: options.Dev = None,
     recipe: Annotated[
-        str, Option(metavar="NAME|FILE", help="default, fast, tran2020, ion2024, or a TOML file.")
-    ] = "default",
+        str | None,
+        Option(metavar="NAME|FILE", help="balanced, default, fast and others, or a TOML file."),
+    ] = None,
+    init: Annotated[
+        str | None, Option(metavar="MODEL", help="Train on from this model's weights and labels.")
+    ] = None,
+    tasks: Annotated[
+        str | None,
+        Option(metavar="LIST", help="Learn only these, such as segmentation,tagging,lemmas."),
+    ] = None,
     assignments: options.Set = None,
     encoder: Annotated[
         str | None, Option(metavar="ID|DIR", help="A Hugging Face encoder, for the recipe's.")
     ] = None,
-    scheme: options.SchemeName = None,
+    scheme: Annotated[
+        list[str] | None,
+        Option(metavar="NAME|FILE", help="How to clean the treebank; or repeat it for each TRAIN."),
+    ] = None,
     tags: options.Tags = None,
     epochs: options.Epochs = None,
     seed: options.Seed = None,
@@ -38,7 +49,7 @@ def train(
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
-    """Train a segmenter and a tagger, and a parser if the data has trees."""
+    """Train one model for all that the treebanks hold: words, tags, lemmas and trees."""
     from ramura.training import run
 
     run.train(
@@ -46,6 +57,8 @@ def train(
         out=out,
         dev=dev or None,
         recipe=recipe,
+        init=init,
+        tasks=tasks.split(",") if tasks else None,
         settings=_settings(assignments, tags=tags),
         encoder=encoder,
         scheme=scheme,

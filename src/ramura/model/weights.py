@@ -34,3 +34,15 @@ def load_network(folder: Path, metadata: Metadata) -> Network:
             raise
         raise store.damaged(folder, first_line(error)) from None
     return network.eval()
+
+
+def copy_heads(folder: Path, network: Network) -> None:
+    """Start the network's heads from a model's, whose labels are the first of the network's.
+
+    A new label starts as the mean of the old ones, so it changes no answer until it is learnt.
+    """
+    weights = network.heads.state_dict()
+    for name, old in load_file(folder / store.HEADS).items():
+        if name in weights:
+            weights[name][: len(old)] = old
+            weights[name][len(old) :] = old.mean(0)

@@ -3,9 +3,12 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from ramura.document.sentence import Sentence
 from ramura.errors import UsageError
+from ramura.formats import find_format
+from ramura.formats.base import COPIED
 from ramura.formats.reader import PathLike, Paths, Reader
 from ramura.formats.writer import write_sentences
 from ramura.runtime.pipeline import Pipeline, segmenter_of
@@ -27,14 +30,18 @@ class Job:
     confidence: bool = False
     least_certain_first: bool = False
     function_tags: bool = False
+    most_errors_first: bool = False
 
     def __post_init__(self) -> None:
         if self.confidence and self.to not in (None, "jsonl"):
             raise UsageError(f"{self.to} has no place for probabilities; use --to jsonl")
+        if self.least_certain_first and self.most_errors_first:
+            raise UsageError("give --least-certain-first or --most-errors-first, not both")
 
     @property
     def request(self) -> Request:
-        return Request(self.confidence or self.least_certain_first, self.function_tags)
+        ranked = self.least_certain_first or self.most_errors_first
+        return Request(self.confidence or ranked, self.function_tags)
 
     def check(self, tasks: Tasks) -> None:
         if self.source_format == "text":
@@ -48,6 +55,7 @@ class Job:
             format=self.source_format,
             encoding=self.encoding,
             skip_invalid=self.skip_invalid,
+            expect_prose=True,
             segmenting=tasks.segmenter is not None,
         )
 
@@ -55,11 +63,15 @@ class Job:
         """The one asked for, or else one that holds all the predictions."""
         if self.to:
             return self.to
-        if reader.format == "jsonl" or self.confidence or self.least_certain_first:
+        if reader.format == "jsonl" or self.request.confidence:
             return "jsonl"
-        if "tree" in tasks.layers:
-            return "brackets" if len(tasks.layers) <= 2 else "jsonl"
-        return "columns" if reader.format != "conllu" and tasks.layers == ("xpos",) else "conllu"
+        names = ["conllu"] if reader.format == "conllu" else []
+        names += (
+            ["brackets"] if "tree" in tasks.layers else ["columns"] * (tasks.layers == ("xpos",))
+        )
+        return next(
+            n for n in (*names, "conllu", "jsonl") if not find_format(n).dropped(tasks.layers)
+        )
 
     def run(self, pipeline: Pipeline, reader: Reader, out: PathLike | None) -> None:
         to = self.output_format(reader, pipeline._tasks)
@@ -67,12 +79,22 @@ class Job:
         results: Iterable[Sentence] = pipeline._stream(inputs, self.request)
         if self.least_certain_first:
             results = map(_with_source, sorted(results, key=_certainty))
+        if self.most_errors_first:
+            results = map(_with_source, sorted(results, key=expected_error_rate, reverse=True))
         write_sentences(results, to, out)
 
 
 def _certainty(sentence: Sentence) -> float:
     assert sentence.confidence
     return sentence.confidence.sentence
+
+
+def expected_error_rate(sentence: Sentence) -> float:
+    """How many of the predicted tags, lemmas, arcs and brackets should be wrong, for each word."""
+    known = sentence.confidence
+    assert known
+    shares = chain(*known.tags.values(), known.lemmas, known.arcs, known.brackets)
+    return sum(1 - share for share in shares) / max(1, len(sentence.words))
 
 
 def _with_source(sentence: Sentence) -> Sentence:
@@ -92,11 +114,10 @@ def _what_is_kept(
         # Null elements in given trees are not words.
         sentence = pipeline._scheme.clean(item) if item.tree else item
         if to not in ("conllu", "jsonl"):
-            sentence = sentence.with_columns(())
-        copied = {f"{name} tags" for name in sentence.tags if name not in pipeline.columns}
-        if sentence.tree and not pipeline.parses and to in ("brackets", "jsonl"):
-            copied.add("trees")
-        if new := copied - announced:
+            sentence = sentence.with_layers({"tree"})
+        written = set(sentence.layers()) - set(find_format(to).dropped(sentence.layers()))
+        copied = [name for name in sentence.layers() if name in written - set(pipeline.layers)]
+        if new := set(copied) - announced:
             log.warning("copied from the input, and not predicted: %s", ", ".join(sorted(new)))
             announced |= new
-        yield sentence
+        yield replace(sentence, extras={**sentence.extras, COPIED: tuple(copied)})

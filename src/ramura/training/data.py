@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ramura.document.sentence import Sentence
@@ -15,6 +16,7 @@ from ramura.settings import Settings
 from ramura.tasks.base.task import MAX_TRAINING_WORDS, Tasks, TextTask, WordTask
 from ramura.tasks.registry import TASKS
 from ramura.training.recipe import Recipe
+from ramura.training.sources import Source, main_source, settle_tag_sets, warn_of_overlap
 from ramura.treebanks.split import hold_out
 
 log = logging.getLogger(__name__)
@@ -27,6 +29,8 @@ class Treebank:
     held_out: bool
     scheme: Scheme
     tasks: Tasks
+    for_segmenter: tuple[list[Sentence], list[Sentence]]
+    """The training and dev sentences of the one treebank whose words the segmenter learns."""
     text: Sequence[Sentence] = ()
     """Bare words, which only a teacher can make use of."""
 
@@ -46,66 +50,81 @@ class Treebank:
 
 
 def prepare(
-    train: Reader,
-    dev: Reader | None,
-    scheme: Scheme,
+    sources: Sequence[Source],
     recipe: Recipe,
     *,
     teacher: Tasks | None = None,
+    start: Tasks | None = None,
 ) -> Treebank:
-    """The model will predict what the training data holds, or else what a ``teacher`` does."""
+    """The model will predict what the training data holds, or else what a ``teacher`` does.
+
+    It also keeps the tasks and labels of the model that it ``start``s from.
+    """
     kinds: dict[Any, Settings] = {
         kind: recipe.part(kind.options_type())
         for kind in TASKS
         if kind.name in recipe.tasks or not recipe.tasks
         if teacher is None or kind.name in teacher or issubclass(kind, TextTask)
     }
-    sentences = _read(train, scheme, recipe.tags, kinds)
-    if dev is not None:
-        dev_sentences = _read(dev, scheme, recipe.tags, kinds)
-        _warn_of_overlap(sentences, dev_sentences, scheme)
-    elif len(sentences) < 2:
-        cause = "one sentence is too few to hold any out; add more, or give --dev"
-        raise InputError(train.name, None, cause)
-    else:
-        sentences, dev_sentences = hold_out(sentences, seed=recipe.seed)
-        log.info("no --dev: holding out %d sentences, a seeded tenth", len(dev_sentences))
+    first, held_out = sources[0], not any(source.dev_readers for source in sources)
+    for source in sources:
+        read = partial(_read, scheme=source.scheme, level=recipe.tags, kinds=kinds)
+        source.train, source.dev = read(source.readers), read(source.dev_readers)
+        if held_out:
+            _hold_out(source, recipe.seed)
+    settle_tag_sets(sources)
+    warn_of_overlap(sources)
+    train, dev = [s for own in sources for s in own.train], [s for own in sources for s in own.dev]
+    scheme, tasks = main_source(sources).scheme, Tasks()
     for kind, options in kinds.items():
-        if teacher is None and issubclass(kind, TextTask):
-            scheme = kind.adapt_scheme(sentences, scheme, options)
-    tasks = Tasks()
+        if issubclass(kind, TextTask) and not (teacher or start):
+            scheme = kind.adapt_scheme(first.train, scheme, options)
     for kind, options in kinds.items():
-        if task := kind.learn(sentences, scheme, options, teacher and teacher.get(kind.name)):
+        sentences = first.train if issubclass(kind, TextTask) else train
+        task = kind.learn(sentences, scheme, options, teacher and teacher.get(kind.name))
+        if old := start and start.get(kind.name):
+            task = old.extended(task) if task else old
+        if task:
             tasks[kind.name] = task
         elif recipe.tasks:
             cause = f"cannot learn {kind.name}: the data lacks it, or the recipe turns it off"
-            raise InputError(train.name, None, cause)
-    if not tasks.annotators:
+            raise InputError(first.name, None, cause)
+    if not any(task.can_score(one) for one in train for task in tasks.annotators) and not teacher:
         cause = (
-            f"there are no tags or trees to learn from (read as {train.format}; --from names "
+            f"there are no tags or trees to learn from (read as {first.format}; --from names "
             "another format)"
         )
-        raise InputError(train.name, None, cause)
-    if not any(task.can_score(one) for one in dev_sentences for task in tasks.annotators):
+        raise InputError(first.name, None, cause)
+    if not any(task.can_score(one) for one in dev for task in tasks.annotators):
         cause = "the dev sentences have none of the tags or trees that the model will learn"
-        raise InputError((dev or train).name, None, cause)
+        raise InputError((first.dev_readers or first.readers)[0].name, None, cause)
     scheme.check_level(recipe.tags)
     log.info("learning %s; the model will predict %s", ", ".join(tasks), ", ".join(tasks.layers))
-    return Treebank(sentences, dev_sentences, dev is None, scheme, tasks)
+    if tasks.segmenter and sources[1:]:
+        log.info("raw text will be split into words as in %s, the first treebank", first.name)
+    return Treebank(train, dev, held_out, scheme, tasks, (first.train, first.dev))
+
+
+def _hold_out(source: Source, seed: int) -> None:
+    if len(source.train) < 2:
+        cause = "one sentence is too few to hold any out; add more, or give --dev"
+        raise InputError(source.name, None, cause)
+    source.train, source.dev = hold_out(source.train, seed=seed)
+    log.info("no --dev: holding out %d sentences, a seeded tenth", len(source.dev))
 
 
 def _read(
-    reader: Reader, scheme: Scheme, level: TagLevel, kinds: Mapping[Any, Settings]
+    readers: Sequence[Reader], scheme: Scheme, level: TagLevel, kinds: Mapping[Any, Settings]
 ) -> list[Sentence]:
     sentences = []
-    for raw, one in reader.raw_and_cleaned(scheme):
+    for raw, one in (pair for reader in readers for pair in reader.raw_and_cleaned(scheme)):
         for kind, options in kinds.items():
             if issubclass(kind, WordTask):
                 one = kind.prepare_gold(one, raw, scheme, level, options)
         if one.words:
             sentences.append(scheme.at_level(one, level))
-    if not sentences:
-        raise InputError(reader.name, None, "there are no sentences")
+    if readers and not sentences:
+        raise InputError(readers[0].name, None, "there are no sentences")
     # Wordless trees are refused whichever scheme was chosen.
     for known in (scheme, *built_in_schemes()):
         for one in sentences if known.placeholder_words else ():
@@ -119,13 +138,3 @@ def _read(
                 MAX_TRAINING_WORDS,
             )
     return sentences
-
-
-def _warn_of_overlap(train: Sequence[Sentence], dev: Sequence[Sentence], scheme: Scheme) -> None:
-    seen = {tuple(map(scheme.spelling.plain, one.words)) for one in train}
-    shared = sum(tuple(map(scheme.spelling.plain, one.words)) in seen for one in dev)
-    if shared > len(dev) / 20:
-        log.warning(
-            "%d of %d dev sentences are also training sentences, so dev scores will be too high",
-            *(shared, len(dev)),
-        )

@@ -16,10 +16,13 @@ from ramura.encoders.loading import load_pretrained, usable_window
 from ramura.errors import RamuraError
 from ramura.memory import is_out_of_memory
 from ramura.model.network import Network
+from ramura.model.weights import copy_heads
 from ramura.runtime.batches import Batcher, buffers
 from ramura.runtime.evaluation import evaluate_raw, evaluate_words
+from ramura.runtime.loading import load_splitter
 from ramura.runtime.pipeline import Pipeline
 from ramura.runtime.torch_backend import TorchBackend
+from ramura.storage.ensemble import Member
 from ramura.storage.metadata import Architecture
 from ramura.subwords.batch import make_batch, piece_count, under_budget
 from ramura.subwords.splitter import Splitter, WordPieces
@@ -43,17 +46,22 @@ _INNER_SPACES = {"auto": None, "space": " ", "underscore": "_"}
 class Learner:
     """What ``loop.Trainee`` asks for, on a treebank."""
 
-    def __init__(self, recipe: Recipe, treebank: Treebank) -> None:
-        self.recipe, self.treebank = recipe, treebank
+    def __init__(self, recipe: Recipe, treebank: Treebank, start: Member | None = None) -> None:
+        """With ``start``, the recipe's encoder is that model's, and its heads are copied too."""
+        self.recipe, self.treebank, self.start = recipe, treebank, start
         torch.manual_seed(recipe.seed)
         encoder: Any
         encoder, self.tokenizer = load_pretrained(recipe.encoder, layers=recipe.encoder_layers)
-        self.splitter = Splitter.for_training(
-            self.tokenizer,
-            spelling=treebank.scheme.spelling,
-            words=(word for sentence in treebank.train for word in sentence.words),
-            window=usable_window(encoder),
-            inner_space=_INNER_SPACES[recipe.inner_space],
+        self.splitter = (
+            load_splitter(*start)
+            if start
+            else Splitter.for_training(
+                self.tokenizer,
+                spelling=treebank.scheme.spelling,
+                words=(word for sentence in treebank.train for word in sentence.words),
+                window=usable_window(encoder),
+                inner_space=_INNER_SPACES[recipe.inner_space],
+            )
         )
         settings = self.splitter.settings
         self.tasks, self._annotators = treebank.tasks, treebank.tasks.annotators
@@ -71,7 +79,7 @@ class Learner:
         self._mask = settings.unknown if mask is None or mask >= rows else mask
         used |= {self._mask} if recipe.word_dropout else set()
         self._text = self.tasks.segmenter and self.tasks.segmenter.examples(
-            treebank.train, treebank.scheme, self.splitter, self.epoch_steps
+            treebank.for_segmenter[0], treebank.scheme, self.splitter, self.epoch_steps
         )
         used |= self._text.pieces() if self._text else set()
         if max(used) >= rows:
@@ -80,6 +88,8 @@ class Learner:
         if not recipe.encoder_rate:
             encoder.requires_grad_(False)
         self.network = Network(encoder, recipe.part(Architecture), self.tasks)
+        if start:
+            copy_heads(start.folder, self.network)
         self.optimizer = Optimizer(
             self.network,
             recipe,
@@ -196,14 +206,16 @@ class Learner:
             }
 
         fitted = distributed.on_main_process(fit)
-        self.tasks = self.tasks.calibrated(lambda task: fitted[task.name])
+        self.tasks = self.tasks.calibrated(
+            lambda task: fitted[task.name] if any(map(task.can_score, sample)) else task.calibration
+        )
 
     def assess(self) -> Assessment:
         """The mean of the tasks' main figures picks the best epoch, or else that of all figures."""
         pipeline = self.pipeline()
         scores = evaluate_words(pipeline, self.treebank.dev)
-        if segmenter := self.tasks.segmenter:
-            raw = evaluate_raw(pipeline, self.treebank.dev, annotate=False)
+        if (segmenter := self.tasks.segmenter) and (dev := self.treebank.for_segmenter[1]):
+            raw = evaluate_raw(pipeline, dev, annotate=False)
             setattr(scores, segmenter.metric.key, getattr(raw, segmenter.metric.key))
         figures = scores._headlines()
         main = [figures[t.main_figure] for t in self._annotators if t.main_figure in figures]

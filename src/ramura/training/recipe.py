@@ -22,6 +22,7 @@ from ramura.settings import (
     built_in_names,
     describe,
     file_error,
+    from_arguments,
     line_of,
     locate,
     read_toml,
@@ -44,6 +45,7 @@ class Recipe(Optimization, Architecture):
     inner_space: Literal["auto", "space", "underscore"] = "auto"
     tags: TagLevel = "whole"
     tasks: list[str] = Field(default=[])
+    separate_treebanks: bool = False
     word_dropout: Share = 0.0
 
     batch_size: Positive = 16
@@ -86,6 +88,13 @@ Kind = TypeVar("Kind", bound=Recipe)
 def load_recipe(name: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Recipe:
     """A built-in recipe by name, or the user's from a TOML file, with some settings replaced."""
     return _read(Recipe, locate(name, BUILT_IN, "recipe"), {}, overrides or {})
+
+
+def recipe_from(saved: Mapping[str, Any], overrides: Mapping[str, Any]) -> Recipe:
+    """A recipe from the settings of an earlier run, less any that only distillation has."""
+    kind = _with_options(Recipe, *(task.options_type() for task in TASKS))
+    kept = {key: value for key, value in saved.items() if key in kind.model_fields}
+    return from_arguments(kind, {**kept, **overrides})
 
 
 def load_student_recipe(

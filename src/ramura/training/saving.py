@@ -36,6 +36,8 @@ def save_model(learner: Learner, state: State, output: Output, *, encoder: str) 
         dev_scores=state.best_scores,
     )
     counts = Counter(word for sentence in treebank.train for word in sentence.words)
+    if learner.start:
+        counts.update(store.word_counts(learner.start.folder))
     texts = {
         store.RECIPE: recipe.to_toml(),
         store.WORD_COUNTS: json.dumps(dict(counts.most_common()), ensure_ascii=False, indent=0),

@@ -1,9 +1,9 @@
 """What a task tells the rest of Ramura. See ``docs/extending.md``."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from random import Random
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 from ramura.document.sentence import Sentence
 from ramura.schemes.scheme import Scheme, TagLevel
@@ -22,6 +22,8 @@ MAX_TRAINING_WORDS = 1_000
 MAX_PARSE_WORDS = 2_000
 # The target of a word that has no gold label.
 IGNORED = -100
+
+Label = TypeVar("Label")
 
 
 class Task(Settings):
@@ -61,6 +63,13 @@ class Task(Settings):
         ``None`` if the options turn the task off, or the sentences cannot teach it.
         """
 
+    def extended(self, new: Self) -> Self:
+        """For training on from a model: this task's labels, then those that only ``new`` has.
+
+        The old labels keep their rows in the head. By default there are no labels to add.
+        """
+        return new
+
     @abstractmethod
     def make_head(self, width: int, hidden: int) -> "Head":
         """An untrained head over word vectors of ``width``, with ``hidden`` units in a layer."""
@@ -68,6 +77,10 @@ class Task(Settings):
     def fingerprint(self, sentence: Sentence, scheme: Scheme) -> list[Any]:
         """What the task learns from beyond words, tags and tree. A resumed run compares it."""
         return []
+
+
+def union(old: Iterable[Label], new: Iterable[Label]) -> tuple[Label, ...]:
+    return tuple(dict.fromkeys((*old, *new)))
 
 
 class Augmentation(NamedTuple):

@@ -11,7 +11,7 @@ from ramura.errors import UsageError
 from ramura.schemes.scheme import Scheme, TagLevel
 from ramura.structs.layout import LabelledSpan
 from ramura.tasks.base.prediction import Draft, Logits, Request
-from ramura.tasks.base.task import MAX_PARSE_WORDS, Augmentation, WordTask
+from ramura.tasks.base.task import MAX_PARSE_WORDS, Augmentation, WordTask, union
 from ramura.tasks.constituency import decoding, function_tags
 from ramura.tasks.constituency.function_tags import Function
 from ramura.tasks.constituency.metric import BracketMetric
@@ -34,7 +34,7 @@ class Target(NamedTuple):
 
 class Constituency(WordTask):
     name, head_name, metric = "constituency", "spans", BracketMetric
-    main_figure = "f1"
+    main_figure, shape_keys = "f1", ("span_head",)
 
     options: ConstituencyOptions
     chains: tuple[Chain, ...]
@@ -72,6 +72,15 @@ class Constituency(WordTask):
 
     def labels(self) -> object:
         return self.chains
+
+    def extended(self, new: Self) -> Self:
+        # A label that gains its first function tag must still be able to go without.
+        plain = (one._replace(ending="") for one in new.functions)
+        chains, functions = (
+            union(self.chains, new.chains),
+            union(self.functions, (*new.functions, *plain)),
+        )
+        return type(self)(options=new.options, chains=chains, functions=functions)
 
     def make_head(self, width: int, hidden: int) -> "Head":
         from ramura.tasks.constituency.head import SpanHead

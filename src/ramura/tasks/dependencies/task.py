@@ -14,7 +14,7 @@ from ramura.schemes.scheme import Scheme
 from ramura.settings import Amount, Settings
 from ramura.tasks.base.calibration import fit_odds, fit_temperature, rescaled, softmax
 from ramura.tasks.base.prediction import Draft, Logits, Request
-from ramura.tasks.base.task import IGNORED, MAX_PARSE_WORDS, WordTask
+from ramura.tasks.base.task import IGNORED, MAX_PARSE_WORDS, WordTask, union
 from ramura.tasks.dependencies.metric import DependencyMetric
 
 if TYPE_CHECKING:
@@ -83,6 +83,11 @@ class DependencyParsing(WordTask):
     @property
     def layers(self) -> tuple[str, ...]:
         return ("dependencies",)
+
+    def extended(self, new: Self) -> Self:
+        names = ("relations", "root_relations", "other_relations")
+        labels: dict[str, Any] = {n: union(getattr(self, n), getattr(new, n)) for n in names}
+        return type(self)(options=new.options, **labels)
 
     def make_head(self, width: int, hidden: int) -> "Head":
         from ramura.tasks.dependencies.head import ArcHead

@@ -12,7 +12,7 @@ from ramura.schemes.scheme import Scheme
 from ramura.settings import Amount, Settings
 from ramura.tasks.base.calibration import fit_odds, rescaled, softmax
 from ramura.tasks.base.prediction import Draft, Logits, Request
-from ramura.tasks.base.task import IGNORED, WordTask
+from ramura.tasks.base.task import IGNORED, WordTask, union
 from ramura.tasks.lemmas.metric import LemmaMetric, has_lemmas
 from ramura.tasks.lemmas.scripts import Script, normalized, script_for
 
@@ -68,6 +68,13 @@ class Lemmatization(WordTask):
     @property
     def layers(self) -> tuple[str, ...]:
         return ("lemmas",)
+
+    def extended(self, new: Self) -> Self:
+        words = union(self.lexicon, new.lexicon)
+        lexicon = {w: union(self.lexicon.get(w, ()), new.lexicon.get(w, ())) for w in words}
+        return type(self)(
+            options=new.options, scripts=union(self.scripts, new.scripts), lexicon=lexicon
+        )
 
     def make_head(self, width: int, hidden: int) -> "Head":
         from ramura.tasks.base.classifier import WordClassifiers

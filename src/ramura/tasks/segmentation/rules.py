@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from ramura.document.sentence import Sentence
 from ramura.document.tree import Span
 from ramura.schemes.scheme import Scheme
 from ramura.settings import Settings, read_toml
+from ramura.tasks.base.task import union
 from ramura.tasks.segmentation.atoms import Atomizer, word_pattern
 from ramura.tasks.segmentation.features import gap_features, in_ordinary_case
 from ramura.tasks.segmentation.lexicon import Lexicon
@@ -46,6 +48,16 @@ class TextRules(Settings):
     lexicon: Lexicon | None = None
     """``None`` for a segmenter over the whole network, which has only the basic features."""
 
+    def extended(self, new: "TextRules") -> "TextRules":
+        """These rules, with what another treebank adds to them."""
+        lexicon = self.lexicon and new.lexicon and Lexicon(**_joined(self.lexicon, new.lexicon))
+        return TextRules(
+            **_joined(self, new),
+            spaced_words=self.spaced_words or new.spaced_words,
+            contractions={**new.contractions, **self.contractions},
+            lexicon=lexicon,
+        )
+
     def atomizer(self, scheme: Scheme) -> Atomizer:
         return _atomizer(scheme.spelling.joiner, self.proclitics, self.enclitics, self.patterns)
 
@@ -59,6 +71,10 @@ class TextRules(Settings):
             shown,
             gap_features(text, atoms, shown, self.lexicon) if atoms else np.empty(0),
         )
+
+
+def _joined(old: Settings, new: Settings) -> dict[str, Any]:
+    return {key: union(own, getattr(new, key)) for key, own in old if isinstance(own, tuple)}
 
 
 def learn_rules(

@@ -51,6 +51,9 @@ class Segmentation(TextTask):
     def encoder_layers(self) -> int:
         return self.options.segmenter_layers
 
+    def extended(self, new: Self) -> Self:
+        return type(self)(options=new.options, rules=self.rules.extended(new.rules))
+
     def make_head(self, width: int, hidden: int) -> "Head":
         from ramura.tasks.segmentation.head import GapHead
 

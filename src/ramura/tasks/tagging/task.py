@@ -14,7 +14,7 @@ from ramura.schemes.scheme import Scheme
 from ramura.settings import Rate, Settings
 from ramura.tasks.base.calibration import fit_temperature, top_probabilities
 from ramura.tasks.base.prediction import Draft, Logits, Request
-from ramura.tasks.base.task import IGNORED, WordTask
+from ramura.tasks.base.task import IGNORED, WordTask, union
 from ramura.tasks.tagging.metric import TagMetric
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Tagging(WordTask):
     """A prediction has each column's tag indices, then on request each column's probabilities."""
 
     name, head_name, metric = "tagging", "tags", TagMetric
-    labels_words = True
+    labels_words, shape_keys = True, ("tag_head",)
 
     options: TaggingOptions
     tags: Mapping[str, tuple[str, ...]]
@@ -61,6 +61,12 @@ class Tagging(WordTask):
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.tags)
+
+    def extended(self, new: Self) -> Self:
+        tags = {
+            c: union(self.tags.get(c, ()), new.tags.get(c, ())) for c in union(self.tags, new.tags)
+        }
+        return type(self)(options=new.options, tags=tags)
 
     def make_head(self, width: int, hidden: int) -> "Head":
         from ramura.tasks.tagging.head import TagHead

@@ -19,6 +19,7 @@ from ramura.training.engine.output import Output
 from ramura.training.recipe import StudentRecipe, load_student_recipe
 from ramura.training.resuming import as_begun
 from ramura.training.run import training_memory_advice
+from ramura.training.sources import open_sources
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def distil(
         log.warning(
             "without --dev, dev scores will be too high if the teacher trained on these files"
         )
-    treebank = prepare(train, dev, known.scheme, chosen, teacher=known.tasks)
+    treebank = prepare(open_sources(train, dev, [known.scheme]), chosen, teacher=known.tasks)
     if treebank.tasks.layers != known.tasks.layers or chosen.tags != known.tag_level:
         raise UsageError("a student predicts what its teacher does: leave tags and parse unset")
     if text:

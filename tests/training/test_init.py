@@ -1,0 +1,58 @@
+"""Training on from a model."""
+
+from dataclasses import replace
+
+import pytest
+import ud_sample
+from support import SAMPLE
+
+import ramura
+from ramura.training.recipe import load_recipe
+
+DEV = SAMPLE / "dev.mrg"
+
+
+def renamed(sentence):
+    """The sentence with a new label for PP, and a new tag for E."""
+    brackets = [
+        one._replace(label=one.label.replace("PP", "ADPP")) for one in sentence.tree.brackets
+    ]
+    tags = tuple("ADP" if tag == "E" else tag for tag in sentence.tags["xpos"])
+    return replace(sentence, tags={"xpos": tags}, tree=ramura.Tree(brackets))
+
+
+NEW = [renamed(one) for one in ramura.read(SAMPLE / "train.mrg")]
+
+
+def test_new_labels_change_no_answer_before_they_are_learnt(parser, model, tmp_path):
+    still = {"encoder_rate": 0, "head_rate": 1e-30}
+    after = ramura.train(
+        NEW[:30], dev=DEV, init=parser, out=tmp_path / "m", epochs=1, settings=still
+    )
+    text = " ".join(word for one in ramura.read(DEV) for word in one.words)
+    assert after(text) == model(text)
+    old, new = (one._tasks["constituency"].chains for one in (model, after))
+    assert new[: len(old)] == old
+    assert ("ADPP",) in new[len(old) :]
+    assert after._scheme == model._scheme
+    assert load_recipe(tmp_path / "m/recipe.toml").batch_size == 10
+
+
+def test_new_labels_are_learnt(parser, tmp_path):
+    after = ramura.train(NEW, dev=NEW[:30], init=parser, out=tmp_path / "m", epochs=8)
+    assert ramura.evaluate(after, NEW).brackets.by_label["ADPP"].f1 > 70
+
+
+def test_a_new_task_joins_the_old_ones(cli, parser, tmp_path):
+    english = ud_sample.write(tmp_path / "a", 20, 1)
+    assert cli("train", english, "--init", parser, "--out", tmp_path / "m", "--epochs=1").code == 0
+    after = ramura.load(tmp_path / "m")
+    assert after.layers == ("xpos", "upos", "feats", "tree", "lemmas", "dependencies")
+    assert ramura.evaluate(after, DEV).brackets.f1 > ramura.evaluate(parser, DEV).brackets.f1 - 5
+
+
+def test_the_model_and_its_shape_are_left_alone(parser, tmp_path):
+    with pytest.raises(ramura.InputError, match="holds the --init model"):
+        ramura.train(DEV, init=parser, out=parser, overwrite=True)
+    with pytest.raises(ramura.RamuraError, match="takes head_width from the model"):
+        ramura.train(DEV, init=parser, out=tmp_path / "m", settings={"head_width": 8})
