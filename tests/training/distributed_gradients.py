@@ -7,18 +7,17 @@ import torch
 from safetensors.torch import save_file
 
 import ramura
-from ramura.formats.reader import Reader
-from ramura.schemes.scheme import load_scheme
 from ramura.training.data import prepare
 from ramura.training.engine import distributed
 from ramura.training.learner import Learner
 from ramura.training.recipe import load_recipe
+from ramura.training.sources import open_sources
 
 distributed.initialize()
 sample = Path(ramura.__file__).parent / "sample"
 recipe = load_recipe("fast", {"encoder": sys.argv[1], "head_width": 32})
-readers = Reader(sample / "train.mrg"), Reader(sample / "dev.mrg")
-learner = Learner(recipe, prepare(*readers, load_scheme("viettreebank"), recipe))
+sources = open_sources(sample / "train.mrg", sample / "dev.mrg", ["viettreebank"])
+learner = Learner(recipe, prepare(sources, recipe))
 # Each process draws its own dropout, so there must be none.
 learner.network.eval().train = lambda mode=True: learner.network
 found = {}
