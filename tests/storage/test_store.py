@@ -78,5 +78,5 @@ def test_pickled_weights_are_never_loaded(copy):
 def test_a_model_with_an_unknown_task_is_not_run_without_it(copy):
     tasks = json.loads((copy / "ramura.json").read_text("utf-8"))["tasks"]
     edit(copy / "ramura.json", tasks=tasks | {"entities": {}})
-    with pytest.raises(ramura.InputError, match="learnt entities. Upgrade"):
+    with pytest.raises(ramura.InputError, match=r"learnt entities\. Upgrade"):
         ramura.load(copy)
