@@ -93,10 +93,10 @@ def _open(run: Run, plan: StudyFile) -> RunResult | None:
 
 
 def _require_comparable(run: Run, result: RunResult, others: Finished) -> None:
-    """Results must agree on their data and encoder, which may not be here to check them against."""
+    """A treebank's results must agree on their data, and a system's on all but their seed."""
     for other, theirs in others:
         if other.treebank == run.treebank:
-            keys = (*PARTS, *(("encoder_files", "text") if other.system == run.system else ()))
+            keys = set(result.identity) if other.system == run.system else {*PARTS, "scheme"}
             changed = differences(result.identity, theirs.identity)
-            if changed := [key for key in changed if key in (*keys, "scheme")]:
+            if changed := [key for key in changed if key in keys - {"seed"}]:
                 raise RamuraError(f"{run.name} differs from {other.name} in: {', '.join(changed)}")

@@ -106,6 +106,7 @@ def identity(run: Run) -> Record:
     if known["encoder_files"]:
         del known["encoder"]
         known["encoder_folder"] = Path(run.recipe.encoder).name
+    known["stated"] = [Path(run.recipe_name).name, *sorted(run.settings)]
     for part in filter(run.has, (*PARTS, "text")):
         known[part] = digests(map(Path, run.files(part)))
     if run.scheme or run.has("train"):
@@ -117,11 +118,8 @@ def identity(run: Run) -> Record:
 
 def differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
     """The keys that both identities have, with different values."""
-    return [
-        key
-        for key in first
-        if key != "encoder_folder" and second.get(key, first[key]) != first[key]
-    ]
+    shared = first.keys() & second.keys() - {"encoder_folder", "stated"}
+    return [key for key in first if key in shared and first[key] != second[key]]
 
 
 def read_result(run: Run) -> RunResult | None:
@@ -143,11 +141,13 @@ def read_result(run: Run) -> RunResult | None:
     if not now["encoder_files"] and was.get("encoder_folder") == Path(run.recipe.encoder).name:
         del now["encoder_files"]  # The encoder's folder is on the machine that did the run.
     changed = differences(now, was)
-    # Recipes have gained keys since format 1. Only those that the study itself sets outdate a run.
-    given = {*result.identity, *run.settings, *run.paths}
-    if result.format_version == 1 and (newer := [key for key in changed if key not in given]):
-        log.warning("%s was trained before its recipe set %s", run.name, ", ".join(newer))
-        changed = [key for key in changed if key in given]
+    # A built-in recipe can change between releases, which does not outdate a finished run.
+    # Format 1 does not say what its study stated, so it is taken to be the same.
+    if not Path(run.recipe_name).is_file() and was.get("stated", now["stated"]) == now["stated"]:
+        own = {*run.settings, *run.paths, "scheme", "encoder", "encoder_files"}
+        if revised := [key for key in changed if key not in own]:
+            log.warning("%s was trained with other values of %s", run.name, ", ".join(revised))
+        changed = [key for key in changed if key in own]
     if changed:
         cause = (
             f"this finished run differs from the study in: {', '.join(changed)}. Delete its "
