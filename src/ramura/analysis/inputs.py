@@ -13,11 +13,10 @@ from ramura.analysis.answers import DEPENDENCIES, LEMMAS, TREE, answers
 from ramura.analysis.models import SavedModel as SavedModel
 from ramura.analysis.significance import Tally, bracket_tally
 from ramura.analysis.words import Lexicon
-from ramura.api import Data
 from ramura.document.sentence import FEATURES, NO_TAG, Sentence
 from ramura.errors import RamuraError, UsageError
-from ramura.formats.reader import PathLike, Reader
-from ramura.schemes.scheme import Scheme, SchemeLike, TagLevel, default_scheme, load_scheme
+from ramura.formats.reader import Data, PathLike, Reader
+from ramura.schemes.scheme import SchemeLike, TagLevel
 from ramura.scoring.scorer import score_sentences
 from ramura.scoring.totals import Scores
 from ramura.settings import Settings
@@ -96,28 +95,23 @@ class AnalysisInputs:
         self.systems: dict[str, System] = {}
         self._reading: dict[str, Any] = {"format": format, "encoding": encoding}
         known, truths = models[0].metadata if models else None, self._open(gold)
-        self.scheme = known.scheme if known and not scheme else _scheme_for(truths, scheme)
+        self.scheme = known.scheme if known and not scheme else truths.scheme(scheme)
         self.level: TagLevel = tags or (known.tag_level if known else "whole")
-        self._scored = [self.scheme.at_level(one, self.level) for one in self._cleaned(truths)]
+        self._scored = [
+            self.scheme.at_level(one, self.level) for one in truths.cleaned(self.scheme)
+        ]
         features = {tag for one in self._scored for tag in one.tags.get(FEATURES, ())}
         self._universal = any(universal_features(tag) != NO_TAG for tag in features)
         self.gold = list(map(self._as_compared, self._scored))
-        self.train = list(self._cleaned(self._open(train))) if train else None
+        self.train = list(self._open(train).cleaned(self.scheme)) if train else None
 
-    def _open(self, data: Data, reader: Callable[..., Reader] = Reader) -> Reader | list[Sentence]:
+    def _open(self, data: Data, reader: Callable[..., Reader] = Reader) -> Reader:
         items: list[Any] = [data] if isinstance(data, str | os.PathLike) else list(data)
-        if all(isinstance(item, Sentence) for item in items):
-            return items
-        if not all(isinstance(item, str | os.PathLike) for item in items):
+        if not all(isinstance(item, Sentence | str | os.PathLike) for item in items):
             raise UsageError(f"data must be paths or Sentences, not {items!r:.80}")
         opened = reader(items, **self._reading)
         self.files += opened.files
         return opened
-
-    def _cleaned(self, data: Reader | list[Sentence]) -> Iterable[Sentence]:
-        return (
-            data.cleaned(self.scheme) if isinstance(data, Reader) else map(self.scheme.clean, data)
-        )
 
     def _as_compared(self, sentence: Sentence) -> Sentence:
         """With its features as the scorer compares them: sorted, and only UD's universal ones."""
@@ -167,9 +161,6 @@ class AnalysisInputs:
             for own in sentences
         ]
 
-    def tag_tallies(self, system: System, column: str) -> list[Tally]:
-        return self.tallies(system, column)
-
     def lexicon(self, system: System, options: Options) -> Lexicon:
         lexicon = Lexicon.of(self.training_words(system), self.scheme, fold_case=options.fold_case)
         if not lexicon.counts:
@@ -182,13 +173,6 @@ class AnalysisInputs:
         if system.model is None:
             raise UsageError("training frequencies need --train, or --model")
         return store.word_counts(system.model.folder)
-
-
-def _scheme_for(gold: Reader | list[Sentence], asked: SchemeLike | None) -> Scheme:
-    if isinstance(gold, Reader):
-        return gold.scheme(asked)
-    from_ud = any("upos" in one.tags for one in gold) and not any(one.tree for one in gold)
-    return load_scheme(asked) if asked else default_scheme("conllu" if from_ud else "brackets")
 
 
 def short_names(paths: Sequence[PathLike]) -> list[str]:

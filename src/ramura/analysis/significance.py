@@ -10,7 +10,6 @@ import numpy as np
 
 from ramura.analysis.bootstrap import percentile_interval, resampled_totals
 from ramura.analysis.odds import Floats
-from ramura.document.sentence import Sentence, is_tagged
 from ramura.tasks.constituency.metric import SentenceCounts
 
 Record = dict[str, Any]
@@ -27,13 +26,6 @@ def bracket_tally(counts: SentenceCounts) -> Tally:
         for side in (counts.matched, counts.gold, counts.predicted)
     )
     return matched, gold, predicted
-
-
-def tag_tally(gold: Sentence, predicted: Sentence, column: str) -> Tally:
-    """Each word has one gold and one predicted tag, so the overall F1 of these is accuracy."""
-    both = zip(gold.tags.get(column, ()), predicted.column(column), strict=False)
-    pairs = [(truth, answer) for truth, answer in both if is_tagged(column, truth)]
-    return [t for t, a in pairs if t == a], [t for t, _ in pairs], [a for _, a in pairs]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

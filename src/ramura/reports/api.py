@@ -10,10 +10,9 @@ from ramura.analysis import comparison, findings
 from ramura.analysis.dimensions import dimension_analysis, tag_head_evidence
 from ramura.analysis.inputs import AnalysisInputs, Options, short_names
 from ramura.analysis.models import SavedModel
-from ramura.api import Data
 from ramura.document.sentence import Sentence
 from ramura.errors import UsageError
-from ramura.formats.reader import PathLike
+from ramura.formats.reader import Data, PathLike
 from ramura.formats.writer import protect_inputs
 from ramura.reports.contents import report_sections
 from ramura.reports.page import EXPORT_FORMATS

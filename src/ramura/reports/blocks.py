@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ramura.reports.links import Link
-from ramura.results import Cell as Cell
-from ramura.results import Table as Table
-from ramura.results import interval as interval
+from ramura.results import Table
 
 if TYPE_CHECKING:
     from ramura.reports.wrong_sentences import WrongSentences
