@@ -20,6 +20,8 @@ from processes import Worker, command, first_tree_seconds, hardware, take_turns
 import ramura
 from ramura.formats.notation import format_tree
 
+RECIPES = ("fast", "balanced", "default", "large")
+
 Rows = dict[str, dict[str, Any]]
 
 
@@ -71,10 +73,6 @@ class Benchmark:
         models = self.back_ends("Ramura", model)
         gold = dict.fromkeys(models, self.files["test"]) if getattr(options, recipe) else {}
         ceilings = {name.replace("Ramura", "encoder alone"): one for name, one in models.items()}
-        if options.student and recipe == "default":
-            students = self.back_ends("student", options.student[0])
-            students["student's teacher, torch"] = options.student[1]
-            models, gold = models | students, gold | dict.fromkeys(students, options.student[2])
         workers = {}
         if options.peer:
             job = self.job | {"encoder": str(model / "encoder")}
@@ -84,6 +82,10 @@ class Benchmark:
             workers[name] = Worker("parse", self.job | {"model": str(folder)})
             start = partial(first_tree_seconds, folder, self.folder / "input.txt", options.device)
             workers[name].facts["first_tree_seconds"] = median(start() for _ in range(3))
+        fastest = [*models][-1]
+        workers[f"{fastest}, from raw text"] = Worker(
+            "raw", self.job | {"model": str(models[fastest])}
+        )
         for name, folder in ceilings.items():
             if not name.endswith("ONNX"):
                 workers[name] = Worker("encoder", self.job | {"model": str(folder)})
@@ -121,12 +123,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="a folder with train, dev and test trees")
     parser.add_argument("--peer", help="the Python of an environment that has benepar")
-    tasks = [f"{task}-{recipe}" for task in ("parse", "train") for recipe in ("fast", "default")]
+    tasks = [f"{task}-{recipe}" for task in ("parse", "train") for recipe in RECIPES]
     parser.add_argument("--task", choices=tasks, action="append", help="by default, all")
-    for recipe in ("fast", "default"):
+    for recipe in RECIPES:
         parser.add_argument(f"--{recipe}", type=Path, help=f"a {recipe} model trained on the data")
     parser.add_argument("--encoder", help="for the recipe's, in a model with untrained heads")
-    parser.add_argument("--student", type=Path, nargs=3, metavar=("MODEL", "TEACHER", "GOLD"))
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--sentences", type=int, help="how many to parse, over all the rounds")
     parser.add_argument("--rounds", type=int, default=3)

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,24 @@ def _warm(job: Job) -> Any:
 def parse(job: Job) -> Task:
     pipeline = _warm(job)
     return lambda number: len(list(pipeline.predict(job["rounds"][number]))), {}
+
+
+def raw(job: Job) -> Task:
+    """The sentences of ``parse``, typed as usual, five to a paragraph."""
+    pipeline, rounds = _warm(job), []
+    for own in job["rounds"]:
+        mixed = list(map(ramura.Sentence, Random(0).sample(own, len(own))))
+        parts = (mixed[at : at + 5] for at in range(0, len(mixed), 5))
+        rounds.append(
+            [pipeline._tasks.segmenter.running_text(p, pipeline._scheme)[0] for p in parts]
+        )
+    pipeline(" ".join(job["warm_up"][0]))
+
+    def run(number: int) -> float:
+        list(pipeline.pipe(rounds[number]))
+        return len(job["rounds"][number])
+
+    return run, {}
 
 
 def encoder(job: Job) -> Task:
@@ -122,4 +141,4 @@ def train(job: Job) -> Task:
     return run, {"batch_size": size}
 
 
-serve(make, parse, encoder, host, train)
+serve(make, parse, raw, encoder, host, train)
