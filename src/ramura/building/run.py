@@ -108,7 +108,8 @@ def _make(name: str, entry: built.Entry, options: Mapping[str, Any], work: Path)
     from ramura.exporting.run import export
 
     log.info("exporting the model, and scoring it on the test set")
-    export(trained, out=exported, int8=True, overwrite=True)
+    gold = ramura.read(dev, scheme=entry.scheme) if dev else None
+    export(trained, out=exported, int8=True, dev=gold, overwrite=True)
     scores = _score(trained, exported, test) if test else {}
     return Build(name, treebank.licence, treebank.credit, str(treebank.folder), options, scores)
 
