@@ -4,7 +4,7 @@ import pytest
 
 import ramura
 from ramura import Sentence
-from ramura.scoring import metrics
+from ramura.tasks import registry
 from ramura.tasks.base.metric import WordMetric
 
 
@@ -17,8 +17,8 @@ class Stress(WordMetric):
 
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
-    built_in = metrics.metric_classes()
-    monkeypatch.setattr(metrics, "metric_classes", lambda: (*built_in, Stress))
+    built_in = registry.metric_classes()
+    monkeypatch.setattr(registry, "metric_classes", lambda: (*built_in, Stress))
 
 
 def test_a_new_metric_is_an_attribute_a_json_key_a_headline_and_a_row():

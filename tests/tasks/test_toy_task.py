@@ -1,7 +1,9 @@
 """A whole task in one file: it says of each word whether it is the last of its sentence."""
 
 import json
+import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -49,7 +51,7 @@ class FinalOptions(Settings):
 
 
 class Final(WordTask):
-    name, head_name, metric = "final", "final", FinalMetric
+    name = head_name = "final"
 
     options: FinalOptions
 
@@ -75,10 +77,11 @@ class Final(WordTask):
 
 
 @pytest.fixture
-def registered():
-    registry.TASKS.append(Final)
-    yield
-    registry.TASKS.remove(Final)
+def registered(monkeypatch):
+    """This one file stands for both modules of a task's package."""
+    for name in ("toy.task", "toy.metric"):
+        monkeypatch.setitem(sys.modules, name, SimpleNamespace(TASK=Final, METRIC=FinalMetric))
+    monkeypatch.setattr(registry, "PACKAGES", [*registry.PACKAGES, "toy"])
 
 
 @pytest.mark.usefixtures("registered")

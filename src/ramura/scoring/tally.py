@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ramura.document.sentence import Sentence
 from ramura.formats.base import COPIED
-from ramura.scoring import metrics
 from ramura.scoring.totals import Scores
+from ramura.tasks import registry
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
 
@@ -19,7 +19,7 @@ class Tally:
 
     def __init__(self, convention: Convention) -> None:
         self._convention = convention
-        self._metrics = [metric(convention) for metric in metrics.metric_classes()]
+        self._metrics = [metric(convention) for metric in registry.metric_classes()]
         self._short = None if convention.cutoff is None else Tally(replace(convention, cutoff=None))
         self.sentences = self.failed = 0
 

@@ -5,7 +5,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from ramura.results import Result, Table
-from ramura.scoring import metrics, tables
+from ramura.scoring import tables
+from ramura.tasks import registry
 from ramura.tasks.base.metric_counts import Accuracy, Counts, LabelScore
 from ramura.tasks.constituency.metric import BracketScore
 
@@ -42,7 +43,7 @@ class Scores(Result):
     counts of each gold sentence. The figure is the F1 of their sums."""
 
     def __getattr__(self, name: str) -> Any:
-        if any(metric.key == name for metric in metrics.metric_classes()):
+        if any(metric.key == name for metric in registry.metric_classes()):
             return None
         raise AttributeError(f"'Scores' object has no attribute {name!r}")
 
@@ -56,7 +57,7 @@ class Scores(Result):
         """The JSON that ``ramura score --json`` prints."""
         record = {"convention": self.convention, "sentences": self.sentences}
         record |= {"failed": self.failed, "brackets": None, "tags": {}}
-        for metric in metrics.metric_classes():
+        for metric in registry.metric_classes():
             if (result := getattr(self, metric.key)) is not None:
                 record[metric.key] = metric.to_json(result)
         if self.skipped is not None:

@@ -1,29 +1,36 @@
 """The tasks that Ramura knows. They annotate in this order."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
 from ramura.errors import RamuraError
+from ramura.tasks.base.metric import Metric
 from ramura.tasks.base.prediction import Request
 from ramura.tasks.base.task import Task, Tasks, WordTask
-from ramura.tasks.constituency.task import Constituency
-from ramura.tasks.dependencies.task import DependencyParsing
-from ramura.tasks.lemmas.task import Lemmatization
-from ramura.tasks.segmentation.task import Segmentation
-from ramura.tasks.tagging.task import Tagging
 
-TASKS: list[type[Task]] = [
-    Segmentation,
-    Tagging,
-    Constituency,
-    Lemmatization,
-    DependencyParsing,
+# Each package has a module `task` that names its class TASK, and a module `metric` that names its
+# METRIC. They are imported on first use, so that scoring starts without numpy.
+PACKAGES = [
+    "ramura.tasks.segmentation",
+    "ramura.tasks.tagging",
+    "ramura.tasks.constituency",
+    "ramura.tasks.lemmas",
+    "ramura.tasks.dependencies",
 ]
+
+
+def task_classes() -> list[type[Task]]:
+    return [import_module(f"{package}.task").TASK for package in PACKAGES]
+
+
+def metric_classes() -> list[type[Metric]]:
+    return [import_module(f"{package}.metric").METRIC for package in PACKAGES]
 
 
 def read_tasks(records: Mapping[str, Any]) -> Tasks:
     """A model's tasks, from their records in ``ramura.json``."""
-    known = {kind.name: kind for kind in TASKS}
+    known = {kind.name: kind for kind in task_classes()}
     if unknown := set(records) - set(known):
         raise RamuraError(f"the model has learnt {min(unknown)}. Upgrade Ramura to use it")
     return Tasks({n: kind.model_validate(records[n]) for n, kind in known.items() if n in records})
@@ -32,6 +39,12 @@ def read_tasks(records: Mapping[str, Any]) -> Tasks:
 def check_request(tasks: Tasks, request: Request) -> None:
     """Raise ``UsageError`` if a model with these tasks cannot give what is asked."""
     kind: Any
-    for kind in TASKS:
+    for kind in task_classes():
         if issubclass(kind, WordTask):
             kind.check(tasks.get(kind.name), request)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "TASKS":
+        return task_classes()
+    raise AttributeError(name)

@@ -14,7 +14,7 @@ from ramura.formats.reader import Reader
 from ramura.schemes.scheme import Scheme, TagLevel, built_in_schemes, matches
 from ramura.settings import Settings
 from ramura.tasks.base.task import MAX_TRAINING_WORDS, Tasks, TextTask, WordTask
-from ramura.tasks.registry import TASKS
+from ramura.tasks.registry import task_classes
 from ramura.training.recipe import Recipe
 from ramura.training.sources import Source, main_source, settle_tag_sets, warn_of_overlap
 from ramura.treebanks.split import hold_out
@@ -62,7 +62,7 @@ def prepare(
     """
     kinds: dict[Any, Settings] = {
         kind: recipe.part(kind.options_type())
-        for kind in TASKS
+        for kind in task_classes()
         if kind.name in recipe.tasks or not recipe.tasks
         if teacher is None or kind.name in teacher or issubclass(kind, TextTask)
     }

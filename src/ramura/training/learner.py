@@ -214,9 +214,9 @@ class Learner:
         """The mean of the tasks' main figures picks the best epoch, or else that of all figures."""
         pipeline = self.pipeline()
         scores = evaluate_words(pipeline, self.treebank.dev)
-        if (segmenter := self.tasks.segmenter) and (dev := self.treebank.for_segmenter[1]):
+        if pipeline.segments and (dev := self.treebank.for_segmenter[1]):
             raw = evaluate_raw(pipeline, dev, annotate=False)
-            setattr(scores, segmenter.metric.key, getattr(raw, segmenter.metric.key))
+            scores.segmentation = raw.segmentation
         figures = scores._headlines()
         main = [figures[t.main_figure] for t in self._annotators if t.main_figure in figures]
         return Assessment(mean(main or figures.values()), figures, scores.to_dict())

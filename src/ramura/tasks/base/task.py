@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, Typ
 from ramura.document.sentence import Sentence
 from ramura.schemes.scheme import Scheme, TagLevel
 from ramura.settings import Settings
-from ramura.tasks.base.metric import Metric
 from ramura.tasks.base.prediction import Draft, Logits, Request
 from ramura.text.passages import Passage
 
@@ -35,7 +34,6 @@ class Task(Settings):
     name: ClassVar[str]
     head_name: ClassVar[str]
     """The name of the head's weights in saved files."""
-    metric: ClassVar[type[Metric]]
     shape_keys: ClassVar[tuple[str, ...]] = ()
     """The options that decide the shape of the head, and so cannot change once it is trained."""
 

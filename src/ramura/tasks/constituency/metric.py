@@ -189,3 +189,6 @@ class BracketMetric(Metric):
     @classmethod
     def tables(cls, record: Record) -> dict[str, Table]:
         return {"labels": label_table("label", record["by_label"])}
+
+
+METRIC = BracketMetric

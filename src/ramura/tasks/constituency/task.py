@@ -14,7 +14,6 @@ from ramura.tasks.base.prediction import Draft, Logits, Request
 from ramura.tasks.base.task import MAX_PARSE_WORDS, Augmentation, WordTask, union
 from ramura.tasks.constituency import decoding, function_tags
 from ramura.tasks.constituency.function_tags import Function
-from ramura.tasks.constituency.metric import BracketMetric
 from ramura.tasks.constituency.options import ConstituencyOptions
 from ramura.tasks.constituency.swaps import PhraseSwaps
 
@@ -33,7 +32,7 @@ class Target(NamedTuple):
 
 
 class Constituency(WordTask):
-    name, head_name, metric = "constituency", "spans", BracketMetric
+    name, head_name = "constituency", "spans"
     main_figure, shape_keys = "f1", ("span_head",)
 
     options: ConstituencyOptions
@@ -151,3 +150,6 @@ class Constituency(WordTask):
     def calibrate(self, dev: Sequence[tuple[Sentence, Logits]]) -> dict[str, float]:
         trees = [(one.tree, partial(own, "spans"), own.length) for one, own in dev if one.tree]
         return decoding.calibrate(trees, self.chains)
+
+
+TASK = Constituency

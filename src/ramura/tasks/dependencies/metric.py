@@ -175,3 +175,6 @@ class DependencyMetric(Metric):
     @classmethod
     def tables(cls, record: Record) -> dict[str, Table]:
         return {"relations": label_table("relation", record["by_relation"])}
+
+
+METRIC = DependencyMetric

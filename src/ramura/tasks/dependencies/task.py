@@ -15,7 +15,6 @@ from ramura.settings import Amount, Settings
 from ramura.tasks.base.calibration import fit_odds, fit_temperature, rescaled, softmax
 from ramura.tasks.base.prediction import Draft, Logits, Request
 from ramura.tasks.base.task import IGNORED, MAX_PARSE_WORDS, WordTask, union
-from ramura.tasks.dependencies.metric import DependencyMetric
 
 if TYPE_CHECKING:
     from ramura.tasks.base.head import Head
@@ -52,7 +51,7 @@ def _arcs(sentence: Sentence) -> list[tuple[int | None, str]]:
 class DependencyParsing(WordTask):
     """A prediction has the ``Dependencies``, and on request each arc's probability."""
 
-    name, head_name, metric = "dependencies", "arcs", DependencyMetric
+    name, head_name = "dependencies", "arcs"
     main_figure = "las"
 
     options: DependencyOptions
@@ -168,3 +167,6 @@ class DependencyParsing(WordTask):
         temperature = fit_temperature(probabilities, right)
         slope, shift = fit_odds(probabilities(temperature), right)
         return {"temperature": temperature, "slope": slope, "shift": shift}
+
+
+TASK = DependencyParsing

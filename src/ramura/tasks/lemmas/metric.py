@@ -71,3 +71,6 @@ class LemmaMetric(Metric):
         if record["without_gold_lemma"]:
             rows["no gold lemma (counted right)"] = record["without_gold_lemma"]
         return rows
+
+
+METRIC = LemmaMetric

@@ -13,7 +13,7 @@ from ramura.settings import Amount, Settings
 from ramura.tasks.base.calibration import fit_odds, rescaled, softmax
 from ramura.tasks.base.prediction import Draft, Logits, Request
 from ramura.tasks.base.task import IGNORED, WordTask, union
-from ramura.tasks.lemmas.metric import LemmaMetric, has_lemmas
+from ramura.tasks.lemmas.metric import has_lemmas
 from ramura.tasks.lemmas.scripts import Script, normalized, script_for
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def _pairs(sentence: Sentence) -> Iterator[tuple[str, str] | None]:
 class Lemmatization(WordTask):
     """A prediction has the indices of each word's likeliest scripts, and their probabilities."""
 
-    name, head_name, metric = "lemmas", "lemmas", LemmaMetric
+    name, head_name = "lemmas", "lemmas"
     labels_words = True
 
     options: LemmaOptions
@@ -136,3 +136,6 @@ class Lemmatization(WordTask):
                     right.append(lemma == pair[1])
         slope, shift = fit_odds(shares, right)
         return {"slope": slope, "shift": shift}
+
+
+TASK = Lemmatization

@@ -78,3 +78,6 @@ class SegmentationMetric(Metric):
         # Without multiword tokens, the tokens are the words.
         shown = [name for name in record if name != "tokens" or "multiword_tokens" in record]
         return {f"F1 of {name.replace('_', ' ')}": record[name]["f1"] for name in shown}
+
+
+METRIC = SegmentationMetric

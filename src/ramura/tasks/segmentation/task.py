@@ -10,7 +10,6 @@ from ramura.schemes.scheme import Scheme
 from ramura.tasks.base.prediction import Logits
 from ramura.tasks.base.task import TextExamples, TextTask
 from ramura.tasks.segmentation.features import ALL_FEATURES, BASIC_FEATURES
-from ramura.tasks.segmentation.metric import SegmentationMetric
 from ramura.tasks.segmentation.options import SegmentationOptions
 from ramura.tasks.segmentation.rules import TextRules, learn_rules
 from ramura.tasks.segmentation.running_text import own_tokens, write_out
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 class Segmentation(TextTask):
-    name, head_name, metric = "segmentation", "gaps", SegmentationMetric
+    name, head_name = "segmentation", "gaps"
     shape_keys = ("segmenter_layers",)
 
     options: SegmentationOptions
@@ -88,3 +87,6 @@ class Segmentation(TextTask):
         atomizer = self.rules.atomizer(scheme)
         texts = {*words, *map(scheme.spelling.plain, words), *self.rules.contractions}
         return {text[start:end] for text in texts for start, end in atomizer.split(text)}
+
+
+TASK = Segmentation

@@ -110,3 +110,6 @@ def _gold_tags(sentence: Sentence, column: str, raw: bool) -> list[str | None] |
 def filled_columns(sentence: Sentence) -> set[str]:
     """The tag columns that hold something other than ``_``."""
     return {name for name, tags in sentence.tags.items() if any(tag != NO_TAG for tag in tags)}
+
+
+METRIC = TagMetric

@@ -15,7 +15,6 @@ from ramura.settings import Rate, Settings
 from ramura.tasks.base.calibration import fit_temperature, top_probabilities
 from ramura.tasks.base.prediction import Draft, Logits, Request
 from ramura.tasks.base.task import IGNORED, WordTask, union
-from ramura.tasks.tagging.metric import TagMetric
 
 if TYPE_CHECKING:
     from ramura.tasks.base.head import Head
@@ -30,7 +29,7 @@ class TaggingOptions(Settings):
 class Tagging(WordTask):
     """A prediction has each column's tag indices, then on request each column's probabilities."""
 
-    name, head_name, metric = "tagging", "tags", TagMetric
+    name, head_name = "tagging", "tags"
     labels_words, shape_keys = True, ("tag_head",)
 
     options: TaggingOptions
@@ -121,3 +120,6 @@ class Tagging(WordTask):
             right = [tags[row.argmax()] == tag for row, tag in words]
             temperatures[column] = fit_temperature(probabilities, right)
         return temperatures
+
+
+TASK = Tagging
