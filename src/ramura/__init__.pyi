@@ -14,6 +14,7 @@ from .document.tree import Tree as Tree
 from .errors import InputError as InputError
 from .errors import RamuraError as RamuraError
 from .experiments.runner import study as study
+from .experiments.study_result import StudyResult as StudyResult
 from .patterns.found import Matches as Matches
 from .patterns.found import search as search
 from .patterns.matches import Match as Match

@@ -3,7 +3,9 @@ import resource
 import shutil
 import subprocess
 
-from support import COMMAND, INPUTS, SAMPLE, train_tiny
+import pytest
+import ud_sample
+from support import COMMAND, INPUTS, SAMPLE, read_data, train_tiny, visible
 
 import ramura
 
@@ -35,16 +37,38 @@ def test_in_conllu_only_the_predicted_columns_differ(cli, parser):
 
     given = (INPUTS / "multiword.conllu").read_text()
     outcome = cli("predict", parser, INPUTS / "multiword.conllu", "--to", "conllu")
-    assert outcome.out != given
-    assert without_xpos(outcome.out) == without_xpos(given)
+    mark = "# copied_from_input = upos feats lemmas dependencies\n"
+    assert mark in outcome.out
+    assert outcome.out.replace(mark, "") != given
+    assert without_xpos(outcome.out.replace(mark, "")) == without_xpos(given)
     assert "no place for trees" in outcome.err
+
+
+def test_copied_columns_are_not_scored(cli, parser, tmp_path):
+    gold, out = ud_sample.write(tmp_path / "gold", 3, 1), tmp_path / "out"
+    gold.write_text(gold.read_text().replace("\tNOUN\t_", "\tNOUN\tN"))
+    assert cli("predict", parser, gold, "--to", "conllu", "--out", out).code == 0
+    assert ramura.score(gold, gold)._headlines()["las"] == 100
+    assert list(ramura.score(gold, out)._headlines()) == ["xpos_accuracy"]
+
+
+def test_out_never_replaces_a_file_of_the_model(cli, parser):
+    outcome = cli("predict", parser, "--out", parser / "ramura.json", "--overwrite", stdin=b"a")
+    assert (outcome.code, "part of the input" in outcome.err) == (1, True)
+
+
+@pytest.mark.parametrize("text", ["Nắng lên ngõ\nGió qua sân\nMẹ ra đồng\n\n" * 2, "(Cười lớn)"])
+def test_plain_text_that_looks_like_a_treebank_loses_no_word(cli, parser, words_only, text):
+    for folder in (parser, words_only):
+        found = read_data(cli("predict", folder, "--to", "jsonl", stdin=text.encode()).out)
+        assert visible("".join(word for one in found for word in one.words)) == visible(text)
 
 
 def test_a_tagger_of_conllu_has_a_head_for_each_column(cli, encoder, tmp_path):
     data = tmp_path / "a.conllu"
     rows = "1\tAna\t_\tPROPN\tNp\tCase=Nom\t0\troot\t_\t_\n2\t.\t_\tPUNCT\tZ\t_\t1\tpunct\t_\t_\n\n"
     data.write_text(rows)
-    train_tiny(tmp_path / "m", encoder, data=data, scheme="ud", epochs=10)
+    train_tiny(tmp_path / "m", encoder, data=data, scheme="ud", epochs=10, tasks=["tagging"])
     expected = rows.replace("0\troot", "_\t_").replace("1\tpunct", "_\t_")
     assert cli("predict", tmp_path / "m", "--from", "tokens", stdin=b"Ana .").out == expected
 

@@ -14,12 +14,15 @@ def lost(part, facts):
     return sorted(set(RELEASED[part]) - set(facts))
 
 
+# With no recipe named, `train` still takes "default", unless it is given a model to train on from.
+
+
 def test_commands_and_flags():
-    assert lost("commands", observe.command_facts()) == []
+    assert lost("commands", observe.command_facts()) == ["train --recipe defaults to default"]
 
 
 def test_names_and_arguments():
-    assert lost("python", observe.python_facts()) == []
+    assert lost("python", observe.python_facts()) == ["train: recipe defaults to 'default'"]
 
 
 @pytest.mark.usefixtures("release_files")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import ud_sample
+from simulated_gpu import simulated_gpu
 from support import train_tiny
 from udtools import udeval
 
@@ -73,6 +74,14 @@ def test_an_export_and_an_ensemble_agree_with_the_model(cli, folder, nlp, tmp_pa
         for one, other in zip(found, expected, strict=True):
             assert (one.lemmas, one.dependencies) == (other.lemmas, other.dependencies)
             assert one.confidence.arcs == pytest.approx(other.confidence.arcs, abs=1e-3)
+
+
+def test_they_train_and_predict_on_a_gpu(folder, encoder, tmp_path):
+    with simulated_gpu():
+        model = train_tiny(tmp_path / "m", encoder, data=folder / "dev", scheme="ud")
+        assert model._backend.network.device.type == "cuda"
+        (one,) = model("The cat saw the dog.", lines="sentences", confidence=True)
+    assert len(one.confidence.arcs) == len(one.lemmas) == len(one.words)
 
 
 def test_partly_annotated_sentences_teach_what_they_have(folder, encoder, tmp_path):

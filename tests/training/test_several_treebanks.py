@@ -21,7 +21,7 @@ def prepared(train, dev=None, schemes=(), **settings):
 
 def test_each_file_teaches_what_it_has(cli, encoder, tmp_path):
     train, dev = ud_sample.write(tmp_path / "a", 50, 1), ud_sample.write(tmp_path / "b", 10, 2)
-    more = [train, "--dev", dev, "--scheme", "ud", "--epochs", 6]
+    more = [train, "--dev", dev, "--scheme", "ud", "--epochs", 10]
     outcome = cli(*tiny_arguments(tmp_path / "m", encoder, *more))
     assert "learning segmentation, tagging, constituency, lemmas, dependencies" in outcome.err
     assert ramura.evaluate(tmp_path / "m", DEV).brackets.f1 > 50

@@ -130,6 +130,8 @@ def test_sub_batches_add_up_to_the_whole_batch(encoder, span_loss):
 def test_without_dev_a_tenth_is_held_out(tmp_path, encoder):
     ramura.train(SAMPLE / "train.mrg", out=tmp_path / "m", encoder=encoder, epochs=1)
     card = (tmp_path / "m/README.md").read_text("utf-8")
+    expected = load_recipe("default", {"encoder": str(encoder), "epochs": 1})
+    assert load_recipe(tmp_path / "m/recipe.toml") == expected
     assert "on 63 sentences" in card
     assert "On 7 sentences, held out" in card
 

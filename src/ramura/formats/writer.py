@@ -91,6 +91,10 @@ def _compressing(stream: IO[bytes], path: Path) -> Any:
     return nullcontext(stream)
 
 
+def layer_names(layers: Iterable[str]) -> str:
+    return ", ".join(_PLURALS.get(one, f"{one} tags") for one in layers)
+
+
 def _reporting_losses(sentences: Iterable[Sentence], format: Format) -> Iterator[Sentence]:
     """Warn, once for each layer, that the format has no place for it."""
     reported: set[str] = set()
@@ -105,10 +109,9 @@ def _reporting_losses(sentences: Iterable[Sentence], format: Format) -> Iterator
                 for one in FORMATS.values()
                 if one.writable and not one.dropped(sentence.layers())
             ]
-            names = [_PLURALS.get(one, f"{one} tags") for one in lost]
             log.warning(
                 "%s has no place for %s; to keep them, write %s",
-                *(format.name, ", ".join(names), " or ".join(keepers)),
+                *(format.name, layer_names(lost), " or ".join(keepers)),
             )
         yield sentence
 

@@ -10,7 +10,7 @@ from ramura.errors import UsageError
 from ramura.formats import find_format
 from ramura.formats.base import COPIED
 from ramura.formats.reader import PathLike, Paths, Reader
-from ramura.formats.writer import write_sentences
+from ramura.formats.writer import layer_names, write_sentences
 from ramura.runtime.pipeline import Pipeline, segmenter_of
 from ramura.tasks.base.prediction import Request
 from ramura.tasks.base.task import Tasks
@@ -118,6 +118,6 @@ def _what_is_kept(
         written = set(sentence.layers()) - set(find_format(to).dropped(sentence.layers()))
         copied = [name for name in sentence.layers() if name in written - set(pipeline.layers)]
         if new := set(copied) - announced:
-            log.warning("copied from the input, and not predicted: %s", ", ".join(sorted(new)))
+            log.warning("copied from the input, and not predicted: %s", layer_names(sorted(new)))
             announced |= new
         yield replace(sentence, extras={**sentence.extras, COPIED: tuple(copied)})

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ramura.results import Result, Table
 from ramura.scoring import tables
 from ramura.tasks import registry
 from ramura.tasks.base.metric_counts import Accuracy, Counts, LabelScore
-from ramura.tasks.constituency.metric import BracketScore
+
+if TYPE_CHECKING:
+    from ramura.tasks.constituency.metric import BracketScore
 
 
 @dataclass(eq=False)
@@ -22,7 +24,7 @@ class Scores(Result):
     convention: str
     """How the scores were counted, in words."""
     sentences: int = 0
-    brackets: BracketScore | None = None
+    brackets: "BracketScore | None" = None
     tags: dict[str, Accuracy] = field(default_factory=dict)
     cutoff: int | None = None
     within_cutoff: "Scores | None" = None

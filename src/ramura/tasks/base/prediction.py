@@ -1,7 +1,7 @@
 """What passes between a back end and a task when a model predicts."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ramura.document.sentence import Confidence, Sentence
@@ -14,14 +14,15 @@ class Request(NamedTuple):
     function_tags: bool = False
 
 
-class Logits(NamedTuple):
+@dataclass(slots=True)
+class Logits:
     """One task's scores for one sentence, from one model or from each model of an ensemble.
 
     A member maps a name to a numpy array from the head's ``forward``, or to one of its scorers.
     """
 
     length: int
-    members: Sequence[Mapping[str, Any | Callable[..., Any]]]
+    members: Sequence[Mapping[str, Any]]
 
     def __call__(self, name: str, *pairs: Any) -> Any:
         """An array, or a scorer's result for the pairs of slots ``left[i]`` and ``right[i]``.

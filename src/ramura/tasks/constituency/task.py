@@ -90,7 +90,7 @@ class Constituency(WordTask):
         return [function_tags.attached(sentence)] if self.functions else []
 
     @cached_property
-    def _indices(self) -> dict[Chain | Function, int]:
+    def _indices(self) -> dict[Any, int]:
         return {one: i for labels in (self.chains, self.functions) for i, one in enumerate(labels)}
 
     def target(self, sentence: Sentence) -> Target | None:

@@ -102,7 +102,8 @@ class TextWindows:
         for _ in range(max(1, round(self._atoms / size)) if size > 1 else 0):
             draw = generator.random() / (1 - self._varied)
             style = 2 if draw >= 1 else int(draw < _SPACED_SHARE)
-            (pieces, *arrays), openings = self._texts[style], self._openings[style]
+            text, openings = self._texts[style], self._openings[style]
+            pieces, arrays = text.pieces, (text.features, text.kinds, text.expansions)
             start = int(generator.integers(len(pieces)))
             if generator.random() < 0.5:
                 start = openings[np.searchsorted(openings, start, side="right") - 1]

@@ -69,7 +69,7 @@ class TextRules(Settings):
         return (
             atoms,
             shown,
-            gap_features(text, atoms, shown, self.lexicon) if atoms else np.empty(0),
+            gap_features(text, atoms, shown, self.lexicon) if atoms else np.empty(0, np.float32),
         )
 
 

@@ -11,7 +11,7 @@ from ramura.text.spacing import Token
 Tokens = list[Token]
 
 _FINAL = (".", "!", "?", "…", "...")
-_QUOTES = ("“”", '""', "«»", "()", "‘’", "''")
+_QUOTES = [tuple(pair) for pair in ("“”", '""', "«»", "()", "‘’", "''")]
 _EMOTICONS = (":)", ":))", ":(", ":D", "=))", ";)", "<3", "^^", "😀", "👍")
 # The share of the runs of sentences that are typed without capitals, and the length of a run.
 _LOWER_SHARE, _RUN = 0.06, 4
@@ -158,7 +158,7 @@ class Variations:
         if before and before[-1].text[-1].isalpha() and self._random.random() < 0.5:
             before = [*before[:-1], before[-1]._replace(space=False), Token(":")]
             inside[0] = inside[0]._replace(text=inside[0].text[0].upper() + inside[0].text[1:])
-        first, last = (stop, closing) if self._random.random() < 0.6 else (closing, stop)
+        first, last = [stop, closing] if self._random.random() < 0.6 else [closing, stop]
         inside[-1] = inside[-1]._replace(space=False)
         return [
             *before,
