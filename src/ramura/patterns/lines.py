@@ -61,7 +61,7 @@ def match_lines(
             return (_concordance(one, context) for one in matches)
         case "tsv":
             rows = (table_row(one, names, context) for one in matches)
-            return map(_tsv, chain([table_header(names)], rows))
+            return chain([_tsv(table_header(names))], map(_tsv, rows))
         case "jsonl":
             return (json.dumps(one.to_dict(), ensure_ascii=False) for one in matches)
         case "sentences":
