@@ -1,21 +1,24 @@
-"""A whole export: check everything, write the folder, score it beside its source."""
+"""The public function ``export``: check everything, write the folder, and score it."""
 
 import logging
 import shutil
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ramura.document.sentence import Sentence
 from ramura.errors import InputError, UsageError
+from ramura.exporting.result import ExportResult
 from ramura.files import whole_folder
+from ramura.formats.reader import Data, PathLike, Reader
 from ramura.memory import memory_advice
 from ramura.runtime.evaluation import evaluate_words
 from ramura.runtime.loading import load, load_splitter
 from ramura.storage import store
+from ramura.storage.hub import model_folder
 from ramura.storage.metadata import Export, Metadata
 
 log = logging.getLogger(__name__)
@@ -24,24 +27,41 @@ _TOKENIZER = f"{store.ENCODER}/tokenizer.json"
 
 
 def export(
-    model: Path,
+    model: PathLike,
     *,
-    out: Path,
+    out: PathLike,
     int8: bool = False,
-    words: Iterable[str] | None = None,
-    dev: Iterable[Sentence] | None = None,
-    inputs: Iterable[str] = (),
+    dev: Data | None = None,
+    trim_vocabulary: Data | None = None,
     overwrite: bool = False,
-) -> dict[str, Any]:
-    """With ``words``, the vocabulary is trimmed to them and to the training words.
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+) -> ExportResult:
+    """Write a model as ONNX graphs, which run quickly on a CPU and need no torch.
 
-    ``dev`` is cleaned gold data. Gives the record that ``ramura export --json`` prints.
+    Args:
+        model: A trained model's folder or name.
+        out: The folder to make.
+        int8: Quantize the weights: quicker, and a quarter of the size.
+        dev: Gold data, as paths or sentences, to score the model on before and after.
+        trim_vocabulary: Text, as paths or sentences. Only its subwords, those of the training
+            words and single characters are kept.
+        overwrite: Replace an earlier export.
+        format: The format of the ``dev`` files. By default their content decides.
+        encoding: The files' encoding, if it is not UTF-8 or UTF-16.
+        skip_invalid: Go on past malformed sentences, and count them.
     """
+    model, out = model_folder(model), Path(out)
+    read = partial(Reader, encoding=encoding, skip_invalid=skip_invalid)
+    scored = None if dev is None else read(dev, format=format)
+    sample = None if trim_vocabulary is None else read(trim_vocabulary)
+    inputs = [file for reader in (scored, sample) if reader for file in reader.files]
     source = store.read_metadata(model)
     store.require_weights(model, source, "exporting")
     _check_destination(out, model, inputs, overwrite=overwrite)
     store.verify(model, source)
-    gold = None if dev is None else list(dev)
+    gold = list(scored.cleaned(source.scheme)) if scored else None
     _check_dev(gold, source, int8=int8)
     if not source.pieces["fast"]:
         log.warning("this tokenizer is a slow one, so loading it will import torch")
@@ -51,7 +71,8 @@ def export(
             with whole_folder(out) as draft:
                 _copy_all_but_weights(model, draft)
                 kept = None
-                if words is not None:
+                if sample:
+                    words = (word for sentence in sample for word in sentence.words)
                     metadata, kept = _trim(draft, metadata, chain(store.word_counts(model), words))
                 made = _write_graphs(model, draft, source, int8=int8, kept=kept)
                 store.seal(draft, metadata.model_copy(update={"export": made}))
@@ -61,7 +82,7 @@ def export(
             cause = f"cannot be written: {error.strerror or error}"
             raise InputError(str(out), None, cause) from None
     sizes = {"original": _megabytes(model), "exported": _megabytes(out)}
-    return {"megabytes": sizes, "scores": changes}
+    return ExportResult(out, sizes, changes)
 
 
 def _check_dev(gold: list[Sentence] | None, source: Metadata, *, int8: bool) -> None:
