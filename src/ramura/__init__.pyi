@@ -15,6 +15,8 @@ from .errors import InputError as InputError
 from .errors import RamuraError as RamuraError
 from .experiments.runner import study as study
 from .experiments.study_result import StudyResult as StudyResult
+from .exporting.result import ExportResult as ExportResult
+from .exporting.run import export as export
 from .patterns.found import Matches as Matches
 from .patterns.found import search as search
 from .patterns.matches import Match as Match
@@ -32,6 +34,9 @@ from .results import Table as Table
 from .runtime.loading import load as load
 from .runtime.pipeline import Pipeline as Pipeline
 from .scoring.totals import Scores as Scores
+from .training.distillation.run import distil as distil
+from .training.pretraining.run import pretrain as pretrain
+from .training.result import TrainingResult as TrainingResult
 from .training.run import train as train
 from .treebanks.stats import stats as stats
 from .treebanks.stats_result import Stats as Stats

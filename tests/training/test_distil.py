@@ -7,6 +7,8 @@ from support import SAMPLE, TINY, train_tiny, weights
 from tiny_encoders import make_bert, make_unigram
 
 import ramura
+from ramura.tasks.base.head import Encoded
+from ramura.training.distillation.soft_student import similarity_error
 from ramura.training.engine.optimizer import Optimizer
 
 TRAIN, DEV = SAMPLE / "train.mrg", SAMPLE / "dev.mrg"
@@ -21,14 +23,16 @@ def distil(cli, parser):
     return run
 
 
-def test_a_student_learns_from_plain_text_with_another_tokenizer(distil, parser, tmp_path):
+@pytest.mark.parametrize("targets", ["predicted", "soft"])
+def test_a_student_learns_from_plain_text_with_another_tokenizer(distil, parser, tmp_path, targets):
     sentences = list(ramura.read(TRAIN))
     ramura.write(sentences[:1], tmp_path / "one.mrg", format="brackets")
     ramura.write([*sentences, *ramura.read(DEV)], tmp_path / "text", format="tokens")
     (tmp_path / "encoder").mkdir()
     options = ["--text", tmp_path / "text", "--encoder", make_unigram(tmp_path / "encoder")]
     # Narrower than the teacher's, so that its heads cannot be copied.
-    options += ["--set=head_width=24", "--set=keep=last", "--epochs=20"]
+    options += ["--set=head_width=24", "--set=keep=last", "--epochs=16", f"--set=targets={targets}"]
+    options += ["--text-from", "tokens", "--set=segment_words=0"]
     outcome = distil(tmp_path / "student", *options, train=tmp_path / "one.mrg")
     assert f"left out {len(list(ramura.read(DEV)))} that dev has" in outcome.err
     words = [one.words for one in sentences]
@@ -82,3 +86,27 @@ def test_a_recipe_file_changes_only_what_it_names(distil, tmp_path):
     assert distil(tmp_path / "s", "--recipe", tmp_path / "r.toml", "--encoder", other).code == 0
     assert ramura.load(tmp_path / "s").segments
     assert json.loads((tmp_path / "s/encoder/config.json").read_text())["num_hidden_layers"] == 3
+
+
+def test_the_function_takes_sentences_and_gives_a_result_that_loads(parser, tmp_path):
+    trees = list(ramura.read(DEV))
+
+    def first_loss(out, **settings):
+        options = {"dev": iter(trees), "settings": TINY | settings, "epochs": 1}
+        result = ramura.distil(parser, iter(trees), out=tmp_path / out, **options)
+        assert result.dev["f1"] == pytest.approx(ramura.evaluate(result, DEV).brackets.f1)
+        assert result.tables["epochs"]["dev f1"] == [result.to_dict()["dev"]["f1"]]
+        return result.history[0]["loss"]
+
+    assert first_loss("hidden", hidden_loss_weight=1000) > first_loss("plain")
+
+
+def test_the_hidden_loss_compares_words_by_their_angles_alone():
+    def error(student, teacher):
+        return similarity_error(*(Encoded(None, one, [2, 1]) for one in (student, teacher))).item()
+
+    apart = torch.tensor([[1.0, 0], [0, 1], [1, 1]])
+    wider = torch.tensor([[0.0, 0, 3], [2, 0, 0], [0, 5, 0]])
+    assert error(apart, wider) == pytest.approx(0, abs=1e-6)
+    # Two of the first sentence's four cosines are off by 1, and each word has two partners.
+    assert error(apart, torch.ones(3, 4)) == pytest.approx(1)

@@ -1,20 +1,21 @@
 """Commands that make models. They import torch only once they are called."""
 
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from ramura.cli import options
-from ramura.formats.reader import Reader
 from ramura.settings import parse_assignments
 
-
-def _settings(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
-    """What ``--set`` says, and over it the flags that were given."""
-    given = {key: value for key, value in flags.items() if value is not None}
-    return {**parse_assignments(assignments or []), **given}
+Text = Annotated[
+    list[str] | None,
+    Option("--text", metavar="TEXT", help="Plain text, for the teacher to divide and annotate."),
+]
+TextFrom = Annotated[
+    str | None,
+    Option("--text-from", metavar="FORMAT", help="tokens, if TEXT is already divided into words."),
+]
 
 
 def train(
@@ -23,10 +24,16 @@ def train(
     dev: options.Dev = None,
     recipe: Annotated[
         str | None,
-        Option(metavar="NAME|FILE", help="balanced, default, fast and others, or a TOML file."),
+        Option(metavar="NAME|FILE", help="balanced, distilled, fast and others, or a TOML file."),
     ] = None,
     init: Annotated[
         str | None, Option(metavar="MODEL", help="Train on from this model's weights and labels.")
+    ] = None,
+    text: Text = None,
+    text_format: TextFrom = None,
+    teacher: Annotated[
+        list[str] | None,
+        Option(metavar="MODEL", help="For --recipe distilled: a teacher that is already trained."),
     ] = None,
     tasks: Annotated[
         str | None,
@@ -58,8 +65,11 @@ def train(
         dev=dev or None,
         recipe=recipe,
         init=init,
+        text=text or None,
+        text_format=text_format,
+        teacher=teacher,
         tasks=tasks.split(",") if tasks else None,
-        settings=_settings(assignments, tags=tags),
+        settings={**parse_assignments(assignments or []), **({"tags": tags} if tags else {})},
         encoder=encoder,
         scheme=scheme,
         epochs=epochs,
@@ -78,10 +88,8 @@ def distil(
     out: options.ModelOut,
     dev: options.Dev = None,
     partners: options.Partners = None,
-    text: Annotated[
-        list[str] | None,
-        Option("--text", metavar="TEXT", help="More sentences, which need no annotation."),
-    ] = None,
+    text: Text = None,
+    text_format: TextFrom = None,
     encoder: Annotated[
         str | None, Option(metavar="ID|DIR", help="Start from this, and not from the teacher's.")
     ] = None,
@@ -104,19 +112,24 @@ def distil(
     """Train a smaller, quicker model to answer as a trained one does."""
     from ramura.training.distillation import run
 
-    read = partial(Reader, encoding=encoding, skip_invalid=skip_invalid)
     run.distil(
         [teacher, *(partners or ())],
-        read(files, format=source_format),
+        files,
         out=out,
-        dev=read(dev, format=source_format) if dev else None,
-        text=read(text) if text else None,
+        dev=dev or None,
+        text=text or None,
+        text_format=text_format,
+        encoder=encoder,
+        layers=layers,
         recipe=recipe,
-        settings=_settings(
-            assignments, encoder=encoder, encoder_layers=layers, epochs=epochs, seed=seed
-        ),
+        settings=parse_assignments(assignments or []),
+        epochs=epochs,
+        seed=seed,
         resume=resume,
         overwrite=overwrite,
+        format=source_format,
+        encoding=encoding,
+        skip_invalid=skip_invalid,
     )
 
 
@@ -143,15 +156,23 @@ def pretrain(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Make an encoder from plain text, or adapt one to it."""
-    from ramura.training.pretraining import run, text
+    from ramura.training.pretraining import run
 
-    corpus = text.Corpus(
-        files, format=source_format, scheme=scheme, encoding=encoding, skip_invalid=skip_invalid
+    run.pretrain(
+        files,
+        out=out,
+        encoder=encoder,
+        vocabulary=vocabulary,
+        settings=parse_assignments(assignments or []),
+        scheme=scheme,
+        epochs=epochs,
+        seed=seed,
+        resume=resume,
+        overwrite=overwrite,
+        format=source_format,
+        encoding=encoding,
+        skip_invalid=skip_invalid,
     )
-    settings = _settings(
-        assignments, encoder=encoder, vocabulary=vocabulary, epochs=epochs, seed=seed
-    )
-    run.pretrain(corpus, out=out, settings=settings, resume=resume, overwrite=overwrite)
 
 
 COMMANDS = [train, distil, pretrain]

@@ -42,9 +42,3 @@ def check_request(tasks: Tasks, request: Request) -> None:
     for kind in task_classes():
         if issubclass(kind, WordTask):
             kind.check(tasks.get(kind.name), request)
-
-
-def __getattr__(name: str) -> Any:
-    if name == "TASKS":
-        return task_classes()
-    raise AttributeError(name)

@@ -28,7 +28,7 @@ from ramura.settings import (
     read_toml,
 )
 from ramura.storage.metadata import Architecture
-from ramura.tasks.registry import TASKS
+from ramura.tasks.registry import task_classes
 from ramura.training.engine.settings import ADJUSTABLE, Optimization
 
 BUILT_IN = Path(__file__).parent / "recipes"
@@ -67,7 +67,7 @@ class Recipe(Optimization, Architecture):
     @field_validator("tasks")
     @classmethod
     def _tasks_are_known(cls, names: list[str]) -> list[str]:
-        if not set(names) <= set(known := [kind.name for kind in TASKS]):
+        if not set(names) <= set(known := [kind.name for kind in task_classes()]):
             raise ValueError(f"choose from {', '.join(known)}")
         return names
 
@@ -76,33 +76,47 @@ class Recipe(Optimization, Architecture):
 
 
 class StudentRecipe(Recipe):
-    """See ``docs/speed.md`` for each key."""
+    """The recipe of a model that learns from a teacher. ``docs/speed.md`` explains each key."""
+
+    teacher_recipe: str = "default"
+    teacher_settings: dict[str, Any] = Field(default={})
+    targets: Literal["predicted", "soft"] = "soft"
+
+    text_epochs: Positive = 10
+    gold_share: Share = 0.2
 
     temperature: Rate = 2.0
     teacher_share: Annotated[float, Field(gt=0, le=1)] = 0.7
+    hidden_loss_weight: Amount = 0.0
 
 
 Kind = TypeVar("Kind", bound=Recipe)
 
 
 def load_recipe(name: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Recipe:
-    """A built-in recipe by name, or the user's from a TOML file, with some settings replaced."""
-    return _read(Recipe, locate(name, BUILT_IN, "recipe"), {}, overrides or {})
+    """A built-in recipe by name, or the user's from a TOML file, with some settings replaced.
+
+    One that names a ``teacher_recipe`` is a ``StudentRecipe``.
+    """
+    path, overrides = locate(name, BUILT_IN, "recipe"), overrides or {}
+    kind = StudentRecipe if "teacher_recipe" in _with_base(path, overrides) else Recipe
+    return _read(kind, path, {}, overrides)
 
 
 def recipe_from(saved: Mapping[str, Any], overrides: Mapping[str, Any]) -> Recipe:
     """A recipe from the settings of an earlier run, less any that only distillation has."""
-    kind = _with_options(Recipe, *(task.options_type() for task in TASKS))
+    kind = _with_options(Recipe, *(task.options_type() for task in task_classes()))
     kept = {key: value for key, value in saved.items() if key in kind.model_fields}
     return from_arguments(kind, {**kept, **overrides})
 
 
 def load_student_recipe(
-    file: Path | None, inherited: Mapping[str, Any], overrides: Mapping[str, Any]
+    name: str | os.PathLike[str] | None, inherited: Mapping[str, Any], overrides: Mapping[str, Any]
 ) -> StudentRecipe:
-    """``student.toml``, and then ``inherited``, fill in what the file leaves open."""
+    """``student.toml``, and then ``inherited``, fill in what the named recipe leaves open."""
     usual = BUILT_IN.with_name("student.toml")
-    return _read(StudentRecipe, file or usual, {**inherited, **read_toml(usual)}, overrides)
+    path = locate(name, BUILT_IN, "recipe") if name else usual
+    return _read(StudentRecipe, path, {**inherited, **read_toml(usual)}, overrides)
 
 
 def _over(given: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -134,7 +148,7 @@ def _with_options(*kinds: Any) -> Any:
 def _read(
     kind: type[Kind], path: Path, defaults: Mapping[str, Any], overrides: Mapping[str, Any]
 ) -> Kind:
-    kind = _with_options(kind, *(task.options_type() for task in TASKS))
+    kind = _with_options(kind, *(task.options_type() for task in task_classes()))
     try:
         return kind.model_validate(_over(defaults, _with_base(path, overrides)))
     except ValidationError as error:

@@ -1,35 +1,20 @@
-"""A whole training run: check everything, train, save."""
+"""The public function ``train``."""
 
-import logging
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
-from functools import partial
+from pathlib import Path
 from typing import Any
 
-from ramura.errors import InputError
+from ramura.errors import UsageError
 from ramura.formats.reader import Data, PathLike
-from ramura.memory import memory_advice
 from ramura.runtime.loading import load
 from ramura.runtime.pipeline import Pipeline
 from ramura.schemes.scheme import SchemeLike
-from ramura.storage import store
-from ramura.training.data import prepare
+from ramura.training.distillation.stages import open_teachers, train_student
 from ramura.training.engine import distributed
-from ramura.training.engine.output import Output
-from ramura.training.recipe import load_recipe
-from ramura.training.resuming import as_begun
-from ramura.training.sources import open_sources
+from ramura.training.job import Job, overridden, train_on_gold
+from ramura.training.recipe import StudentRecipe, load_recipe
 from ramura.training.starting import open_start, recipe_after
-
-log = logging.getLogger(__name__)
-
-
-def training_memory_advice() -> AbstractContextManager[None]:
-    """The advice for running out of memory even on batches of one sentence."""
-    return memory_advice(
-        "Free some and add --resume, or choose a smaller encoder, as in --recipe fast"
-    )
 
 
 def train(
@@ -39,6 +24,9 @@ def train(
     dev: Data | None = None,
     recipe: PathLike | None = None,
     init: PathLike | None = None,
+    text: Data | None = None,
+    text_format: str | None = None,
+    teacher: PathLike | Sequence[PathLike] | None = None,
     tasks: Sequence[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     encoder: PathLike | None = None,
@@ -59,6 +47,10 @@ def train(
         dev: The data that picks the best epoch. By default, a tenth of ``train`` is held out.
         recipe: A built-in recipe or a TOML file. By default ``default``, or that of ``init``.
         init: A model to train on from. Its weights, labels and scheme are kept.
+        text: For the recipe ``distilled``: plain text for the teacher to annotate.
+        text_format: Its format. ``tokens`` says that it is already divided into words.
+        teacher: For the recipe ``distilled``: a trained model, or several as an ensemble. By
+            default a teacher is trained first.
         tasks: The tasks to learn. By default, all that the recipe and the data allow.
         settings: Values for keys of the recipe.
         encoder: A Hugging Face id or a folder, in place of the recipe's.
@@ -72,51 +64,26 @@ def train(
         skip_invalid: Go on past malformed sentences, and count them.
     """
     distributed.initialize()
-    named = {
-        "encoder": encoder and os.fspath(encoder),
-        "epochs": epochs,
-        "seed": seed,
-        "tasks": tasks,
-    }
-    overrides = {**(settings or {}), **{k: v for k, v in named.items() if v is not None}}
-    start = open_start(init) if init else None
-    chosen = (
-        recipe_after(start, recipe, overrides)
-        if start
-        else load_recipe(recipe or "default", overrides)
+    given = overridden(
+        settings, encoder=encoder and os.fspath(encoder), epochs=epochs, seed=seed, tasks=tasks
     )
-    chosen, identity = as_begun(chosen, out, overrides) if resume else (chosen, chosen.identity())
-    scheme = scheme or (start.metadata.scheme if start else [])
-    schemes = list(scheme) if isinstance(scheme, list | tuple) else [scheme]
+    start = open_start(init) if init else None
+    if start and recipe and isinstance(load_recipe(recipe), StudentRecipe):
+        raise UsageError(f"--init does not go with the recipe {recipe}; give --teacher instead")
+    chosen = (
+        recipe_after(start, recipe, given) if start else load_recipe(recipe or "default", given)
+    )
+    if (text is not None or teacher) and not isinstance(chosen, StudentRecipe):
+        raise UsageError("--text and --teacher go with --recipe distilled")
+    teachers = open_teachers(teacher, out) if teacher else []
+    if model := start or next(iter(teachers), None):
+        scheme = scheme or model.metadata.scheme
+    schemes: list[Any] = (
+        list(scheme) if isinstance(scheme, list | tuple) else [scheme] if scheme else []
+    )
     reading = {"format": format, "encoding": encoding, "skip_invalid": skip_invalid}
-    sources = open_sources(train, dev, schemes, separate=chosen.separate_treebanks, **reading)
-    treebank = prepare(sources, chosen, start=start.metadata.tasks if start else None)
-    output = Output(out, identity | {"data": treebank.digest()}, record=store.METADATA)
-    if start and start.folder.resolve().is_relative_to(output.folder):
-        raise InputError(os.fspath(out), None, "it holds the --init model; choose another --out")
-    named_files = [
-        os.fspath(one) for one in (recipe, *schemes) if isinstance(one, str | os.PathLike)
-    ]
-    inputs = [
-        *(file for one in sources for file in one.files),
-        *filter(os.path.isfile, named_files),
-    ]
-    with output.claimed(inputs, chosen, resume=resume, overwrite=overwrite) as state:
-        if state is None:
-            return load(output.folder)
-        log.info(
-            "%d sentences to train on, and %d for dev; loading the encoder %s",
-            *(len(treebank.train), len(treebank.dev), chosen.encoder),
-        )
-        # torch takes seconds to import, so it comes after the checks that do not need it.
-        from ramura.training.engine.loop import fit
-        from ramura.training.learner import Learner
-        from ramura.training.saving import save_model
-
-        with training_memory_advice():
-            learner = Learner(chosen, treebank, start)
-            fit(learner, state, output.checkpoints)
-            save_model(
-                learner, state, output, encoder=(start.metadata if start else chosen).encoder
-            )
-        return learner.pipeline(partial(load, output.folder))
+    job = Job(train, dev, schemes, reading, recipe, out, resume, overwrite)
+    if isinstance(chosen, StudentRecipe):
+        train_student(job, chosen, given, teachers, text=text, text_format=text_format)
+        return load(Path(out).resolve())
+    return train_on_gold(job, chosen, given, start) or load(Path(out).resolve())

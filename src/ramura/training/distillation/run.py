@@ -1,88 +1,79 @@
-"""A whole distillation: check everything, train a student, save it."""
+"""The public function ``distil``, whose student starts from its teacher's own layers."""
 
 import json
 import logging
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ramura.document.sentence import Sentence
-from ramura.errors import InputError, UsageError
-from ramura.formats.reader import PathLike, Reader
+from ramura.formats.reader import Data, PathLike
 from ramura.storage import store
-from ramura.storage.ensemble import read_members
 from ramura.storage.metadata import Metadata
-from ramura.training.data import Treebank, prepare
+from ramura.training.distillation.stages import open_teachers, train_student
 from ramura.training.engine import distributed
-from ramura.training.engine.output import Output
+from ramura.training.job import Job, overridden
 from ramura.training.recipe import StudentRecipe, load_student_recipe
-from ramura.training.resuming import as_begun
-from ramura.training.run import training_memory_advice
-from ramura.training.sources import open_sources
+from ramura.training.result import TrainingResult
 
 log = logging.getLogger(__name__)
 
 
 def distil(
-    teachers: Sequence[PathLike],
-    train: Reader,
+    teacher: PathLike | Sequence[PathLike],
+    train: Data,
     *,
     out: PathLike,
-    dev: Reader | None,
-    text: Reader | None,
-    recipe: Path | None,
-    settings: Mapping[str, Any],
-    resume: bool,
-    overwrite: bool,
-) -> None:
-    """The student predicts what its teachers do. It takes its start and scheme from the first."""
-    distributed.initialize()
-    members = read_members(teachers)
-    for teacher, known in members:
-        store.require_weights(teacher, known, "teaching a student")
-        if teacher.resolve().is_relative_to(Path(out).resolve()):
-            raise InputError(str(out), None, "it holds the teacher; choose another --out")
-        store.verify(teacher, known)
-    teacher, known = members[0]
-    chosen = _student_recipe(recipe, settings, teacher, known)
-    chosen, identity = as_begun(chosen, out, settings) if resume else (chosen, chosen.identity())
-    if dev is None:
-        log.warning(
-            "without --dev, dev scores will be too high if the teacher trained on these files"
-        )
-    treebank = prepare(open_sources(train, dev, [known.scheme]), chosen, teacher=known.tasks)
-    if treebank.tasks.layers != known.tasks.layers or chosen.tags != known.tag_level:
-        raise UsageError("a student predicts what its teacher does: leave tags and parse unset")
-    if text:
-        treebank = replace(treebank, text=_plain_sentences(text, treebank))
-    origins = {
-        "data": treebank.digest(),
-        "teacher": sum(one.metadata.files[store.HEADS].crc32 for one in members),
-    }
-    output = Output(out, identity | origins, record=store.METADATA)
-    inputs = [file for reader in (train, dev, text) if reader for file in reader.files]
-    with output.claimed(inputs, chosen, resume=resume, overwrite=overwrite) as state:
-        if state is None:
-            return
-        from ramura.training.distillation.student import Student
-        from ramura.training.distillation.teacher import Teacher
-        from ramura.training.engine.loop import fit
-        from ramura.training.saving import save_model
+    dev: Data | None = None,
+    text: Data | None = None,
+    text_format: str | None = None,
+    encoder: PathLike | None = None,
+    layers: int | None = None,
+    recipe: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    epochs: int | None = None,
+    seed: int | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+) -> TrainingResult:
+    """Train a smaller, quicker model to answer as a trained one does.
 
-        with training_memory_advice():
-            student = Student(chosen, treebank)
-            sentences = [example.sentence.words for example in student.examples]
-            student.learn_from(
-                [Teacher(*one, sentences, output.checkpoints.folder) for one in members]
-            )
-            fit(student, state, output.checkpoints)
-            own = chosen.encoder == str(teacher / store.ENCODER)
-            save_model(student, state, output, encoder=known.encoder if own else chosen.encoder)
+    Args:
+        teacher: A model's folder or name. Several teach as an ensemble, and the first one gives
+            the student its scheme and its first weights.
+        train: Treebank files or folders, or sentences.
+        out: The model folder to make.
+        dev: The data that picks the best epoch. It should be the teacher's own dev data.
+        text: Plain text for the teacher to divide and annotate, as paths or sentences.
+        text_format: Its format. ``tokens`` says that it is already divided into words.
+        encoder: A Hugging Face id or a folder to start from, in place of the teacher's encoder.
+        layers: How many encoder layers to keep. By default, half of the teacher's.
+        recipe: A TOML file of the settings to change.
+        settings: Values for keys of the recipe.
+        epochs: The most epochs to train.
+        seed: Fixes every random choice.
+        resume: Go on from the checkpoint in ``OUT.checkpoint``.
+        overwrite: Replace an earlier model or run.
+        format: The treebank's format. By default its content decides.
+        encoding: The files' encoding, if it is not UTF-8 or UTF-16.
+        skip_invalid: Go on past malformed sentences, and count them.
+    """
+    distributed.initialize()
+    name = encoder and os.fspath(encoder)
+    given = overridden(settings, encoder=name, encoder_layers=layers, epochs=epochs, seed=seed)
+    teachers = open_teachers(teacher, out)
+    chosen = _student_recipe(recipe, given, *teachers[0])
+    reading = {"format": format, "encoding": encoding, "skip_invalid": skip_invalid}
+    job = Job(train, dev, [teachers[0].metadata.scheme], reading, recipe, out, resume, overwrite)
+    train_student(job, chosen, given, teachers, text=text, text_format=text_format)
+    return TrainingResult.read(out, store.METADATA)
 
 
 def _student_recipe(
-    file: Path | None, settings: Mapping[str, Any], teacher: Path, known: Metadata
+    name: PathLike | None, settings: Mapping[str, Any], teacher: Path, known: Metadata
 ) -> StudentRecipe:
     """Whatever the recipe leaves open is as the teacher has it."""
     config = json.loads((teacher / store.ENCODER / "config.json").read_text("utf-8"))
@@ -94,7 +85,7 @@ def _student_recipe(
         "encoder_layers": (layers + 1) // 2,
         "tags": known.tag_level,
     }
-    recipe = load_student_recipe(file, inherited, settings)
+    recipe = load_student_recipe(name, inherited, settings)
     if not known.tasks.segmenter and "segment_words" not in settings:
         recipe = recipe.model_copy(update={"segment_words": 0})
     if recipe.encoder == inherited["encoder"]:
@@ -105,19 +96,3 @@ def _student_recipe(
             recipe = recipe.model_copy(update={"inner_space": taught})
     log.info("the student keeps %s layers of %s", recipe.encoder_layers or "all", recipe.encoder)
     return recipe
-
-
-def _plain_sentences(reader: Reader, treebank: Treebank) -> list[Sentence]:
-    """The words alone, without the sentences of dev, however they are divided into words."""
-    scheme = treebank.scheme
-
-    def letters(sentence: Sentence) -> str:
-        return "".join("".join(map(scheme.spelling.plain, sentence.words)).casefold().split())
-
-    held_out = set(map(letters, treebank.dev))
-    found = [Sentence(one.words) for one in map(scheme.clean, reader) if one.words]
-    if not found:
-        raise InputError(reader.name, None, "there are no sentences")
-    kept = [sentence for sentence in found if letters(sentence) not in held_out]
-    log.info("%d sentences of text; left out %d that dev has", len(kept), len(found) - len(kept))
-    return kept

@@ -1,50 +1,75 @@
-"""A model that learns from a teacher as well as from gold annotation."""
+"""A student that learns the teacher's predicted annotation as if it were gold."""
 
-from collections.abc import Sequence
-from typing import Any
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import cycle, islice
 
-import torch
-from torch import Tensor
-
-from ramura.errors import UsageError
-from ramura.tasks.base.head import Encoded
-from ramura.tasks.base.task import WordTask
+from ramura.document.sentence import Sentence
+from ramura.subwords.batch import piece_count
 from ramura.training.data import Treebank
-from ramura.training.distillation.teacher import Teacher
+from ramura.training.distillation.annotation import AnnotatedText
+from ramura.training.examples import Example, trainable_parts
 from ramura.training.learner import Learner
 from ramura.training.recipe import StudentRecipe
 
+log = logging.getLogger(__name__)
+
+_SMALLEST_SAMPLE = 3_000
+
+
+def sample_size(gold: int) -> int:
+    """How many sentences of text to use beside so many gold ones, at least, if there are enough."""
+    return max(gold, _SMALLEST_SAMPLE)
+
+
+def epoch_sizes(gold: int, text: int, recipe: StudentRecipe) -> tuple[int, int]:
+    """How many times an epoch has each gold sentence, and how many sentences of text it has."""
+    part = min(text, max(math.ceil(text / recipe.text_epochs), sample_size(gold)))
+    wanted = round(part * recipe.gold_share / (1 - recipe.gold_share))
+    return max(1, math.ceil(wanted / gold)), part
+
 
 class Student(Learner):
-    """Distributions are over words and spans, so the two models need not share a tokenizer."""
+    """An epoch has all of the gold data and the next part of the text.
 
-    recipe: StudentRecipe
-    _teachers: Sequence[Teacher]
+    So dev is scored several times in a pass over a large text, and only one part is in memory.
+    """
 
-    def __init__(self, recipe: StudentRecipe, treebank: Treebank) -> None:
-        super().__init__(recipe, treebank)
-        if self._augmentations:
-            raise UsageError("phrase_swaps must be 0: a teacher reads each sentence only once")
-        self.slow_advice = "Use a GPU, fewer --epochs or --layers, or less --text"
+    def __init__(self, recipe: StudentRecipe, treebank: Treebank, text: AnnotatedText) -> None:
+        # Only the embeddings of subwords that the learner sees at the start are trained.
+        super().__init__(recipe, replace(treebank, text=[Sentence(tuple(sorted(text.words)))]))
+        gold = [self._example(part) for one in treebank.train for part in trainable_parts(one)]
+        repeats, self._part_size = epoch_sizes(len(gold), len(text), recipe)
+        self._gold, self._annotated, self._loaded = gold * repeats, text, 0
+        self._originals = first = self._epoch_examples(0)
+        self._mean_words = sum(len(one.pieces) for one in first) / len(first)
+        self.epoch_steps = math.ceil(len(first) / recipe.batch_size)
+        self.epoch_pieces = sum(piece_count(one.pieces, self.splitter.settings) for one in first)
+        self._text = self.tasks.segmenter and self.tasks.segmenter.examples(
+            treebank.for_segmenter[0], treebank.scheme, self.splitter, self.epoch_steps
+        )
+        self.slow_advice = "Use a GPU, or less --text"
+        log.info(
+            "each epoch has the %d gold sentences %s, and %d of the teacher's %d",
+            *(len(gold), f"{repeats} times" if repeats > 1 else "once", self._part_size, len(text)),
+        )
+        if (seen := self._part_size * recipe.epochs) < len(text):
+            log.warning(
+                "%d epochs reach only %d%% of the text; all of it takes --epochs %d",
+                *(recipe.epochs, 100 * seen // len(text), math.ceil(len(text) / self._part_size)),
+            )
 
-    def learn_from(self, teachers: Sequence[Teacher]) -> None:
-        """They must have read ``examples``. The first one's heads are copied where they fit."""
-        self._teachers = teachers
-        theirs = teachers[0].heads.state_dict()
-        ours = self.network.heads.state_dict().items()
-        fitting = {n: theirs[n] for n, own in ours if n in theirs and theirs[n].shape == own.shape}
-        self.network.heads.load_state_dict(fitting, strict=False)
+    def _epoch_examples(self, epoch: int) -> list[Example]:
+        part = map(
+            self._example, self._annotated.sentences(epoch * self._part_size, self._part_size)
+        )
+        # A few sentences may be skipped, and every epoch must have the same number of steps.
+        return [*self._gold, *islice(cycle(part), self._part_size)]
 
-    def _terms(
-        self, task: WordTask, encoded: Encoded, targets: list[Any], group: Sequence[int]
-    ) -> dict[str, Tensor]:
-        """A term that the head cannot distil is learnt from the gold annotation alone."""
-        temperature, share = self.recipe.temperature, self.recipe.teacher_share
-        head, terms = self.network.heads.of(task), super()._terms(task, encoded, targets, group)
-        each = [one.heads.of(task).batch_logits(one.encoded(group)) for one in self._teachers]
-        theirs = [torch.stack(logits).mean(0) / temperature for logits in zip(*each, strict=True)]
-        ours = [logits / temperature for logits in head.batch_logits(encoded)]
-        for name, loss in head.divergence(ours, theirs, encoded.lengths).items():
-            # Softening shrinks gradients by the square of the temperature.
-            terms[name] = (1 - share) * terms.get(name, 0) + share * temperature**2 * loss
-        return terms
+    def batches(self, epoch: int) -> Iterator[tuple[list[int], int]]:
+        if epoch != self._loaded:
+            self._originals = self.examples = []  # Free the last part before reading the next.
+            self._originals, self._loaded = self._epoch_examples(epoch), epoch
+        return super().batches(epoch)

@@ -1,32 +1,94 @@
-"""A whole pre-training run: check everything, train, save."""
+"""The public function ``pretrain``: check everything, train, save."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from ramura.formats.reader import PathLike
+from ramura.document.sentence import Sentence
+from ramura.formats.reader import Data, PathLike
+from ramura.formats.writer import write_sentences
 from ramura.memory import memory_advice
+from ramura.schemes.scheme import SchemeLike
 from ramura.settings import from_arguments
 from ramura.training.engine import distributed
 from ramura.training.engine.output import Output
 from ramura.training.engine.settings import ADJUSTABLE
+from ramura.training.job import files_among, overridden, refuse_to_replace
 from ramura.training.pretraining.recipe import PretrainingRecipe
 from ramura.training.pretraining.text import Corpus
+from ramura.training.result import TrainingResult
 
 FORMAT_VERSION = 1
 RECORD = "pretraining.json"
 
 
 def pretrain(
-    corpus: Corpus, *, out: PathLike, settings: Mapping[str, Any], resume: bool, overwrite: bool
-) -> None:
-    """Save in ``out`` a Hugging Face folder that ``train`` takes as its encoder."""
+    text: Data,
+    *,
+    out: PathLike,
+    encoder: PathLike | None = None,
+    vocabulary: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    scheme: SchemeLike | None = None,
+    epochs: int | None = None,
+    seed: int | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+) -> TrainingResult:
+    """Make an encoder from plain text, or adapt one to it. ``train`` takes it as its ``encoder``.
+
+    Args:
+        text: Files or folders with a sentence or a paragraph on each line, or sentences.
+        out: The Hugging Face folder to make.
+        encoder: A Hugging Face id or a folder to go on pre-training. By default, a new BERT.
+        vocabulary: The number of subwords in a new vocabulary. By default, 30,000.
+        settings: Values for other keys of pre-training.
+        scheme: Spell the text as this scheme spells a treebank's words for the encoder.
+        epochs: The most epochs to train.
+        seed: Fixes every random choice.
+        resume: Go on from the checkpoint in ``OUT.checkpoint``.
+        overwrite: Replace an earlier encoder or run.
+        format: The files' format. By default their content decides.
+        encoding: The files' encoding, if it is not UTF-8 or UTF-16.
+        skip_invalid: Go on past lines that are not text, and count them.
+    """
     distributed.initialize()
-    recipe = from_arguments(PretrainingRecipe, settings)
+    name = encoder and os.fspath(encoder)
+    given = overridden(settings, encoder=name, vocabulary=vocabulary, epochs=epochs, seed=seed)
+    recipe = from_arguments(PretrainingRecipe, given)
+    refuse_to_replace(out, recipe.encoder, "the encoder")
+    items: list[Any] = [text] if isinstance(text, str | os.PathLike) else list(text)
+    with TemporaryDirectory() as folder:
+        if not items or isinstance(items[0], Sentence):  # A corpus is streamed from files.
+            file, format, encoding = Path(folder, "sentences"), "jsonl", None
+            write_sentences(items, format, file)
+            items = [file]
+        corpus = Corpus(
+            items, format=format, scheme=scheme, encoding=encoding, skip_invalid=skip_invalid
+        )
+        inputs = [*corpus.files, *files_among([scheme])]
+        _run(corpus, recipe, out, inputs, resume=resume, overwrite=overwrite)
+    return TrainingResult.read(out, RECORD)
+
+
+def _run(
+    corpus: Corpus,
+    recipe: PretrainingRecipe,
+    out: PathLike,
+    inputs: list[str],
+    *,
+    resume: bool,
+    overwrite: bool,
+) -> None:
     lines, digest = corpus.survey()
     output = Output(out, recipe.model_dump(exclude=ADJUSTABLE) | {"data": digest}, record=RECORD)
-    with output.claimed(corpus.files, recipe, resume=resume, overwrite=overwrite) as state:
+    with output.claimed(inputs, recipe, resume=resume, overwrite=overwrite) as state:
         if state is None:
             return
         from ramura.encoders.loading import quietly

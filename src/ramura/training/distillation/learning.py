@@ -1,0 +1,66 @@
+"""Setting a student up to learn from its teachers, by either kind of target."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from safetensors.torch import load_file
+
+from ramura.model.network import Heads
+from ramura.storage import store
+from ramura.storage.ensemble import Member
+from ramura.tasks.base.task import Tasks, TextTask
+from ramura.training.data import Treebank
+from ramura.training.distillation.annotation import AnnotatedText
+from ramura.training.distillation.soft_student import SoftStudent
+from ramura.training.distillation.student import Student, sample_size
+from ramura.training.distillation.teacher import Teacher
+from ramura.training.learner import Learner
+from ramura.training.recipe import StudentRecipe
+
+
+def make_student(
+    recipe: StudentRecipe,
+    treebank: Treebank,
+    teachers: Sequence[Member],
+    shards: Path | None,
+    workspace: Path,
+) -> Learner:
+    """``shards`` is the folder of the annotated text, if there is any."""
+    first = teachers[0]
+    text = AnnotatedText(shards, treebank, recipe.tags) if shards else None
+    if text:
+        treebank = _with_sample(treebank, text, first.metadata.tasks)
+    student: Learner
+    if text and recipe.targets == "predicted":
+        student = Student(recipe, treebank, text)
+    else:
+        more = list(text.sentences(0, len(text))) if text else treebank.text
+        student = SoftStudent(recipe, replace(treebank, text=more))
+        sentences = [example.sentence.words for example in student.examples]
+        student.learn_from([Teacher(*one, sentences, workspace) for one in teachers])
+    if recipe.targets == "soft" or recipe.encoder == str(first.folder / store.ENCODER):
+        _copy_fitting_heads(first.folder, student.network.heads)
+    return student
+
+
+def _copy_fitting_heads(teacher: Path, heads: Heads) -> None:
+    shapes = {name: weight.shape for name, weight in heads.state_dict().items()}
+    theirs = load_file(teacher / store.HEADS).items()
+    heads.load_state_dict({n: w for n, w in theirs if shapes.get(n) == w.shape}, strict=False)
+
+
+def _with_sample(treebank: Treebank, text: AnnotatedText, taught: Tasks) -> Treebank:
+    """The tasks learn again from gold and a sample of the text, for what gold alone lacks.
+
+    That sample is also the running text that the student's segmenter learns from.
+    """
+    sample = list(text.sentences(0, sample_size(len(treebank.train))))
+    gold, dev = treebank.for_segmenter
+    # Words that came divided do not show how the teacher divides them.
+    running = [*gold, *(one for one in sample if one.offsets)]
+    tasks = Tasks()
+    for name, task in treebank.tasks.items():
+        sentences = running if isinstance(task, TextTask) else [*treebank.train, *sample]
+        tasks[name] = task.learn(sentences, treebank.scheme, task.options, taught.get(name)) or task
+    return replace(treebank, tasks=tasks, for_segmenter=(running, dev))

@@ -1,0 +1,233 @@
+"""Distillation from end to end: check everything, then teacher, annotation and student.
+
+Each stage keeps its work in ``OUT.checkpoint``, so a run resumes in any of them.
+"""
+
+import gc
+import logging
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ramura.document.sentence import Sentence
+from ramura.errors import InputError, UsageError
+from ramura.formats.reader import Data, PathLike, Reader, expand
+from ramura.storage import store
+from ramura.storage.ensemble import Member, read_members
+from ramura.storage.metadata import Metadata
+from ramura.tasks.base.task import Tasks, TextTask
+from ramura.tasks.registry import task_classes
+from ramura.training.data import Treebank, prepare
+from ramura.training.distillation.plain_text import read_text
+from ramura.training.engine import distributed
+from ramura.training.engine.checkpoint import Checkpoints
+from ramura.training.engine.output import Output
+from ramura.training.job import (
+    Job,
+    files_among,
+    refuse_to_replace,
+    train_on_gold,
+    training_memory_advice,
+)
+from ramura.training.recipe import Recipe, StudentRecipe, load_recipe
+from ramura.training.resuming import as_begun
+
+log = logging.getLogger(__name__)
+
+TEACHER = "teacher"
+# A teacher takes these from its student, so that both have the same labels and held-out sentences.
+_SHARED_KEYS = {"seed", "tags", "separate_treebanks", "parse", "tag_columns", "word_patterns"}
+_SOFT_KEYS = {"temperature", "teacher_share", "hidden_loss_weight"}
+
+
+def open_teachers(names: PathLike | Sequence[PathLike], out: PathLike) -> list[Member]:
+    teachers = read_members(names)
+    for folder, metadata in teachers:
+        store.require_weights(folder, metadata, "teaching a student")
+        refuse_to_replace(out, folder, "the teacher")
+        store.verify(folder, metadata)
+    return teachers
+
+
+def train_student(
+    job: Job,
+    recipe: StudentRecipe,
+    given: Mapping[str, Any],
+    teachers: Sequence[Member],
+    *,
+    text: Data | None,
+    text_format: str | None,
+) -> None:
+    """With no ``teachers``, one is trained first. ``given`` has the settings that the user gave."""
+    known = teachers[0].metadata if teachers else None
+    recipe = _settled(recipe, given, known, has_text=text is not None)
+    recipe, identity = (
+        as_begun(recipe, job.out, given) if job.resume else (recipe, recipe.identity())
+    )
+    if not identity.keys() >= {"temperature", "teacher_share"}:
+        cause = "the run here has no teacher; resume it with its own recipe, or use --overwrite"
+        raise InputError(os.fspath(job.out), None, cause)
+    # An earlier release took text as bare words, and did not annotate it.
+    annotating = text is not None and "targets" in identity
+    refuse_to_replace(job.out, recipe.encoder, "the encoder")
+    teacher_recipe = None if teachers else _teacher_recipe(recipe)
+    if teacher_recipe:
+        refuse_to_replace(job.out, teacher_recipe.encoder, "the teacher's encoder")
+        job = replace(job, train=_rereadable(job.train), dev=job.dev and _rereadable(job.dev))
+    sources = job.sources(recipe)
+    treebank = prepare(sources, recipe, teacher=known.tasks if known else None)
+    if known:
+        _check_teacher(known, recipe, treebank)
+    inputs = [*job.inputs(sources), *files_among([recipe.teacher_recipe])]
+
+    plain = None
+    if text is not None:
+        segments = bool(known.tasks.segmenter) if known else _segments(teacher_recipe)
+        if text_format == "text" and not segments:
+            raise UsageError("the teacher does not divide raw text; give it words, as tokens")
+        reading: Any = {**job.reading, "format": text_format, "expect_prose": annotating}
+        reader = Reader(text, segmenting=annotating and segments, **reading)
+        plain = read_text(reader, treebank, skip_invalid=reading["skip_invalid"])
+        inputs += plain.files
+        if reader.format == "text" and not text_format:
+            log.info("for the files of --text, the format is named with --text-from")
+    else:
+        log.warning(
+            "with no --text, the student sees only the treebank's %s words, and the teacher has "
+            "little to add on those. Expect about the accuracy of training it without a teacher",
+            f"{sum(len(one.words) for one in treebank.train):,}",
+        )
+    with_text = replace(treebank, text=plain.as_sentences() if plain else ())
+    data = with_text.digest()
+    origins = {"data": data, "teacher": _checksum(teachers)}
+    output = Output(job.out, identity | origins, record=store.METADATA)
+    workspace = output.checkpoints.folder
+    stages = ["training the teacher"] * (not teachers) + ["annotating the text"] * annotating
+    stages.append("training the student")
+
+    def announce(stage: str) -> None:
+        if stages[1:]:
+            log.info("stage %d of %d: %s", stages.index(stage) + 1, len(stages), stage)
+
+    with output.claimed(inputs, recipe, resume=job.resume, overwrite=job.overwrite) as state:
+        if state is None:
+            return
+        # torch takes seconds to import, so it comes after the checks that do not need it.
+        from ramura.encoders.loading import load_pretrained
+        from ramura.training.distillation.annotation import annotate
+        from ramura.training.distillation.learning import make_student
+        from ramura.training.engine.loop import fit
+        from ramura.training.saving import save_model
+
+        if stages[1:] and not state.step:
+            # A wrong name for the student's encoder must not wait for the earlier stages.
+            load_pretrained(recipe.encoder, layers=recipe.encoder_layers)
+            # If this run is stopped early on, --resume must not find the student that it replaces.
+            distributed.on_main_process(output.checkpoints.clear)
+        if teacher_recipe:
+            announce("training the teacher")
+            teachers = _train_teacher(job, teacher_recipe, recipe, workspace / TEACHER)
+            treebank = _as_taught(treebank, teachers[0].metadata)
+        shards = None
+        if plain and annotating:
+            announce("annotating the text")
+            shards = folder = workspace / f"text-{data[:12]}-{_checksum(teachers)}"
+            items = plain.items
+            distributed.on_main_process(lambda: _remove_other_shards(folder))
+            distributed.on_main_process(lambda: annotate(items, teachers, treebank.dev, folder))
+        elif plain:
+            treebank = with_text
+        announce("training the student")
+        with training_memory_advice():
+            student = make_student(recipe, treebank, teachers, shards, workspace)
+            fit(student, state, output.checkpoints)
+            folder, metadata = teachers[0]
+            own = recipe.encoder == str(folder / store.ENCODER)
+            save_model(student, state, output, encoder=(metadata if own else recipe).encoder)
+    if teacher_recipe:
+        log.info("the teacher is in %s; move it out if you want to keep it", workspace / TEACHER)
+
+
+def _settled(
+    recipe: StudentRecipe, given: Mapping[str, Any], teacher: Metadata | None, *, has_text: bool
+) -> StudentRecipe:
+    """The recipe with the targets that the call implies, and with the teacher's level of tags."""
+    soft_keys = _SOFT_KEYS & recipe.model_fields_set
+    changes: dict[str, Any] = {}
+    if given.get("targets") == "predicted":
+        if not has_text:
+            raise UsageError("targets=predicted needs --text for the teacher to annotate")
+        if soft_keys:
+            raise UsageError(f"{min(soft_keys)} is for targets=soft")
+    elif soft_keys or not has_text:
+        changes["targets"] = "soft"
+    if teacher and "tags" not in recipe.model_fields_set:
+        changes["tags"] = teacher.tag_level
+    recipe = recipe.model_copy(update=changes)
+    if recipe.targets == "soft" and recipe.model_dump()["phrase_swaps"]:
+        raise UsageError("phrase_swaps must be 0: a teacher reads each sentence only once")
+    return recipe
+
+
+def _check_teacher(teacher: Metadata, recipe: StudentRecipe, treebank: Treebank) -> None:
+    if treebank.held_out:
+        log.warning(
+            "without --dev, dev scores will be too high if the teacher trained on these files"
+        )
+    fewer = treebank.tasks.layers != teacher.tasks.layers and not recipe.tasks
+    if fewer or recipe.tags != teacher.tag_level:
+        raise UsageError("a student predicts what its teacher does: leave tags and parse unset")
+    if treebank.scheme.name != teacher.scheme.name:
+        raise UsageError(f"the teacher has the scheme {teacher.scheme.name}; leave --scheme unset")
+
+
+def _segments(recipe: Recipe | None) -> bool:
+    return bool(recipe and recipe.model_dump()["segment_words"])
+
+
+def _teacher_recipe(student: StudentRecipe) -> Recipe:
+    settings = {**student.teacher_settings, **student.model_dump(include=_SHARED_KEYS)}
+    recipe = load_recipe(student.teacher_recipe, settings)
+    if isinstance(recipe, StudentRecipe):
+        raise UsageError("teacher_recipe must be a recipe that needs no teacher")
+    # The teacher has to divide the text, even if the student is not to learn that.
+    segmenters = [kind.name for kind in task_classes() if issubclass(kind, TextTask)]
+    more = segmenters if student.tasks and _segments(recipe) else []
+    return recipe.model_copy(update={"tasks": list(dict.fromkeys([*student.tasks, *more]))})
+
+
+def _rereadable(data: Data) -> Data:
+    """The teacher and the student each read the treebank."""
+    items: list[Any] = [data] if isinstance(data, str | os.PathLike) else list(data)
+    if items and not isinstance(items[0], Sentence) and not all(map(os.path.isfile, expand(items))):
+        raise UsageError("the teacher and the student both read the treebank, so give no pipe")
+    return items
+
+
+def _train_teacher(job: Job, recipe: Recipe, student: StudentRecipe, out: Path) -> list[Member]:
+    train_on_gold(replace(job, out=out), recipe, {*student.teacher_settings, *_SHARED_KEYS})
+    gc.collect()  # The optimizer's state is in reference cycles, and is twice the model's size.
+    finished = Checkpoints(out, {}).folder
+    distributed.on_main_process(lambda: shutil.rmtree(finished, ignore_errors=True))
+    return read_members(out)
+
+
+def _as_taught(treebank: Treebank, teacher: Metadata) -> Treebank:
+    """The treebank with the teacher's scheme, and without word tasks that it has not learnt."""
+    tasks = {
+        n: t for n, t in treebank.tasks.items() if n in teacher.tasks or isinstance(t, TextTask)
+    }
+    return replace(treebank, scheme=teacher.scheme, tasks=Tasks(tasks))
+
+
+def _checksum(teachers: Sequence[Member]) -> int:
+    return sum(one.metadata.files[store.HEADS].crc32 for one in teachers)
+
+
+def _remove_other_shards(folder: Path) -> None:
+    """They are of another text, or by another teacher."""
+    for other in set(folder.parent.glob("text-*")) - {folder}:
+        shutil.rmtree(other)

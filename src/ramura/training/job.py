@@ -1,0 +1,113 @@
+"""One call of ``train`` or ``distil``, and the plain way to carry it out: train on gold, save."""
+
+import logging
+import os
+from collections.abc import Container, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ramura.errors import InputError
+from ramura.formats.reader import Data, PathLike
+from ramura.memory import memory_advice
+from ramura.runtime.loading import load
+from ramura.runtime.pipeline import Pipeline
+from ramura.schemes.scheme import SchemeLike
+from ramura.storage import store
+from ramura.storage.ensemble import Member
+from ramura.training.data import prepare
+from ramura.training.engine.output import Output
+from ramura.training.recipe import Recipe
+from ramura.training.resuming import as_begun
+from ramura.training.sources import Source, open_sources
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    """The data and the output folder of a run. ``reading`` holds the options of ``Reader``."""
+
+    train: Data
+    dev: Data | None
+    schemes: Sequence[SchemeLike]
+    reading: Mapping[str, Any]
+    recipe_name: PathLike | None
+    out: PathLike
+    resume: bool
+    overwrite: bool
+
+    def sources(self, recipe: Recipe) -> list[Source]:
+        separate = recipe.separate_treebanks
+        return open_sources(self.train, self.dev, self.schemes, separate=separate, **self.reading)
+
+    def inputs(self, sources: Sequence[Source]) -> list[str]:
+        """The files of the data, the recipe and the schemes."""
+        data = [file for source in sources for file in source.files]
+        return [*data, *files_among([self.recipe_name, *self.schemes])]
+
+
+def files_among(names: Iterable[object]) -> list[str]:
+    """Those that are a user's files, and not built-in names or objects."""
+    paths = (os.fspath(name) for name in names if isinstance(name, str | os.PathLike))
+    return list(filter(os.path.isfile, paths))
+
+
+def refuse_to_replace(out: PathLike, folder: PathLike | None, what: str) -> None:
+    """The output takes the place of all that is in ``out``, so ``folder`` must not be there."""
+    if (
+        folder
+        and os.path.isdir(folder)
+        and Path(folder).resolve().is_relative_to(Path(out).resolve())
+    ):
+        raise InputError(os.fspath(out), None, f"it holds {what}; choose another --out")
+
+
+def overridden(settings: Mapping[str, Any] | None, **arguments: Any) -> dict[str, Any]:
+    """The settings, and over them the arguments that were given."""
+    return {**(settings or {}), **{k: v for k, v in arguments.items() if v is not None}}
+
+
+def training_memory_advice() -> AbstractContextManager[None]:
+    """The advice for running out of memory even on batches of one sentence."""
+    return memory_advice(
+        "Free some and add --resume, or choose a smaller encoder, as in --recipe fast"
+    )
+
+
+def train_on_gold(
+    job: Job, recipe: Recipe, given: Container[str], start: Member | None = None
+) -> Pipeline | None:
+    """Check everything, train and save. Gives ``None`` if a resumed run was finished already.
+
+    ``given`` has the recipe's keys that the user set. ``start`` is a model to train on from.
+    """
+    recipe, identity = (
+        as_begun(recipe, job.out, given) if job.resume else (recipe, recipe.identity())
+    )
+    sources = job.sources(recipe)
+    treebank = prepare(sources, recipe, start=start.metadata.tasks if start else None)
+    output = Output(job.out, identity | {"data": treebank.digest()}, record=store.METADATA)
+    refuse_to_replace(job.out, start and start.folder, "the --init model")
+    refuse_to_replace(job.out, recipe.encoder, "the encoder")
+    inputs = job.inputs(sources)
+    with output.claimed(inputs, recipe, resume=job.resume, overwrite=job.overwrite) as state:
+        if state is None:
+            return None
+        log.info(
+            "%d sentences to train on, and %d for dev; loading the encoder %s",
+            *(len(treebank.train), len(treebank.dev), recipe.encoder),
+        )
+        # torch takes seconds to import, so it comes after the checks that do not need it.
+        from ramura.training.engine.loop import fit
+        from ramura.training.learner import Learner
+        from ramura.training.saving import save_model
+
+        with training_memory_advice():
+            learner = Learner(recipe, treebank, start)
+            fit(learner, state, output.checkpoints)
+            encoder = (start.metadata if start else recipe).encoder
+            save_model(learner, state, output, encoder=encoder)
+        return learner.pipeline(partial(load, output.folder))
