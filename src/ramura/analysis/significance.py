@@ -30,6 +30,8 @@ def bracket_tally(counts: SentenceCounts) -> Tally:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's adjustment of p-values that are tested together."""
+    if len(p_values) < 2:  # statsmodels collects garbage at each call, which is slow.
+        return list(p_values)
     from statsmodels.stats.multitest import multipletests
 
     return multipletests(p_values, method="holm")[1].tolist() if p_values else []
