@@ -38,6 +38,16 @@ def table(header, row, between):
         ("", "{s}-{n}|{w}|{t}", "\n"),
         ("", '{n}|"{w}"|"{t}"', "\n"),
         ("nr.|cuvânt|etichetă\n", "{n}|{w}|{t}", "\n"),
+        ("", "{n}.|{w}|{t}", "\n"),
+        ("", "w0{n}|{w}|{t}", ""),
+        ("", "s{s}.{n}|{w}|{t}", ""),
+        ("", "news/{s}.txt|{w}|{t}", ""),
+        ("", "news/all.txt|{z}|{w}|{t}", "\n"),
+        ("", "{w}|{t}|{s}", ""),
+        ("", "{w}|{t}|{n}", ""),
+        ("Wort|POS\n", "{w}|{t}", "\n"),
+        ("text|upos|chunk\n", "{w}|{t}|O", "\n"),
+        ("#word|tag\n", "{w}|{t}", "\n"),
         ("tag|word\n", "{t}|{w}", "\n"),
         ("Sentence #|Word|POS\n", "{first}|{w}|{t}", ""),
         ("sent_id|token_id|form|xpos|upos|lemma\n", "{s}|{n}|{w}|{t}|X|{l}", ""),
@@ -68,6 +78,30 @@ def test_numbered_words_need_no_tags_and_numbers_can_be_words():
         (words, {}) for words in WORDS
     ]
     assert read_data("1\tMc\n2\tMc\n3\tMc\n")[0].words == ("1", "2", "3")
+
+
+def test_word_ids_that_repeat_after_a_one_word_sentence_are_not_sentence_ids():
+    sentences = read_data("w1\tDa\tR\n\n" + table("", "w{n}|{w}|{t}", "\n"))
+    assert [one.words for one in sentences] == [("Da",), *WORDS]
+
+
+def test_offsets_do_not_end_a_sentence_and_numbers_can_be_tags():
+    sentences = read_data("0-2\tDa\tR\n2-3\t!\tZ\n\n0-3\tAna\tNp\n4-8\tvine\tVm\n")
+    assert [one.words for one in sentences] == [("Da", "!"), ("Ana", "vine")]
+    (sentence,) = read_data("Ana\tNp\t1\nare\tVm\t0\nmere\tNc\t1\nmari\tAf\t0\n")
+    assert sentence.tags["xpos"] == ("1", "0", "1", "0")
+
+
+def test_the_tag_pos_is_no_header():
+    assert read_data("'s\tPOS\ndog\tNN\nruns\tVBZ\n")[0].words == ("'s", "dog", "runs")
+
+
+def test_tags_before_words_get_a_warning(caplog):
+    words = ["Ana", "are", "mere", "iar", "Ion", "vinde", "pere"]
+    read_data("".join(f"{word}\t{tag}\n" for word, tag in zip(words, "NVNCNVN", strict=True)))
+    assert not caplog.text
+    read_data("".join(f"{tag}\t{word}\n" for word, tag in zip(words, "NVNCNVN", strict=True)))
+    assert "add a header line" in caplog.text
 
 
 def test_a_spreadsheets_quotes_are_removed_and_a_clean_files_stay():

@@ -15,6 +15,9 @@ PROSE = [
     "(Ảnh (minh họa))\n(Nguồn: báo)\n",
     "(Laughs (very) loudly)\n(Applause)\n",
     "(1) (a) The tenant pays.\n(2) (b) The owner (if any) repairs.\n",
+    "(xem (hình 1) (bảng 2))\n",
+    "(See (Figure 1) (Table 2))\n",
+    "Tôi đi học\tPOS\nTrời mưa to\tNEG\nRất hay\tPOS\n",
     "Tin mới\n\n(Xem thêm)\n",
     "Nam:\tChào anh.\nLan:\tChào em.\n",
     "cat\tmèo\ndog\tchó\n",
@@ -39,6 +42,28 @@ def test_a_models_plain_input_loses_no_word(tmp_path, text):
     assert " ".join(one.text for one in passages).split() == text.split()
     sentences = Reader(tmp_path / "data", expect_prose=True)
     assert [word for one in sentences for word in one.words] == text.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1 Ana Ana PROPN Np _ 2 nsubj\n2 vine veni VERB Vm _ 0 root\n", "8 columns came"),
+        ("1 Ana Ana PROPN 2 nsubj\n2 vine veni VERB 0 ROOT\n", "6 columns came"),
+        ("(S (VP (N 0=das) (V 2=lesen)) (V 1=will))\n", "discbracket"),
+        ("<p>Xem <graph id=1> nhé</p>\n", "no <s> element"),
+        ("<text><s>Xem <graph /> nhé</s></text>\n", "holds text"),
+    ],
+)
+@pytest.mark.parametrize("segmenting", [False, True])
+def test_a_near_miss_of_a_format_is_refused_and_not_misread(tmp_path, text, cause, segmenting):
+    (tmp_path / "data").write_text(text)
+    with pytest.raises(ramura.InputError, match=cause):
+        list(Reader(tmp_path / "data", segmenting=segmenting))
+
+
+def test_a_tree_with_labels_in_lower_case_is_known_by_its_tags(tmp_path):
+    (tmp_path / "data").write_text("(câu (Np Ana) (Vm vine))\n")
+    assert Reader(tmp_path / "data", segmenting=True).format == "brackets"
 
 
 def test_a_doubt_names_the_tab_and_the_flag(caplog):

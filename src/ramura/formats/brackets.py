@@ -9,7 +9,7 @@ from itertools import chain, islice
 from ramura.document.sentence import Sentence, Source
 from ramura.document.tree import Tree
 from ramura.errors import InputError
-from ramura.formats.base import HEAD_LINES, Format, Head, Parsed, attempt
+from ramura.formats.base import HEAD_LINES, Format, Head, Parsed, attempt, look_like_tags
 from ramura.formats.notation import format_tree, parse_trees
 from ramura.formats.tree_blocks import TreeBlocks, balance
 from ramura.text.lines import Line
@@ -24,12 +24,12 @@ _LONE_LEAF = re.compile(r"\s*\(([^\s()]+ [^()]*[^\s()]|TOP|\(\)|)\)\s*")
 _INNERMOST = re.compile(r"\(([^()]+)\)")
 _ONLY_CHILD = re.compile(r"\([^\s()]+\s+\([^()]+\)\s*\)")
 _BRACKETED_WORD = re.compile(r"\([^\s()]+\s+\([^\s()]+\)\s*\)")
-# What prose in parentheses does not have: a label in capitals before a bracket, a bracket that
-# holds two tagged words and nothing else, or three brackets that open in a row.
-_TREE_ONLY = re.compile(
-    r"\(\s*([A-Z][A-Z0-9=_-]*\s*)?\([!-'*-~]+\s"
-    r"|\([^\s()]+\s*(\([^\s()]+\s[^()]*\)\s*){2}[()]|(\([^\s()]*\s*){3}"
-)
+# What prose in parentheses does not have: a label in capitals before a bracket, or three brackets
+# that open in a row.
+_TREE_ONLY = re.compile(r"\(\s*([A-Z][A-Z0-9=_-]*\s*)?\([!-'*-~]+\s|(\([^\s()]*\s*){3}")
+_TWO_LEAVES = re.compile(r"\([^\s()]+\s*(\([^\s()]+\s[^()]*\)\s*){2}[()]")
+_TAG_AND_WORD = re.compile(r"\(([^\s()]+)\s([^()]*)\)")
+_INDEXED_WORD = re.compile(r"[0-9]+=.")
 
 
 def _has_bracketed_leaves(head: Sequence[Line]) -> bool:
@@ -43,10 +43,20 @@ def _has_bracketed_leaves(head: Sequence[Line]) -> bool:
     return only_children > 0.9 * leaves and words > leaves / 2
 
 
+def _parse(block: Sequence[Line], file: str, *, bracketed_leaves: bool) -> Iterator[Sentence]:
+    for sentence in parse_trees(block, file, bracketed_leaves=bracketed_leaves):
+        if len(sentence.words) > 1 and all(map(_INDEXED_WORD.match, sentence.words)):
+            raise sentence.source.error(
+                "this is a discontinuous tree in discbracket notation, with leaves such as 0=word; "
+                "convert the file to NEGRA export or TIGER-XML"
+            )
+        yield sentence
+
+
 def read(lines: Iterable[Line], file: str) -> Parsed:
     lines = iter(lines)
     head = list(islice(lines, HEAD_LINES))
-    parse = partial(parse_trees, bracketed_leaves=_has_bracketed_leaves(head))
+    parse = partial(_parse, bracketed_leaves=_has_bracketed_leaves(head))
     for block in TreeBlocks(chain(head, lines), file):
         yield from attempt(parse, block, file)
 
@@ -91,8 +101,17 @@ def recognise(head: Head) -> bool:
     leaf = _LEAF.search(text) or _BRACKETED_WORD.search(text) or rows[0].count("(") > 20
     nested = bool(head.count(_TREE_START) and leaf)
     if head.expect_prose:
-        return nested and bool(_TREE_ONLY.search(text)) and len(text.split()) <= 3 * text.count("(")
+        return nested and _is_no_prose(text) and len(text.split()) <= 3 * text.count("(")
     return nested or head.count(_LONE_LEAF) == len(rows)
+
+
+def _is_no_prose(text: str) -> bool:
+    """``(see (figure 1) (table 2))`` has the shape of a tree, but not its tags."""
+    if _TREE_ONLY.search(text):
+        return True
+    leaves = _TAG_AND_WORD.findall(text)
+    tags, words = [tag for tag, _ in leaves], [word for _, word in leaves]
+    return bool(_TWO_LEAVES.search(text)) and look_like_tags(tags, words)
 
 
 FORMAT = Format(

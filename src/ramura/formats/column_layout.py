@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from ramura.formats.base import COMMENT
 
@@ -16,7 +16,8 @@ _HEADINGS = {
     "sentence": re.compile(r"(s|sent|sentence|doc|document).?(id|no|num|number|idx|index|#)?"),
     "number": re.compile(r"((tok|token|word).?)?(id|no|nr|num|number|idx|index|position|#)"),
 }
-_ID = re.compile(r"([A-Za-z][\w.:-]*?)?[0-9]+([_.:-][0-9]+)*")
+_ID = re.compile(r"([A-Za-z][\w.:-]*?)?[0-9]+([_.:-][0-9]+)*[.)]?")
+_LAST_NUMBER = re.compile(r"0*([0-9]+)[.)]?$")
 _QUOTED = re.compile(r'"([^"]|"")+"')
 # A spreadsheet quotes a cell that holds a quote or a separator, even if it quotes no other.
 NEEDED_QUOTES = re.compile(r'"(?=.*[",;].)([^"]|"")+"')
@@ -66,9 +67,16 @@ class Layout:
         return "word" in map(_role, self.header)
 
     def starts_sentence(self, before: Sequence[str], row: Sequence[str]) -> bool:
+        steps = ((word_number(before[at]), word_number(row[at])) for at in self.counters)
         return any(row[at] not in ("", before[at]) for at in self.sentence_ids) or any(
-            row[at] in ("0", "1") and (row[at], before[at]) != ("1", "0") for at in self.counters
+            two in ("0", "1") and (one, two) != ("0", "1") for one, two in steps
         )
+
+
+def word_number(cell: str) -> str:
+    """The number that ends an id: 3 in ``3``, ``03.``, ``w3`` and ``s12-3``."""
+    found = _LAST_NUMBER.search(cell[-20:])
+    return found[1] if found else cell
 
 
 def find_layout(texts: Sequence[str]) -> Layout:
@@ -82,6 +90,10 @@ def find_layout(texts: Sequence[str]) -> Layout:
     roles = [_role(cell) for cell in rows[0]] if rows else []
     if "word" in roles and set(roles) - {"word", None}:
         layout = _from_header(replace(layout, header=tuple(rows[0])), roles)
+    elif _names_the_tags(rows, roles):
+        layout = _from_content(replace(layout, header=tuple(rows[0])), rows[1:])
+        tag = _named_tag(layout.header, roles)
+        layout = replace(layout, tag=tag) if tag != layout.word else layout
     else:
         layout = _from_content(layout, rows)
     rows = layout.rows(texts)
@@ -89,11 +101,14 @@ def find_layout(texts: Sequence[str]) -> Layout:
     sentence_ids = []
     for at in range(layout.width):
         role, cells = _role(layout.header[at]) if layout.header else None, [row[at] for row in rows]
-        if role not in ("sentence", "number") and not (at < layout.word and _are_ids(cells)):
+        leading = at < layout.word and (_are_ids(cells) or _come_in_runs(cells))
+        trailing = not layout.header and at > (layout.tag or at) and _are_positions(cells)
+        if role not in ("sentence", "number") and not leading and not trailing:
             continue
         if role != "sentence" and _counts_up(cells):
             # A number that never starts again counts the file's rows, not a sentence's words.
-            counters += [at] * any(int(two) <= int(one) for one, two in pairwise(cells))
+            numbers = [int(word_number(cell)) for cell in cells]
+            counters += [at] * any(two <= one for one, two in pairwise(numbers))
         elif role == "sentence" or any(one == two for one, two in pairwise(cells)):
             sentence_ids.append(at)
     return replace(layout, counters=tuple(counters), sentence_ids=tuple(sentence_ids))
@@ -109,36 +124,57 @@ def _quoting(tabbed: Sequence[str]) -> re.Pattern[str] | None:
 
 
 def _role(heading: str) -> str | None:
-    return next((role for role, name in _HEADINGS.items() if name.fullmatch(heading.lower())), None)
+    heading = heading.lower().lstrip("# ") or heading
+    return next((role for role, name in _HEADINGS.items() if name.fullmatch(heading)), None)
+
+
+def _names_the_tags(rows: Rows, roles: list[str | None]) -> bool:
+    """Whether the first row is a header such as ``Wort POS``, with its own name for the words.
+
+    ``POS`` is also a tag, so it must not come again, nor stand beside a word such as ``'s``.
+    """
+    at = _named_tag(rows[0], roles) if len(rows) > 2 else None
+    if not at or not rows[0][0].isalpha():
+        return False
+    return all(row[at] != rows[0][at] or row == rows[0] for row in rows)
+
+
+def _named_tag(header: Sequence[str], roles: list[str | None]) -> int | None:
+    """Of several columns of tags, ``xpos`` is read, or else the last."""
+    tags = [at for at, role in enumerate(roles) if role == "tag"]
+    return max(tags, key=lambda at: (header[at].lower().startswith("xpos"), at), default=None)
 
 
 def _from_header(layout: Layout, roles: list[str | None]) -> Layout:
-    """Of several columns of tags, ``xpos`` is read, or else the last."""
-    tags = [at for at, role in enumerate(roles) if role == "tag"]
-    tags.sort(key=lambda at: layout.header[at].lower().startswith("xpos"))
-    if not tags and roles[-1] is None:
-        tags = [layout.width - 1]
+    tag = _named_tag(layout.header, roles)
+    if tag is None and roles[-1] is None:
+        tag = layout.width - 1
     lemma = roles.index("lemma") if "lemma" in roles else None
-    return replace(layout, word=roles.index("word"), lemma=lemma, tag=tags[-1] if tags else None)
+    return replace(layout, word=roles.index("word"), lemma=lemma, tag=tag)
 
 
 def _from_content(layout: Layout, rows: Rows) -> Layout:
-    """The word follows any numbers and ids, and the tag is the last column that is no lemma."""
+    """The word follows any numbers and ids. The tag is the last column that is no lemma or id."""
     if layout.width > 2 and len(rows) > 3 and not any(map(str.isdecimal, rows[0][0])):
         numbers = [row[0] for row in rows[1:]]
         if numbers[0] in ("0", "1") and _counts_up(numbers):  # A header in any language.
             layout, rows = replace(layout, header=tuple(rows[0])), rows[1:]
     columns = list(zip(*rows, strict=True))
     word = 0
-    while word < layout.width - 2 and len(rows) > 1 and _are_ids(columns[word]):
+    while word < layout.width - 2 and len(rows) > 1:
+        words_follow = not all(map(_come_in_runs, columns[word + 1 : -1]))
+        if not (_are_ids(columns[word]) or (_come_in_runs(columns[word]) and words_follow)):
+            break
         word += 1
     # With two columns, the numbers might be the words, so it takes more to show that they are not.
     if layout.width == 2 and len(rows) > 2 and all(map(str.isdecimal, columns[0])):
         word = int(columns[0][0] in ("0", "1") and all(len(set(one)) > 1 for one in columns))
-    after: list[int | None] = [*range(word + 1, layout.width)]
+    after = [*range(word + 1, layout.width)]
+    while len(after) > 1 and rows and _are_positions(columns[after[-1]]):
+        after.pop()
     lemma = None
     if len(after) > 1 and rows:
-        lemma = next((at for at in after if at and _are_lemmas(columns[at], columns[word])), None)
+        lemma = next((at for at in after if _are_lemmas(columns[at], columns[word])), None)
     tag = next((at for at in reversed(after) if at != lemma), None)
     return replace(layout, word=word, lemma=lemma, tag=tag)
 
@@ -147,10 +183,34 @@ def _are_ids(cells: Sequence[str]) -> bool:
     return all(_ID.fullmatch(cell[:100]) for cell in cells if cell)
 
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+def _come_in_runs(cells: Sequence[str]) -> bool:
+    """Whether each value fills adjacent rows and never returns, as a sentence's name does."""
+    runs = sum(1 for _ in groupby(cells))
+    return len(cells) > 2 and len(set(cells)) == runs <= len(cells) / 2
+
+
+def _are_positions(cells: Sequence[str]) -> bool:
+    """Whether these number sentences or words, and are not heads or labels that are numbers."""
+    if not _are_ids(cells) or len(set(cells)) < 2:
         return False
-    steps = [(int(one), int(two)) for one, two in pairwise(cells)]
+    return _come_in_runs(cells) or (_counts_up(cells) and _never_jumps(cells))
+
+
+def _never_jumps(cells: Sequence[str]) -> bool:
+    numbers = [int(word_number(cell)) for cell in cells]
+    return max(numbers) > 1 and all(two in (one + 1, numbers[0]) for one, two in pairwise(numbers))
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    numbers = [word_number(cell) for cell in cells]
+    if not (
+        cells and _are_ids(cells) and all(one.isdecimal() and len(one) < 10 for one in numbers)
+    ):
+        return False
+    # Offsets such as 4-7 and 7-8 also end in numbers, which now and then rise by one.
+    if not (all(map(str.isdecimal, cells)) or _never_jumps(cells)):
+        return False
+    steps = [(int(one), int(two)) for one, two in pairwise(numbers)]
     rises = sum(two == one + 1 for one, two in steps)
     # Word numbers repeat only at the first word, after a sentence of one word.
     repeats = [one for one, two in steps if one == two]

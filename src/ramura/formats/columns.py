@@ -19,7 +19,7 @@ from ramura.formats.base import (
     paragraphs,
     pass_over_title,
 )
-from ramura.formats.column_layout import NEEDED_QUOTES, Layout, find_layout
+from ramura.formats.column_layout import NEEDED_QUOTES, Layout, find_layout, word_number
 from ramura.formats.escapes import code, escape, unescape
 from ramura.text.lines import Line
 from ramura.text.spacing import SPACELESS_SCRIPTS
@@ -43,7 +43,7 @@ def _with_breaks(layout: Layout, lines: Iterable[Line]) -> Iterator[Line]:
     for line in lines:
         if not line.fault and layout.is_comment(line.text):
             continue
-        row = layout.cells(line.text) if layout.header or layout.word else []
+        row = layout.cells(line.text) if layout.header or _is_unusual(layout) else []
         if row and tuple(row) == layout.header:
             line = Line(line.number, "")
         elif len(row) == layout.width:
@@ -61,7 +61,7 @@ def _parse(layout: Layout, block: Sequence[Line], file: str) -> Iterator[Sentenc
             raise InputError(file, line.number, cause)
         if not row[layout.word]:
             raise InputError(file, line.number, "the word is empty")
-    if layout.counters and not {rows[0][at] for at in layout.counters} & {"0", "1"}:
+    if layout.counters and not {word_number(rows[0][at]) for at in layout.counters} & {"0", "1"}:
         cause = f"the sentence starts at word {rows[0][layout.counters[-1]]!r:.20}"
         raise InputError(file, block[0].number, f"{cause}; is the blank line before it a mistake?")
     last = layout.word if layout.tag is None else layout.tag
@@ -93,6 +93,8 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
         found = (f"{name} in column {at + 1}" for name, at in roles.items() if at is not None)
         header = f", under the header {' '.join(layout.header)!r:.60}" if layout.header else ""
         log.info("reading %s with %s%s", file, ", ".join(found), header)
+    if layout.tag is not None and not layout.has_named_columns():
+        _check_variety(layout.rows([line.text for line in head]), layout.word, layout.tag, file)
     started = False
     for block in paragraphs(_with_breaks(layout, chain(head, lines))):
         while not started and block and _is_title(layout, block[0]):
@@ -100,6 +102,17 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
         if block:
             started = True
             yield from attempt(partial(_parse, layout), block, file)
+
+
+def _check_variety(rows: Sequence[Sequence[str]], word: int, tag: int, file: str) -> None:
+    """A text has more different words than tags, so the reverse shows a wrong choice of columns."""
+    words, tags = (len({row[at] for row in rows}) for at in (word, tag))
+    if tags > max(5, 1.25 * words):
+        log.warning(
+            "%s: column %d is read as words and column %d as tags, though the tags vary more; if "
+            "that is wrong, add a header line that names the columns 'word' and 'tag'",
+            *(file, word + 1, tag + 1),
+        )
 
 
 def _is_unusual(layout: Layout) -> bool:
@@ -158,6 +171,8 @@ def _surely_tagged_words(head: Head) -> bool:
     if len(rows) < (len(head.rows) - bool(layout.header)) * 0.75:
         return False
     if sum(1 for word in words if _PROSE.search(word)) > len(rows) / 20:
+        return False
+    if sum(word.count(" ") > 1 for word in words) > len(rows) / 2:  # Short sentences.
         return False
     if layout.has_named_columns():
         return True

@@ -34,6 +34,7 @@ _HEAD_NUMBER = re.compile(r"-?[0-9]{1,9}")
 _ROW = re.compile(r"[0-9]+([-.][0-9]+)?(\t[^\t]*){7}")
 _ID = re.compile(r"[0-9]+([-.][0-9]+)?")
 _ARC = re.compile(r"[0-9]+ \S+ (_|[0-9.]+:\S+)")
+_ROOT_ARC = re.compile(r"[0-9]+( +\S+){3,} +0 +root(\s|$)", re.IGNORECASE)
 _HEADER = re.compile(r"ID\s+FORM\s", re.IGNORECASE)
 _EMPTY_SENTENCE = "# empty_sentence"
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
@@ -305,6 +306,8 @@ def recognise(head: Head) -> bool:
     # However its columns are separated, nearly every row has several _ or a head and a relation.
     typical = [row for row in rows if row.count(NO_TAG) > 2 or _has_arc(row)]
     if len(typical) >= head.enough and any(len(row) > 7 for row in typical):
+        return True
+    if len(rows) >= head.enough and head.count(_ROOT_ARC):  # Typed, and with columns left out.
         return True
     ids = [text.partition("\t")[0] for text in head.tabbed if text.count("\t") > 3]
     numbered = len(ids) >= head.enough and all(map(_ID.fullmatch, ids))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from xml.etree import ElementTree
 from xml.parsers.expat import ErrorString
 
@@ -45,6 +46,8 @@ def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
         line = block[min(error.position[0], len(block)) - 1]
         raise InputError(file, line.number, f"bad XML: {ErrorString(error.code)}") from None
     terminals, nonterminals = list(element.iter("t")), list(element.iter("nt"))
+    if not terminals and "".join(element.itertext()).strip():
+        raise source.error("this <s> holds text, where TIGER-XML has a <t> for each word")
     if not all(t.get("word") for t in terminals) or not all(nt.get("cat") for nt in nonterminals):
         raise source.error("each <t> needs the attribute word, and each <nt> the attribute cat")
     words = {
@@ -70,7 +73,11 @@ def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
 
 
 def read(lines: Iterable[Line], file: str) -> Parsed:
-    items = (item for block in _blocks(lines) for item in attempt(_parse, block, file))
+    blocks = _blocks(lines)
+    if (first := next(blocks, None)) is None:
+        cause = "this is not TIGER-XML: it has no <s> element. Name its format with --from"
+        raise InputError(file, 1, cause)
+    items = (item for block in chain([first], blocks) for item in attempt(_parse, block, file))
     return counting_changes(items, file)
 
 
