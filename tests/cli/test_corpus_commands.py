@@ -107,6 +107,29 @@ def test_split_names_the_parts_that_an_earlier_split_left(cli, tmp_path):
     assert "test.mrg is no part of this split" in warning
 
 
+@pytest.mark.parametrize(
+    ("command", "kept"),
+    [
+        ("split train.mrg --out .", "train.mrg"),
+        ("convert train.mrg --to jsonl --scheme own.toml --out own.toml", "own.toml"),
+        ("join trees/a.prd a.prd --out .", "a.prd"),
+    ],
+)
+def test_overwrite_replaces_results_and_not_inputs(cli, tmp_path, monkeypatch, command, kept):
+    files = {
+        "train.mrg": TRAIN.read_text(),
+        "own.toml": "",
+        "trees/a.prd": "(S (N 1_SYLLABLE_WORD))\n",
+        "a.prd": "mưa\n",
+    }
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "trees").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert "this is also the input" in cli(*command.split(), "--overwrite").err
+    assert (tmp_path / kept).read_text() == files[kept]
+
+
 def test_compressed_output_holds_its_own_name(cli, tmp_path):
     cli("convert", TRAIN, "--to", "jsonl", "--out", tmp_path / "a.jsonl.gz")
     assert (tmp_path / "a.jsonl.gz").read_bytes()[10:18] == b"a.jsonl\0"

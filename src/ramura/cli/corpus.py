@@ -47,8 +47,9 @@ def convert(
 ) -> None:
     """Change a file's format. Only --scheme cleans it."""
     reader = Reader(source, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
+    protect_inputs(out, [scheme])
     if not overwrite:
-        protect_inputs(out, [*reader.files, scheme], ", or add --overwrite")
+        protect_inputs(out, reader.files, ", or add --overwrite")
     write_sentences(reader.cleaned(reader.scheme(scheme)) if scheme else reader, to, out)
 
 
@@ -76,6 +77,7 @@ def split(
     format = find_format(reader.format if find_format(reader.format).writable else "jsonl")
     paths = {name: out / (name + format.suffix) for name in parts}
     for path in paths.values():
+        protect_inputs(path, reader.files)
         if path.exists() and not overwrite:
             raise InputError(str(path), None, "it exists; choose another --out, or add --overwrite")
     with ExitStack() as drafts:

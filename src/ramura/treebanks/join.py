@@ -11,7 +11,7 @@ from ramura.document.sentence import Sentence
 from ramura.errors import InputError
 from ramura.formats import find_format
 from ramura.formats.reader import expand
-from ramura.formats.writer import write_sentences
+from ramura.formats.writer import protect_inputs, write_sentences
 from ramura.text.lines import Line, read_lines
 
 PLACEHOLDER = re.compile(r"([1-9][0-9]{0,3})_SYLLABLE_WORD")
@@ -39,7 +39,8 @@ def join_files(
     for file in map(Path, expand(text)):
         texts.setdefault(_name(file), []).append(file)
     for file, target in zip(files, targets, strict=True):
-        if target.exists() and (not overwrite or target.samefile(file)):
+        protect_inputs(target, [file, *([text] if text.is_file() else texts.get(_name(file), ()))])
+        if target.exists() and not overwrite:
             raise InputError(str(target), None, "it exists; choose another --out, or --overwrite")
     for file, target in zip(files, targets, strict=True):
         try:
