@@ -19,7 +19,7 @@ for name; do
   train() { ramura train "$@" --out "runs/$name" --resume; }
   case $name in
     vi-fast) train "${vi[@]}" --recipe fast ;;
-    fr-fast) train "$data"/fr-sequoia/*-train.* --dev "$data"/fr-sequoia/*-dev.* --recipe fast --epochs 6 ;;
+    fr-fast) train "$data"/fr-sequoia/*-train.* --dev "$data"/fr-sequoia/*-dev.* --recipe fast --epochs 3 ;;
     vi-ud) train "$data"/vi-ud/*-train.conllu --dev "$data"/vi-ud/*-dev.conllu "${tagger[@]}" ;;
     ro-ud) train "$data/ro-rrt/ro_rrt-ud-dev.conllu" "${tagger[@]}" ;;
     vi-tran2020) train "${vi[@]}" --recipe tran2020 --encoder $minilm --set batch_size=32 --epochs 10 ;;

@@ -9,7 +9,7 @@ from ramura.errors import UsageError
 from ramura.formats.reader import Data as Data
 from ramura.formats.reader import PathLike, Paths, Reader
 from ramura.formats.writer import write_sentences
-from ramura.schemes.scheme import Scheme, SchemeLike, TagLevel, load_scheme
+from ramura.schemes.scheme import SchemeLike, TagLevel, load_scheme
 from ramura.scoring.convention import read_parameters
 from ramura.scoring.raw import score_same_text
 from ramura.scoring.scorer import score_sentences
@@ -117,11 +117,3 @@ def _convention(prm: PathLike | None, raw: bool) -> Convention | None:
     if raw and prm:
         raise UsageError("EVALB's parameters need gold words, so they do not go with raw text")
     return read_parameters(prm) if prm else None
-
-
-def _open(data: Data) -> Reader:
-    return Reader(data)
-
-
-def _clean(sentences: Iterable[Sentence], scheme: Scheme) -> Iterable[Sentence]:
-    return Reader(sentences).cleaned(scheme)

@@ -8,7 +8,7 @@ from support import INPUTS, SAMPLE, tiny_arguments, weights
 @pytest.mark.parametrize(
     ("more", "code", "message"),
     [
-        (["--recipe", "fats"], 2, "one of default, fast, ion2024, tran2020"),
+        (["--recipe", "fats"], 2, "balanced, default, distilled, fast, ion2024, large"),
         (["--set", "batch_sise=3"], 2, "did you mean 'batch_size'"),
         (["--set", "context_layers=9"], 2, "context_layers = 9"),
         (["--set", "epochs"], 2, "KEY=VALUE"),

@@ -34,7 +34,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
         return list(p_values)
     from statsmodels.stats.multitest import multipletests
 
-    return multipletests(p_values, method="holm")[1].tolist() if p_values else []
+    return multipletests(p_values, method="holm")[1].tolist()
 
 
 def _f1(totals: Floats) -> Floats:
