@@ -182,6 +182,24 @@ def test_a_layer_copied_from_the_input_is_not_scored(caplog):
     assert "copied them from its input: lemmas, tree" in caplog.text
 
 
+@pytest.mark.parametrize("raw", [False, True])
+def test_a_lemma_column_that_a_tagger_passed_through_is_not_scored(tmp_path, caplog, raw):
+    gold, predicted = tmp_path / "gold", tmp_path / "predicted"
+    gold.write_text("Ana\tAna\tNp\nvine\tveni\tVm\n")
+    predicted.write_text("Ana\tAna\tNp\nvine\tveni\tNc\n")
+    scores = ramura.score(gold, predicted, raw=raw)
+    assert (scores.lemmas, scores.copied) == (None, ("lemmas",))
+    assert "lemma_accuracy" not in scores.by_sentence
+    assert scores.tags["xpos"].accuracy == 50
+
+    ramura.write(ramura.read(predicted), tmp_path / "other", format="jsonl")
+    assert ramura.score(gold, tmp_path / "other", raw=raw).lemmas.accuracy == 100
+    assert "were they copied from the gold file?" in caplog.text
+
+    predicted.write_text("Ana\tAna\tNp\nvine\tvin\tNc\n")
+    assert ramura.score(gold, predicted, raw=raw).lemmas.accuracy == 50
+
+
 def random_brackets(rng, start, end):
     cut = rng.randrange(start, end)
     parts = [(start, cut), (cut, end)] if cut > start else []

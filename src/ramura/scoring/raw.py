@@ -9,6 +9,7 @@ from ramura.document.sentence import Sentence
 from ramura.document.tree import Span
 from ramura.errors import RamuraError
 from ramura.schemes.scheme import Scheme, TagLevel
+from ramura.scoring.copies import check_for_copies
 from ramura.scoring.offsets import align_by_offsets
 from ramura.scoring.scorer import describe
 from ramura.scoring.tally import Tally, without_copied
@@ -45,7 +46,9 @@ def score_same_text(
     for spell in (str, scheme.spelling.plain):
         (text, truths), (other_text, answers) = (_placed(side, spell) for side in sides)
         if text == other_text:
-            return score_raw(truths, answers, scheme=scheme, level=level)
+            scores = score_raw(truths, answers, scheme=scheme, level=level)
+            check_for_copies(scores, truths[0], answers[0])
+            return scores
     at = sum(takewhile(bool, map(str.__eq__, text, other_text)))
     truth, answer = (_sentence_at(side, at) for side in (truths, answers))
     here, there = (repr(t[at : at + 20]) if t[at:] else "nothing more" for t in (other_text, text))

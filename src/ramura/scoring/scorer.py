@@ -7,6 +7,7 @@ from ramura.document.sentence import Sentence
 from ramura.errors import InputError
 from ramura.schemes.scheme import Scheme, Spelling, TagLevel
 from ramura.scoring.checks import Checks
+from ramura.scoring.copies import check_for_copies
 from ramura.scoring.pairing import WordPairing, as_failed
 from ramura.scoring.tally import Tally, without_copied
 from ramura.scoring.totals import Scores
@@ -40,6 +41,7 @@ def score_sentences(
     everything, as_evalb = Tally(convention), Tally(convention)
     checks = Checks(convention, scheme)
     copied: dict[str, None] = {}
+    sample = Sentence(()), Sentence(())
     for number, (truth, answer) in enumerate(pairing.sentences(gold, predicted), 1):
         if scheme:
             truth, answer = scheme.at_level(truth, level), scheme.at_level(answer, level)
@@ -52,6 +54,7 @@ def score_sentences(
         if (own := without_copied(answer, copied)) is not answer:
             aligned = replace(aligned, predicted=replace(aligned.predicted, sentences=[own]))
         checks.add(truth, own, failed=aligned.failed)
+        sample = sample if aligned.failed else (truth, answer)
         everything.add(aligned)
         if convention.file is not None and evalb_scores_it:
             as_evalb.add(aligned)
@@ -62,4 +65,5 @@ def score_sentences(
     if convention.file is not None and as_evalb.sentences < everything.sentences:
         scores.evalb = as_evalb.scores(description)
     checks.finish(scores)
+    check_for_copies(scores, *sample)
     return scores
