@@ -4,10 +4,12 @@ Unmarked blocks need real data, a network or a second terminal. Their flags are 
 """
 
 import re
+import runpy
 import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import tiny_encoders
@@ -18,7 +20,7 @@ import ramura
 from ramura.cli.main import app
 from ramura.training.recipe import load_recipe
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -45,6 +47,7 @@ def workspace(tmp_path_factory, parser):
         ramura.write(tagged, folder / f"{part}.tsv", format="columns")
     for name in ("first.mrg", "second.mrg", "treebank.mrg", "gold.mrg", "predicted.mrg"):
         shutil.copy(folder / "test.mrg", folder / name)
+    shutil.copy(folder / "dev.mrg", folder / "small.mrg")
     for name in ("corpus.txt", "more.txt", "new.txt"):
         ramura.write(ramura.read(folder / "train.mrg"), folder / name, format="text")
     for name in ("my-model", "first-model", "second-model"):
@@ -92,7 +95,48 @@ def test_every_command_shown_has_such_flags():
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
-        assert target.exists()
+        assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", Path(target).read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+            anchors = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+            assert anchor in anchors, path
+
+
+def test_the_source_names_only_pages_that_exist():
+    for file in (ROOT / "src").rglob("*.py"):
+        for name in re.findall(r"docs/\w+\.md", file.read_text("utf-8")):
+            assert (ROOT / name).exists(), file
+
+
+def test_the_training_page_has_every_recipe_key():
+    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/training.md").read_text("utf-8"), re.M)
+    assert set(load_recipe("fast").model_dump()) <= set(re.findall(r"\w+", " ".join(rows)))
+
+
+@pytest.fixture(scope="module")
+def reference():
+    script = SimpleNamespace(**runpy.run_path(ROOT / "docs/reference.py"))
+    script.objects = script.public_objects()
+    return script
+
+
+def test_the_reference_is_up_to_date(reference):
+    written = reference.PAGE.read_text("utf-8")
+    assert written == reference.page(reference.objects), "run python docs/reference.py"
+
+
+def test_public_names_and_arguments_are_documented(reference):
+    assert {one.name for one in reference.objects} == set(ramura.__all__)
+    assert [one.name for one in reference.objects if not one.docstring] == []
+    assert [name for one in reference.objects for name in reference.undocumented(one)] == []
+
+
+def test_the_reference_lists_the_members_that_the_first_release_did(reference):
+    released = runpy.run_path(ROOT / "tests/release/observe.py")["MEMBERS"] | {
+        "Scores": "sentences convention brackets tags segmentation to_dict",
+        "InputError": "file line cause",
+    }
+    classes = {one.name: one for one in reference.objects}
+    for name, members in released.items():
+        listed = {one.name for one in reference.public_members(classes[name])}
+        assert set(members.split()) - {"_repr_svg_"} <= listed

@@ -10,7 +10,13 @@ class UsageError(RamuraError):
 
 
 class InputError(RamuraError):
-    """A fault in a file, shown as ``FILE:LINE: cause``."""
+    """A fault in a file, shown as ``FILE:LINE: cause``.
+
+    Attributes:
+        file: The file's name.
+        line: The line's number, or ``None`` if the fault is not in one line.
+        cause: What is wrong.
+    """
 
     def __init__(self, file: str, line: int | None, cause: str) -> None:
         super().__init__(file, line, cause)

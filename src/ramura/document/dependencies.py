@@ -12,8 +12,10 @@ ROOT = 0
 class Dependencies:
     """Each word's head and its relation to that head.
 
-    Words are numbered from 1, and the root's head is 0. A word that is not annotated has the head
-    ``None`` and the relation ``_``.
+    Attributes:
+        heads: For each word, the number of its head, counted from 1. It is 0 for the root, and
+            ``None`` for a word that is not annotated.
+        relations: For each word, its relation, or ``_`` if it is not annotated.
     """
 
     heads: tuple[int | None, ...]

@@ -10,11 +10,13 @@ class Phrase:
     """One bracket of a tree, as ``Sentence.phrases`` gives it."""
 
     label: str
+    """Such as ``NP``."""
     start: int
     """The index of the first word."""
     end: int
     """The index after the last word."""
     words: tuple[str, ...]
+    """The words that it covers."""
     text: str
     """As it was written if the sentence has offsets, and otherwise the words joined by spaces."""
     offsets: Span | None = None

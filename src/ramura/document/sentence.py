@@ -39,7 +39,13 @@ class Source(NamedTuple):
 
 
 class Multiword(NamedTuple):
-    """A token that is written for the words ``start`` to ``end - 1``: ``des`` for ``de les``."""
+    """One written token that stands for several words, as ``des`` does for ``de les``.
+
+    Attributes:
+        form: The token as it is written.
+        start: The index of its first word.
+        end: The index after its last word.
+    """
 
     form: str
     start: int
@@ -51,7 +57,7 @@ class Confidence:
     """Probabilities, from 0 to 1, that a model's answers are right."""
 
     sentence: float
-    """That the whole tree is right; from a model with no parser, that all the tags are."""
+    """That the whole tree is right. With no tree, that all the arcs are, or else all the tags."""
     tags: Mapping[str, tuple[float, ...]]
     """For each tag column, a probability for each word."""
     brackets: tuple[float, ...] = ()
@@ -69,16 +75,20 @@ class Confidence:
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """Words as their author wrote them, with any tags and tree.
+    """Words with their annotation. Two sentences are equal if their words, tags and tree are.
 
-    ``tags`` maps a column (``upos``, ``xpos``, ``feats``) to a tag for each word. ``extras`` holds,
-    under a format's name, what that format's writer needs to give back the rest of the record.
-
-    ``text`` is the sentence as it was written. A sentence cut from raw text also has ``offsets``:
-    the start and end of each word in that whole input.
-
-    ``lemmas`` has one for each word, with ``_`` where it is not known. Two sentences are equal if
-    their words, tags and tree are.
+    Attributes:
+        words: The words, as they were written.
+        tags: For each tag column (``upos``, ``xpos``, ``feats``), a tag for each word.
+        tree: The constituency ``Tree``, or ``None``.
+        source: The ``file`` and ``line`` where the sentence starts.
+        extras: Under a format's name, what its writer needs to give back the rest of the record.
+        text: The sentence as it was written, or ``None``.
+        offsets: If it was cut from raw text, each word's start and end in that whole input.
+        confidence: The model's ``Confidence``, if that was asked for.
+        lemmas: One for each word, with ``_`` where it is not known; or ``None``.
+        dependencies: The ``Dependencies``, or ``None``.
+        multiwords: A ``Multiword`` for each token that stands for several words.
     """
 
     words: tuple[str, ...]
@@ -114,7 +124,7 @@ class Sentence:
             raise self.source.error(f"the tree reaches past the sentence's {len(self.words)} words")
 
     def layers(self) -> list[str]:
-        """What the sentence is annotated with: its tag columns, then those of ``LAYERS``."""
+        """The layers that it has: tag columns, then ``tree``, ``lemmas``, ``dependencies``."""
         return [*self.tags, *(name for name in LAYERS if getattr(self, name) is not None)]
 
     def with_layers(self, names: Container[str]) -> "Sentence":

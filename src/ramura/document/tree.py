@@ -13,7 +13,13 @@ Chain = tuple[str, ...]
 
 
 class Bracket(NamedTuple):
-    """A phrase over the words ``start`` to ``end - 1``."""
+    """A phrase in a ``Tree``.
+
+    Attributes:
+        label: Such as ``NP``.
+        start: The index of its first word.
+        end: The index after its last word.
+    """
 
     label: str
     start: int
@@ -37,10 +43,13 @@ def _first_misplaced(brackets: Iterable[Bracket]) -> Bracket | None:
 
 @dataclass(frozen=True, slots=True)
 class Tree:
-    """The phrases of a sentence, parents before children and left before right.
+    """A constituency tree. Trees that differ only in their wrapper are equal.
 
-    Tags are not brackets. Nor is the root wrapper (``TOP``, ``ROOT`` or a bracket with no label):
-    ``wrapper`` remembers it for writing, and trees that differ only there are equal.
+    Attributes:
+        brackets: A ``Bracket`` for each phrase, parents before children and left before right.
+            Tags and the root wrapper are not brackets.
+        wrapper: The label around the whole tree, such as ``TOP`` or ``ROOT``, kept for writing.
+            It is empty for a bracket with no label, and ``None`` if there is no wrapper.
     """
 
     brackets: tuple[Bracket, ...] = ()

@@ -32,7 +32,9 @@ class Matches(Result):
     """What a search found. It has a length, and can be indexed and iterated."""
 
     pattern: str
+    """The pattern that was searched for."""
     matches: tuple[Match, ...]
+    """Each ``Match``, in reading order."""
     names: tuple[str, ...] = ()
     """The names that the pattern gives to nodes."""
 

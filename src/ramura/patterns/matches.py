@@ -20,8 +20,9 @@ class Match:
     sentence: Sentence = field(repr=False)
     """The whole sentence. Its ``source`` has the file and the line on which the tree starts."""
     kind: Literal["phrase", "tag", "word"]
+    """``"phrase"``, ``"tag"`` or ``"word"``."""
     label: str
-    """For a word, the word."""
+    """The phrase's label, the tag or the word."""
     start: int
     """The index of the first word."""
     end: int

@@ -33,11 +33,19 @@ _RELATION_START = rf"[!?]?\s*(?:\[|{_OPERATOR})"
 
 
 class PatternError(UsageError):
-    """A pattern that cannot be read. ``position`` is the index of the character at fault."""
+    """A search pattern that cannot be read.
+
+    Attributes:
+        pattern: The pattern.
+        position: The index of the character at fault.
+        cause: What is wrong.
+    """
 
     def __init__(self, pattern: str, position: int, cause: str) -> None:
         super().__init__(pattern, position, cause)
-        self.pattern, self.position, self.cause = pattern, position, cause
+        self.pattern = pattern
+        self.position = position
+        self.cause = cause
 
     def __str__(self) -> str:
         line = re.sub(r"\s", " ", self.pattern)

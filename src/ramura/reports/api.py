@@ -203,7 +203,9 @@ def report(
 ) -> Report:
     """Run every analysis on one or more systems, for one HTML page.
 
-    The arguments from ``scheme`` on are those of ``analyze``.
+    These arguments are as in ``analyze``: ``scheme``, ``tags``, ``column``, ``single_piece``,
+    ``keep_case``, ``max_frequency``, ``rare``, ``margin``, ``samples``, ``seed``, ``examples``,
+    ``device``, ``format`` and ``encoding``.
 
     Args:
         gold: The right answers, as paths or sentences.

@@ -22,9 +22,12 @@ def load_splitter(folder: Path, metadata: Metadata) -> Splitter:
 
 
 def load(model: ModelName | Sequence[ModelName], *, device: str | None = None) -> Pipeline:
-    """Open a model folder, offline, or one from the Hugging Face Hub by its id.
+    """Open a trained or exported model.
 
-    Several models make an ensemble. ``device`` is a GPU if there is one, unless named.
+    Args:
+        model: A folder, a name that ``build`` has made, or an id on the Hugging Face Hub. A list of
+            these is an ensemble.
+        device: Such as ``"cpu"`` or ``"cuda"``. By default, a GPU if there is one.
     """
     members = read_members(model)
     for folder, metadata in members:

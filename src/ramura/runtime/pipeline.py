@@ -72,7 +72,15 @@ class Pipeline:
         confidence: bool = False,
         function_tags: bool = False,
     ) -> list[Sentence]:
-        """The sentences of raw text, tagged and parsed, with their words' offsets in it."""
+        """Split raw text into sentences and words, and annotate them. Call it as ``nlp(text)``.
+
+        Args:
+            text: The text. Each sentence's ``offsets`` point into it.
+            lines: What a line break means. With ``"sentences"`` each line is one sentence, with
+                ``"wrapped"`` a break is like a space, and ``"auto"`` judges each break.
+            confidence: Also give each sentence its ``confidence``.
+            function_tags: Give ``NP-SBJ`` for ``NP``, if the model has learnt function tags.
+        """
         (sentences,) = self.pipe(
             [text], lines=lines, confidence=confidence, function_tags=function_tags
         )
@@ -86,7 +94,10 @@ class Pipeline:
         confidence: bool = False,
         function_tags: bool = False,
     ) -> Iterator[list[Sentence]]:
-        """What a call gives for each text, lazily, and in batches across the texts."""
+        """Yield the annotated sentences of each of ``texts``, working in batches across them.
+
+        ``lines``, ``confidence`` and ``function_tags`` are as in ``nlp(text)``.
+        """
         annotator = self._annotator(Request(confidence, function_tags))
         with self._pool() as pool:
             for found in self._split_texts(texts, lines, pool):
@@ -96,7 +107,10 @@ class Pipeline:
     def segment(
         self, texts: Iterable[str], *, lines: LineRule = "auto"
     ) -> Iterator[list[Sentence]]:
-        """Each text's sentences, with words and offsets only. ``predict`` can annotate them."""
+        """Yield the sentences of each of ``texts``, with their words and offsets only.
+
+        ``lines`` is as in ``nlp(text)``. ``predict`` can annotate the sentences later.
+        """
         with self._pool() as pool:
             for found in self._split_texts(texts, lines, pool):
                 yield from found
@@ -108,9 +122,13 @@ class Pipeline:
         confidence: bool = False,
         function_tags: bool = False,
     ) -> Iterator[Sentence]:
-        """One result for each list of words or ``Sentence``, lazily, with the words unchanged.
+        """Annotate sentences that are already split into words, and yield them in order.
 
-        A ``Sentence`` keeps whatever the model does not predict.
+        Args:
+            sentences: Each is a list of words, or a ``Sentence``, which keeps the layers that the
+                model does not predict. The words are never changed.
+            confidence: Also give each sentence its ``confidence``.
+            function_tags: Give ``NP-SBJ`` for ``NP``, if the model has learnt function tags.
         """
         with self._pool() as pool:
             given = (_as_sentence(item, number) for number, item in enumerate(sentences, 1))

@@ -59,7 +59,7 @@ class Spelling(Settings):
 
 
 class Scheme(Settings):
-    """How to clean one treebank, and what its tags mean. ``docs/schemes.md`` describes each key."""
+    """How to clean one treebank, and what its tags mean. ``docs/treebanks.md`` has each key."""
 
     name: str
     cut_labels_at: str = ""

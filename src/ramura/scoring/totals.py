@@ -17,16 +17,21 @@ if TYPE_CHECKING:
 class Scores(Result):
     """Scores over many sentences. Every rate is a percentage.
 
-    Each metric's result is the attribute of its name: those below, ``lemmas`` and
-    ``dependencies``. It is ``None`` (``tags`` is empty) unless both sides have that annotation.
+    Each metric's result is an attribute, named as in ``to_dict``: ``brackets``, ``tags``,
+    ``lemmas`` (as in ``lemmas.accuracy``) and ``dependencies`` (as in ``dependencies.las.f1``).
+    It is ``None`` (``tags`` is empty) unless both sides have that annotation.
     """
 
     convention: str
     """How the scores were counted, in words."""
     sentences: int = 0
+    """The number of gold sentences."""
     brackets: "BracketScore | None" = None
+    """The scores of constituency trees, such as ``f1``, ``precision`` and ``recall``."""
     tags: dict[str, Accuracy] = field(default_factory=dict)
+    """For each tag column, its ``accuracy``, ``correct`` and ``total``."""
     cutoff: int | None = None
+    """Under EVALB parameters, their ``CUTOFF_LEN``."""
     within_cutoff: "Scores | None" = None
     """Under EVALB parameters, the same scores for sentences of at most ``cutoff`` words."""
     segmentation: dict[str, LabelScore] | None = None

@@ -11,7 +11,7 @@ _SHAPE = ("vocabulary", "lowercase", "layers", "width", "heads", "positions")
 
 
 class PretrainingRecipe(Optimization):
-    """See ``docs/pretraining.md`` for each key. The default shape is CoRoLa BERT's."""
+    """See ``docs/training.md`` for each key. The default shape is CoRoLa BERT's."""
 
     encoder: str | None = None
     vocabulary: Annotated[int, Field(ge=50, strict=True)] = 30_000
