@@ -1,4 +1,5 @@
 import io
+import signal
 import sys
 from dataclasses import dataclass
 
@@ -18,6 +19,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# A shell starts background jobs with SIGINT ignored, and the tests' subprocesses would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @dataclass

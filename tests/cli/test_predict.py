@@ -125,3 +125,10 @@ def test_gold_annotation_in_the_input_is_not_shown_as_predicted(cli, encoder, tm
     outcome = cli("predict", tmp_path / "m", "--to", "jsonl", stdin=given)
     assert (outcome.code, json.loads(outcome.out)["words"]) == (0, ["mar"])
     assert "not predicted: trees, xpos tags" in outcome.err
+
+
+def test_a_lemma_column_that_is_copied_is_named(cli, words_only):
+    given = b"Ana\tAna\tNp\nvine\tveni\tVm\n\n"
+    outcome = cli("predict", words_only, "--from", "columns", "--to", "columns", stdin=given)
+    assert "vine\tveni\t" in outcome.out
+    assert "not predicted: lemmas" in outcome.err

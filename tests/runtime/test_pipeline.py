@@ -129,3 +129,11 @@ def test_a_pickled_model_is_loaded_from_its_folder(model):
     data = pickle.dumps(model)
     assert len(data) < 1000
     assert list(pickle.loads(data).predict(WORDS)) == list(model.predict(WORDS))
+
+
+def test_gold_layers_that_pass_through_a_model_are_not_scored(model, words_only):
+    gold, tagger = list(ramura.read(SAMPLE / "test.mrg")), ramura.load(words_only)
+    assert ramura.score(gold, tagger.predict(gold), scheme="viettreebank").brackets is None
+    chained = tagger.predict(model.predict(WORDS))
+    expected = ramura.evaluate(model, gold).brackets.f1
+    assert ramura.score(gold, chained, scheme="viettreebank").brackets.f1 == expected

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ramura.document.sentence import Sentence
+from ramura.formats.base import COPIED
 from ramura.runtime.backend import decode
 from ramura.runtime.batches import Batcher, buffers
 from ramura.subwords.windows import windows
@@ -24,6 +25,7 @@ class Annotator:
         self, models: Sequence[Batcher], tasks: Sequence[WordTask], request: Request
     ) -> None:
         self._models, self._tasks, self._request = models, tasks, request
+        self._layers = {layer for task in tasks for layer in task.layers}
 
     def run(self, sentences: Iterable[Sentence], pool: Executor | None) -> Iterator[Sentence]:
         size = self._models[0].backend.buffer_words
@@ -70,7 +72,16 @@ class Annotator:
             draft = Draft(sentence, self._request)
             for task, prediction in zip(self._tasks, predictions, strict=True):
                 task.annotate(prediction, draft)
+            extras = draft.fields.get("extras", sentence.extras)
+            draft.fields["extras"] = {**extras, COPIED: self._copied(sentence)}
             yield draft.finish()
+
+    def _copied(self, sentence: Sentence) -> tuple[str, ...]:
+        """The input's layers that no model has predicted. Scoring leaves them out."""
+        given = sentence.extras.get(COPIED, sentence.layers())
+        return tuple(
+            name for name in sentence.layers() if name in given and name not in self._layers
+        )
 
     def _in_windows(self, words: Sequence[str]) -> list[Any]:
         """The predictions of the tasks that label words, and ``None`` for the others."""

@@ -8,7 +8,6 @@ from itertools import chain
 from ramura.document.sentence import Sentence
 from ramura.errors import UsageError
 from ramura.formats import find_format
-from ramura.formats.base import COPIED
 from ramura.formats.reader import PathLike, Paths, Reader
 from ramura.formats.writer import layer_names, write_sentences
 from ramura.runtime.pipeline import Pipeline, segmenter_of
@@ -106,18 +105,19 @@ def _what_is_kept(
     items: Iterable[Sentence | Passage], pipeline: Pipeline, to: str
 ) -> Iterator[Sentence | Passage]:
     """The input's own annotation must not pass for a prediction: drop it, or say that it stays."""
-    announced: set[str] = set()
+    announced, format = set[str](), find_format(to)
     for item in items:
         if isinstance(item, Passage):
             yield item
             continue
         # Null elements in given trees are not words.
         sentence = pipeline._scheme.clean(item) if item.tree else item
+        also_held = format.more_layers(sentence) if format.more_layers else ()
         if to not in ("conllu", "jsonl"):
-            sentence = sentence.with_layers({"tree"})
-        written = set(sentence.layers()) - set(find_format(to).dropped(sentence.layers()))
-        copied = [name for name in sentence.layers() if name in written - set(pipeline.layers)]
-        if new := set(copied) - announced:
+            sentence = sentence.with_layers({"tree", *also_held})
+        lost = set(format.dropped(sentence.layers())) - set(also_held)
+        copied = set(sentence.layers()) - lost - set(pipeline.layers)
+        if new := copied - announced:
             log.warning("copied from the input, and not predicted: %s", layer_names(sorted(new)))
             announced |= new
-        yield replace(sentence, extras={**sentence.extras, COPIED: tuple(copied)})
+        yield sentence

@@ -57,6 +57,7 @@ def open_sources(
         return [Reader(one, **reading) for one in (items if apart else [data])]
 
     opened, dev_readers = readers(train), [] if dev is None else readers(dev)
+    schemes = schemes if opened[1:] else schemes[-1:]  # As with any repeated flag, the last counts.
     if schemes[1:] and len(schemes) != len(opened):
         raise UsageError(f"give one --scheme, or one for each of the {len(opened)} training paths")
     sources: dict[tuple[str, str], Source] = {}

@@ -242,3 +242,7 @@ def test_a_line_in_capitals_has_the_words_of_the_ordinary_line(model):
     (loud,), (plain,) = model("TÔI THÍCH CÀ PHÊ SỮA."), model("Tôi thích cà phê sữa.")
     assert loud.words == tuple(word.upper() for word in plain.words)
     assert any(" " in word for word in loud.words)
+
+
+def test_a_tab_ends_a_word(model):
+    assert {"cà", "phê"} <= set(model("Tôi thích cà\tphê.")[0].words)
