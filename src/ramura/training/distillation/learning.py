@@ -61,6 +61,9 @@ def _with_sample(treebank: Treebank, text: AnnotatedText, taught: Tasks) -> Tree
     running = [*gold, *(one for one in sample if one.offsets)]
     tasks = Tasks()
     for name, task in treebank.tasks.items():
-        sentences = running if isinstance(task, TextTask) else [*treebank.train, *sample]
-        tasks[name] = task.learn(sentences, treebank.scheme, task.options, taught.get(name)) or task
+        segments = isinstance(task, TextTask)
+        sentences = running if segments else [*treebank.train, *sample]
+        new = task.learn(sentences, treebank.scheme, task.options, taught.get(name)) or task
+        # The teacher's mistakes must not cost the segmenter a rule that the gold words support.
+        tasks[name] = task.extended(new) if segments else new
     return replace(treebank, tasks=tasks, for_segmenter=(running, dev))
