@@ -20,7 +20,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A shell starts background jobs with SIGINT ignored, and the tests' subprocesses would inherit that.
+# A shell starts background jobs with SIGINT ignored, which subprocesses would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
