@@ -22,7 +22,7 @@ def augmented(
     found = []
     for example in examples:
         draw = random.random()
-        for share, change in augmentations:
+        for share, change, _ in augmentations:
             if draw < share:
                 example = encode(change(example.sentence, random))
         if word_dropout:

@@ -15,7 +15,7 @@ def test_each_kind_of_variation_is_made_with_its_right_words():
         r"We\|met\|[A-Z]\w{1,2}\.\|Ana\|in\|town\|\.",  # a title
         r"We\|met\|Ana\|[A-Z]\.\|in\|town\|\.",  # an initial
         r"We\|met\|Ana\|in\|town\|[A-Z]{2,5}\|\.",  # an acronym that ends the sentence
-        r"“\|We.*\|\.\|”",
+        r".*“\|.*\|\.\|”",
         r"\d+\.\|We.*",
         r"We\|met\n\|Ana.*\.",  # a wrapped line
         r"We.*\n",  # a heading

@@ -86,6 +86,8 @@ class Augmentation(NamedTuple):
 
     share: float
     change: Callable[[Sentence, Random], Sentence]
+    key: str
+    """The recipe key that sets the share."""
 
 
 class WordTask(Task):

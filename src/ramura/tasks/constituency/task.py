@@ -107,7 +107,8 @@ class Constituency(WordTask):
 
     def augmentation(self, sentences: Sequence[Sentence]) -> Augmentation | None:
         share = self.options.phrase_swaps
-        return Augmentation(share, PhraseSwaps(sentences, self.target)) if share else None
+        swaps = share and PhraseSwaps(sentences, self.target)
+        return Augmentation(share, swaps, "phrase_swaps") if swaps else None
 
     @classmethod
     def check(cls, learnt: Self | None, request: Request) -> None:

@@ -79,6 +79,9 @@ def train_student(
         job = replace(job, train=_rereadable(job.train), dev=job.dev and _rereadable(job.dev))
     sources = job.sources(recipe)
     treebank = prepare(sources, recipe, teacher=known.tasks if known else None)
+    for task in treebank.tasks.annotators if recipe.targets == "soft" else ():
+        if augmentation := task.augmentation([]):
+            raise UsageError(f"{augmentation.key} must be 0: a teacher reads each sentence once")
     if known:
         _check_teacher(known, recipe, treebank)
     inputs = [*job.inputs(sources), *files_among([recipe.teacher_recipe])]
@@ -166,10 +169,7 @@ def _settled(
         changes["targets"] = "soft"
     if teacher and "tags" not in recipe.model_fields_set:
         changes["tags"] = teacher.tag_level
-    recipe = recipe.model_copy(update=changes)
-    if recipe.targets == "soft" and recipe.model_dump()["phrase_swaps"]:
-        raise UsageError("phrase_swaps must be 0: a teacher reads each sentence only once")
-    return recipe
+    return recipe.model_copy(update=changes)
 
 
 def _check_teacher(teacher: Metadata, recipe: StudentRecipe, treebank: Treebank) -> None:
