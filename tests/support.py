@@ -29,14 +29,15 @@ TINY |= {"batch_size": 10, "patience": 0, "segment_words": 600}
 
 def train_tiny(out, encoder, *, data=None, dev=None, settings=None, **options):
     options = {"recipe": "fast", "scheme": "viettreebank", "epochs": 1} | options
-    # A recipe with no letter features gets none.
-    letters = min(TINY["letter_width"], load_recipe(options["recipe"]).letter_width)
+    # A recipe with no letter features or no segmenter gets none.
+    own = load_recipe(options["recipe"])
+    sizes = {key: min(TINY[key], getattr(own, key)) for key in ("letter_width", "segment_words")}
     return ramura.train(
         data or SAMPLE / "train.mrg",
         dev=dev or data or SAMPLE / "dev.mrg",
         out=out,
         encoder=encoder,
-        settings=TINY | {"letter_width": letters} | (settings or {}),
+        settings=TINY | sizes | (settings or {}),
         **options,
     )
 

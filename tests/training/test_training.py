@@ -97,7 +97,9 @@ def test_a_seed_decides_the_weights(tmp_path, encoder):
     assert weights(tmp_path / "a") == weights(tmp_path / "b") != weights(tmp_path / "c")
 
 
-def test_only_the_embedding_rows_in_use_change(parser, encoder):
+def test_only_the_embedding_rows_in_use_change(tmp_path, encoder):
+    parser = tmp_path / "m"
+    train_tiny(parser, encoder, settings={"segment_variations": 0.0})
     name = "embeddings.word_embeddings.weight"
     before, after = (
         load_file(f / "model.safetensors")[name] for f in (encoder, parser / "encoder")
@@ -213,12 +215,13 @@ def test_running_out_of_memory_splits_the_batch_and_keeps_the_step(tmp_path, mon
     config |= {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
     (encoder / "config.json").write_text(json.dumps(config))
     settings, forward = {"dropout": 0.0, "span_dropout": 0.0, "letter_width": 0}, Network.forward
+    settings["segmenter_layers"] = 0  # Its convolutions have dropout of their own.
     train_tiny(tmp_path / "roomy", encoder, settings=settings)
 
-    def cramped(network, batch):
+    def cramped(network, batch, layers=0):
         if batch.ids.size > 50 and len(batch.lengths) > 1:
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return forward(network, batch)
+        return forward(network, batch, layers)
 
     monkeypatch.setattr(Network, "forward", cramped)
     train_tiny(tmp_path / "cramped", encoder, settings=settings)
