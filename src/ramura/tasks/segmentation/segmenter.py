@@ -68,7 +68,8 @@ class Segmenter:
             alone = np.array(self._rules.atomizer(self._scheme).matched(text, atoms))
             ends_word[:-1] |= spaced & (alone[:-1] | alone[1:])
         if "\t" in text:
-            ends_word[:-1] |= ["\t" in text[i:j] for i, j in zip(ends, starts[1:], strict=False)]
+            gaps = zip(ends, starts[1:], strict=False)
+            ends_word[:-1] |= np.array(["\t" in text[i:j] for i, j in gaps], bool)
         if passage.guessed and not self._rules.lexicon:  # This head never saw a line break.
             ends_sentence |= np.array(doubtful_breaks(text, atoms))
         ends_sentence &= not passage.one_sentence
