@@ -19,8 +19,11 @@ RAMURA = [sys.executable, "-m", "ramura"]
 class Worker:
     """A system that is loaded and warm, and does one round of its task when asked."""
 
-    def __init__(self, task: str, job: dict[str, Any], peer: str | None = None) -> None:
-        script = WORKERS / ("run_benepar.py" if peer else "run_ramura.py")
+    def __init__(
+        self, task: str, job: dict[str, Any], peer: str | None = None, system: str = "benepar"
+    ) -> None:
+        """``peer`` is the Python of an environment that has ``system``. Without it, Ramura runs."""
+        script = WORKERS / f"run_{system if peer else 'ramura'}.py"
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "job.json"
             path.write_text(json.dumps(job | {"started": time.time()}))

@@ -1,8 +1,8 @@
-"""Time Ramura's back ends beside benepar and the bare encoder, in one run.
+"""Time Ramura's back ends beside benepar, Stanza and the bare encoder, in one run.
 
     python benchmarks/speed.py DATA/id-icon --peer .venv-benepar/bin/python
 
-See docs/performance.md for the method and for setting up the peer.
+See docs/performance.md for the method and for setting up the peers.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from statistics import mean, median
 from typing import Any
 
 from processes import Worker, command, first_tree_seconds, hardware, take_turns
+from whole_pipeline import time_pipeline, treebank_file
 
 import ramura
 from ramura.formats.notation import format_tree
@@ -44,6 +45,7 @@ class Benchmark:
             "device": options.device,
             "train": str(self.files["train"]),
             "dev": str(self.files["dev"]),
+            "schemes": ["penn"],
             "tags": sorted({tag for one in train for tag in one.tags["xpos"]}),
             "chains": sorted({chain for one in train for chain in one.tree.chains().values()}),
             "mean_length": mean(len(one.words) for one in train),
@@ -98,6 +100,29 @@ class Benchmark:
             rows[name]["f1"] = scores["brackets"]["f1"]
         return rows
 
+    def pipeline(self) -> Rows:
+        return time_pipeline(self.options, self.folder)
+
+    def layers(self, recipe: str) -> Rows:
+        """What lemmas and dependencies cost a constituency parser. The heads are untrained."""
+        job = self.job | {"recipe": recipe, "encoder": self.options.encoder}
+        job["tag_columns"] = ["xpos"]
+        more = {p: [job[p], str(treebank_file(self.options.ud, p))] for p in ("train", "dev")}
+        more["schemes"] = ["penn", "ud"]
+        more["tasks"] = ["tagging", "constituency", "lemmas", "dependencies"]
+        jobs = {
+            "tags and constituents": job | {"tasks": more["tasks"][:2]},
+            "with lemmas and dependencies": job | more,
+        }
+        workers = {}
+        for number, (name, own) in enumerate(jobs.items()):
+            model = self.folder / f"layers-{recipe}-{number}"
+            Worker("make", own | {"model": str(model)}).close()
+            if self.on_cpu:
+                command("export", model, "--int8", "--out", model := model.with_suffix(".int8"))
+            workers[name] = Worker("parse", self.job | {"model": str(model)})
+        return take_turns(workers, self.options.rounds)
+
     def train(self, recipe: str) -> Rows:
         job = self.job | {"recipe": recipe, "encoder": str(self.model(recipe) / "encoder")}
         workers = {}
@@ -107,13 +132,13 @@ class Benchmark:
 
 
 def table(title: str, rows: Rows) -> str:
-    lines = [f"| {title} | sentences/s | range | × benepar | peak host GB | first tree, s | F1 |"]
+    lines = [f"| {title} | sentences/s | range | × first | peak host GB | first tree, s | F1 |"]
     lines.append("| --- " * 7 + "|")
-    peer = rows.get("benepar", {}).get("sentences_per_second")
+    first = next(iter(rows.values()))["sentences_per_second"]
     for name, row in rows.items():
         rate = row["sentences_per_second"]
         cells = [name, f"{rate:.1f}", f"{min(row['rounds']):.1f}–{max(row['rounds']):.1f}"]
-        cells += [f"{rate / peer:.2f}" if peer else "", f"{row['peak_memory_gb']:.2f}"]
+        cells += [f"{rate / first:.2f}", f"{row['peak_memory_gb']:.2f}"]
         cells += [f"{row[key]:.2f}" if key in row else "" for key in ("first_tree_seconds", "f1")]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
@@ -124,7 +149,14 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder with train, dev and test trees")
     parser.add_argument("--peer", help="the Python of an environment that has benepar")
     tasks = [f"{task}-{recipe}" for task in ("parse", "train") for recipe in RECIPES]
-    parser.add_argument("--task", choices=tasks, action="append", help="by default, all")
+    ud_tasks = ["pipeline", *(f"layers-{recipe}" for recipe in RECIPES)]
+    parser.add_argument(
+        "--task", choices=tasks + ud_tasks, action="append", help="by default, parse-* and train-*"
+    )
+    parser.add_argument("--ud", type=Path, help="a UD treebank's folder, for pipeline and layers-*")
+    parser.add_argument("--ud-model", type=Path, help="a model trained on it, for pipeline")
+    parser.add_argument("--stanza", help="the Python of an environment that has Stanza")
+    parser.add_argument("--stanza-models", type=Path, help="a folder to keep its models in")
     for recipe in RECIPES:
         parser.add_argument(f"--{recipe}", type=Path, help=f"a {recipe} model trained on the data")
     parser.add_argument("--encoder", help="for the recipe's, in a model with untrained heads")
@@ -133,6 +165,10 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
+    if set(options.task or ()) & set(ud_tasks) and not options.ud:
+        parser.error("pipeline and layers-* need --ud")
+    if "pipeline" in (options.task or ()) and not options.ud_model:
+        parser.error("pipeline needs --ud-model")
     if options.device == "cpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
     machine = hardware(options.device)
@@ -140,8 +176,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(options, Path(folder))
         for name in options.task or tasks:
-            task, recipe = name.split("-")
-            results[name] = getattr(benchmark, task)(recipe)
+            task, *recipe = name.split("-")
+            results[name] = getattr(benchmark, task)(*recipe)
             shown = sys.stderr if options.json else sys.stdout
             print(table(name, results[name]), end="\n\n", file=shown, flush=True)
     print(json.dumps({"machine": machine, **results}, indent=2) if options.json else machine)

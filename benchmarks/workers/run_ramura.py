@@ -22,8 +22,10 @@ def _learner(job: Job, dev_sentences: int | None = None) -> Any:
     from ramura.training.recipe import load_recipe
     from ramura.training.sources import open_sources
 
-    recipe = load_recipe(job["recipe"], {"encoder": job["encoder"]} if job["encoder"] else {})
-    treebank = prepare(open_sources(job["train"], job["dev"], ["penn"]), recipe)
+    changes = {key: job[key] for key in ("encoder", "tasks", "tag_columns") if job.get(key)}
+    recipe = load_recipe(job["recipe"], changes)
+    sources = open_sources(job["train"], job["dev"], job["schemes"], separate=True)
+    treebank = prepare(sources, recipe)
     return Learner(recipe, replace(treebank, dev=treebank.dev[:dev_sentences]))
 
 
@@ -68,6 +70,16 @@ def raw(job: Job) -> Task:
         return len(job["rounds"][number])
 
     return run, {}
+
+
+def text(job: Job) -> Task:
+    pipeline = ramura.load(job["model"], device=job["device"])
+
+    def run(number: int) -> float:
+        list(pipeline.pipe(job["texts"][number]))
+        return job["counts"][number]
+
+    return run, {"warm_up_sentences": sum(map(len, pipeline.pipe(job["warm_up_texts"])))}
 
 
 def encoder(job: Job) -> Task:
@@ -141,4 +153,4 @@ def train(job: Job) -> Task:
     return run, {"batch_size": size}
 
 
-serve(make, parse, raw, encoder, host, train)
+serve(make, parse, raw, text, encoder, host, train)
