@@ -20,6 +20,7 @@ from whole_pipeline import time_pipeline, treebank_file
 
 import ramura
 from ramura.formats.notation import format_tree
+from ramura.schemes.scheme import load_scheme
 
 RECIPES = ("fast", "balanced", "default", "large")
 
@@ -31,10 +32,16 @@ class Benchmark:
         self.options, self.folder = options, folder
         self.on_cpu = options.device == "cpu"
         self.files = {p: next(options.data.glob(f"{p}.*")) for p in ("train", "dev", "test")}
-        train, dev, test = (list(ramura.read(f, scheme="penn")) for f in self.files.values())
-        warm_up = [one.words for one in dev[: 100 if self.on_cpu else None]]
+        scheme = load_scheme(options.scheme)
+        train, dev, test = (list(ramura.read(f, scheme=scheme)) for f in self.files.values())
+
+        def plain(sentence: ramura.Sentence) -> tuple[str, ...]:
+            """An underscore in place of a space would cost benepar more pieces than Ramura."""
+            return tuple(map(scheme.spelling.plain, sentence.words))
+
+        warm_up = list(map(plain, dev[: 100 if self.on_cpu else None]))
         seen = set(warm_up)
-        self.all = [w for w in dict.fromkeys(one.words for one in test + train) if w not in seen]
+        self.all = [w for w in dict.fromkeys(map(plain, test + train)) if w not in seen]
         timed = self.all[: options.sentences or (1000 if self.on_cpu else None)]
         ramura.write(map(ramura.Sentence, warm_up[:1]), folder / "input.txt", format="tokens")
         self.trees = [(one.words, format_tree(one)) for one in train]
@@ -45,7 +52,7 @@ class Benchmark:
             "device": options.device,
             "train": str(self.files["train"]),
             "dev": str(self.files["dev"]),
-            "schemes": ["penn"],
+            "schemes": [options.scheme],
             "tags": sorted({tag for one in train for tag in one.tags["xpos"]}),
             "chains": sorted({chain for one in train for chain in one.tree.chains().values()}),
             "mean_length": mean(len(one.words) for one in train),
@@ -77,7 +84,7 @@ class Benchmark:
         ceilings = {name.replace("Ramura", "encoder alone"): one for name, one in models.items()}
         workers = {}
         if options.peer:
-            job = self.job | {"encoder": str(model / "encoder")}
+            job = self.job | {"encoder": options.peer_encoder or str(model / "encoder")}
             tuned = Worker("tune", job, options.peer).close()
             workers["benepar"] = Worker("parse", job | tuned, options.peer)
         for name, folder in models.items():
@@ -108,7 +115,7 @@ class Benchmark:
         job = self.job | {"recipe": recipe, "encoder": self.options.encoder}
         job["tag_columns"] = ["xpos"]
         more = {p: [job[p], str(treebank_file(self.options.ud, p))] for p in ("train", "dev")}
-        more["schemes"] = ["penn", "ud"]
+        more["schemes"] = [self.options.scheme, "ud"]
         more["tasks"] = ["tagging", "constituency", "lemmas", "dependencies"]
         jobs = {
             "tags and constituents": job | {"tasks": more["tasks"][:2]},
@@ -148,6 +155,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="a folder with train, dev and test trees")
     parser.add_argument("--peer", help="the Python of an environment that has benepar")
+    parser.add_argument("--peer-encoder", help="benepar's encoder in parse-*; by default Ramura's")
+    parser.add_argument("--scheme", default="penn", help="of the trees")
     tasks = [f"{task}-{recipe}" for task in ("parse", "train") for recipe in RECIPES]
     ud_tasks = ["pipeline", *(f"layers-{recipe}" for recipe in RECIPES)]
     parser.add_argument(
