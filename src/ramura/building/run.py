@@ -130,7 +130,7 @@ def _announce_time(words: int, options: Mapping[str, Any]) -> None:
     else:
         minutes = max(2, round(words * rate / 60))
         span = f"{minutes} minutes" if minutes < 120 else f"{round(minutes / 60)} hours"
-        time = f"takes about {span} on 2 CPU cores"
+        time = f"takes about {span} on one slow CPU core, and less on more"
     log.info(
         "Training the recipe '%s' on %s words %s. If you stop it, the same command resumes it.",
         *(options["recipe"], f"{words:,}", time),
