@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 # How far a graph's vectors may be from the encoder's, relative to their length.
 _FLOAT_TOLERANCE = 0.001
-# A fine-tuned half of XLM-R is about 10% off in int8, which costs it 0.1 to 0.3 in F1.
+# A fine-tuned half of XLM-R is about 10% off in int8, which costs it about 0.3 in F1.
 _INT8_TOLERANCE = 0.15
 # The errors that a traced int8 graph aims for, in turn. A lower one keeps more layers in float32.
 _INT8_TARGETS = (0.04, 0.01)
