@@ -3,7 +3,6 @@ import re
 import numpy as np
 import pytest
 
-from ramura.tasks.segmentation.atoms import NEW_SENTENCE
 from ramura.tasks.segmentation.segmenter import _plain_stops
 
 
@@ -25,6 +24,5 @@ def test_a_doubtful_full_stop_ends_a_sentence_unless_it_follows_an_abbreviation(
     text, log_odds, ends
 ):
     atoms = [found.span() for found in re.finditer(r"\w+|\.", text)]
-    logits = np.zeros((len(atoms), 4))
-    logits[:, NEW_SENTENCE] = log_odds
-    assert list(_plain_stops(text, atoms, logits)) == [2] * ends
+    margins = np.full(len(atoms), log_odds)
+    assert list(_plain_stops(text, atoms, margins)) == [2] * ends

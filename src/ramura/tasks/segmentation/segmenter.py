@@ -62,8 +62,9 @@ class Segmenter:
         )
         ends_sentence = logits[:, :EXPAND].argmax(1) == NEW_SENTENCE
         if self._rules.lexicon:
-            ends_sentence &= _plausible_ends(text, atoms, logits)
-            for gap in _plain_stops(text, atoms, logits):
+            margins = logits[:, NEW_SENTENCE] - logits[:, :NEW_SENTENCE].max(1)
+            ends_sentence &= _plausible_ends(text, atoms, margins)
+            for gap in _plain_stops(text, atoms, margins):
                 ends_sentence[gap] = ends_word[gap - 1] = True
         spaced = ends[:-1] < starts[1:]
         if not self._rules.spaced_words:
@@ -139,18 +140,14 @@ class Segmenter:
         return (left.lower() in starts or right.lower() in ends) and can_share_a_token(left, right)
 
 
-def _end_margins(logits: Any) -> Any:
-    return logits[:, NEW_SENTENCE] - logits[:, :NEW_SENTENCE].max(1)
-
-
-def _plain_stops(text: str, atoms: list[Span], logits: Any) -> Iterator[int]:
+def _plain_stops(text: str, atoms: list[Span], margins: Any) -> Iterator[int]:
     """Full stops before a space and a capital, on which the head narrowly goes on.
 
     Training has more abbreviations than real text does, so these end a sentence, unless the word
     before is shaped like one: ``R.``, ``St.``, ``PGS.``, ``ThS.``
     """
-    margins = _end_margins(logits)[:-1]
-    for gap in np.flatnonzero((margins > _DOUBTED) & (margins <= 0)).tolist():
+    doubtful = (margins > _DOUBTED) & (margins <= 0)
+    for gap in np.flatnonzero(doubtful[:-1]).tolist():
         (start, end), after = atoms[gap], atoms[gap + 1][0]
         if gap and text[start:end] == "." and after > end and text[after].isupper():
             word = text[slice(*atoms[gap - 1])]
@@ -159,13 +156,12 @@ def _plain_stops(text: str, atoms: list[Span], logits: Any) -> Iterator[int]:
                 yield gap
 
 
-def _plausible_ends(text: str, atoms: list[Span], logits: Any) -> Any:
+def _plausible_ends(text: str, atoms: list[Span], margins: Any) -> Any:
     """Running text differs from a treebank's, whose headings and fragments have no punctuation.
 
     So an end needs final punctuation or a line break, or else the head must be sure. Before a small
     letter, in a passage that uses capitals, it needs both a plain stop and a sure head.
     """
-    margins = _end_margins(logits)
     found = np.flatnonzero(margins[:-1] > 0)
     capitalised = any(text[atoms[gap + 1][0]].isupper() for gap in found)
     plausible = np.zeros(len(atoms), bool)
