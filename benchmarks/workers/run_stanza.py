@@ -97,7 +97,7 @@ def text(job: Job) -> Task:
     )
 
     def run(number: int) -> float:
-        # One document with blank lines, which Stanza's manual advises for speed.
+        # One document with blank lines, so that Stanza can batch across paragraphs.
         pipeline("\n\n".join(job["texts"][number]))
         return job["counts"][number]
 
