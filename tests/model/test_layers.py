@@ -18,7 +18,7 @@ def _seeded():
 
 
 def test_the_lstm_equals_torchs_bidirectional_one():
-    ours = ResidualLstm(width=8, layers=2, dropout=0.0)
+    ours = ResidualLstm(width=8, inner=8, layers=2, dropout=0.0)
     theirs = nn.LSTM(8, 4, num_layers=2, bidirectional=True, batch_first=True)
     theirs.load_state_dict(
         {

@@ -35,7 +35,10 @@ def _lstm(graph: Graph, lstm: ResidualLstm, words: str) -> str:
             _direction(graph, backward, states, "reverse"),
         )
         states = graph.op("Squeeze", graph.op("Concat", *both, axis=-1), [1])
-    return graph.op("Add", words, graph.op("Squeeze", states, [1]))
+    states = graph.op("Squeeze", states, [1])
+    if lstm.widen is not None:
+        states = graph.linear(states, lstm.widen.weight)
+    return graph.op("Add", words, states)
 
 
 def _direction(graph: Graph, layer: Any, states: str, direction: str) -> str:

@@ -11,12 +11,15 @@ class ResidualLstm(nn.Module):
     each sentence reversed. Padding then comes last in both directions and affects no word.
     """
 
-    def __init__(self, *, width: int, layers: int, dropout: float) -> None:
+    def __init__(self, *, width: int, inner: int, layers: int, dropout: float) -> None:
+        """``inner`` is the width of the two directions' states together."""
         super().__init__()
+        inputs = [width, *[inner] * (layers - 1)]
         self.forwards, self.backwards = (
-            nn.ModuleList(nn.LSTM(width, size, batch_first=True) for _ in range(layers))
-            for size in (width // 2, width - width // 2)
+            nn.ModuleList(nn.LSTM(given, size, batch_first=True) for given in inputs)
+            for size in (inner // 2, inner - inner // 2)
         )
+        self.widen = nn.Linear(inner, width, bias=False) if inner < width else None
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, words: Tensor, mask: Tensor) -> Tensor:
@@ -32,4 +35,4 @@ class ResidualLstm(nn.Module):
             for forward, backward in zip(self.forwards, self.backwards, strict=True):
                 states = self.dropout(states)
                 states = torch.cat([forward(states)[0], reverse(backward(reverse(states))[0])], -1)
-        return words + states
+        return words + (states if self.widen is None else self.widen(states))

@@ -30,8 +30,9 @@ class Heads(nn.Module):
         self.letters = LetterVectors(shape.letter_width, width) if shape.letter_width else None
         self.context: nn.Module | None = None
         if shape.context == "lstm":
+            inner = min(shape.lstm_width or width, width)
             self.context = ResidualLstm(
-                width=width, layers=shape.context_layers, dropout=shape.dropout
+                width=width, inner=inner, layers=shape.context_layers, dropout=shape.dropout
             )
         elif shape.context == "attention":
             self.context = PartitionedAttention(width, shape)

@@ -20,6 +20,7 @@ class Architecture(Settings):
     letter_width: Annotated[int, Field(ge=0, le=256, strict=True)] = 0
     context: Literal["none", "lstm", "attention"] = "lstm"
     context_layers: Annotated[int, Field(ge=1, le=8, strict=True)] = 2
+    lstm_width: Annotated[int, Field(ge=0, multiple_of=2, strict=True)] = 0
     attention_width: Positive = 1024
     attention_heads: Positive = 8
     attention_head_width: Positive = 64
