@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ class TorchBackend(Backend):
         self.buffer_words = 40_000 if on_cpu else 30_000
         # On a CPU, torch's own threads already fill the cores.
         self.workers = 0 if on_cpu else 1
+        self._host_heads = network.heads if on_cpu else deepcopy(network.heads).cpu()
 
     @classmethod
     def load(cls, folder: Path, metadata: Metadata, device: str | None) -> "TorchBackend":
@@ -52,18 +54,29 @@ class TorchBackend(Backend):
         with _quick_thread_switches() if self.workers else nullcontext():
             encoded, by_task = self.network(batch), []
             for task in tasks:
-                head = self.network.heads.of(task)
-                found = None if any(request) else head.predict(encoded)
+                found = None if any(request) else self.network.heads.of(task).predict(encoded)
                 by_task.append(
-                    found or [task.decode(one, request) for one in _logits(head, encoded)]
+                    found or [task.decode(one, request) for one in self._logits(task, encoded)]
                 )
         return list(zip(*by_task, strict=True))
 
     @torch.inference_mode()
     def logits(self, batch: Batch, tasks: Sequence[Task]) -> list[list[Logits]]:
         encoded = self.network(batch, tasks[0].encoder_layers)
-        by_task = (_logits(self.network.heads.of(task), encoded) for task in tasks)
+        by_task = (self._logits(task, encoded) for task in tasks)
         return list(map(list, zip(*by_task, strict=True)))
+
+    def _logits(self, task: Task, encoded: Encoded) -> Iterator[Logits]:
+        """Scorers run on the host: their calls are too small to repay a trip to a GPU."""
+        head, on_host = self.network.heads.of(task), self._host_heads.of(task)
+        rows = zip(encoded.grid, encoded.lengths, strict=True)
+        made = [head(vectors[: length + 2]) for vectors, length in rows]
+        moved = iter(_to_host([table for own in made for table in own.values()]))
+        for names, length in zip(made, encoded.lengths, strict=True):
+            tables = {name: next(moved) for name in names}
+            arrays = {name: table.numpy() for name, table in tables.items()}
+            scorers = {name: partial(_score, on_host, name, tables) for name in head.scorers()}
+            yield Logits(length, [arrays | scorers])
 
     @torch.inference_mode()
     def vectors(self, batch: Batch) -> list[Any]:
@@ -72,16 +85,18 @@ class TorchBackend(Backend):
         return [row[: length + 2] for row, length in zip(grid, batch.lengths, strict=True)]
 
 
-def _logits(head: Head, encoded: Encoded) -> Iterator[Logits]:
-    @torch.inference_mode()
-    def score(name: str, tables: dict[str, Tensor], *pairs: Any) -> Any:
-        left, right = (torch.from_numpy(side).to(encoded.grid.device) for side in pairs)
-        return head.score(name, left, right, tables).cpu().numpy()
+def _to_host(tensors: list[Tensor]) -> list[Tensor]:
+    """All in one transfer, since each transfer waits for the device."""
+    if tensors[0].is_cpu:
+        return tensors
+    joined = torch.cat([one.flatten() for one in tensors]).cpu()
+    parts = joined.split([one.numel() for one in tensors])
+    return [part.view(one.shape) for part, one in zip(parts, tensors, strict=True)]
 
-    for vectors, length in zip(encoded.grid, encoded.lengths, strict=True):
-        tables = head(vectors[: length + 2])
-        arrays = {name: table.cpu().numpy() for name, table in tables.items()}
-        yield Logits(length, [arrays | {n: partial(score, n, tables) for n in head.scorers()}])
+
+@torch.inference_mode()
+def _score(head: Head, name: str, tables: dict[str, Tensor], left: Any, right: Any) -> Any:
+    return head.score(name, torch.from_numpy(left), torch.from_numpy(right), tables).numpy()
 
 
 @contextmanager
