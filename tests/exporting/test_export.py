@@ -50,7 +50,7 @@ def errors(original, exported):
         ("make_bert", {}),
         ("make_byte_level", ATTENTION | {"tag_head": "mlp", "pooling": "last"}),
         ("make_phobert", {"context": "none", "pooling": "first", "segmenter_layers": 0}),
-        ("make_distilbert", {}),
+        ("make_distilbert", {"lstm_width": 6}),
     ],
 )
 def test_the_graphs_score_as_the_network_does(tmp_path, make, settings):
@@ -76,6 +76,12 @@ def test_float32_gives_the_same_trees(parser, tmp_path):
     sentences = [*WORDS, *ODD, LONG, LONG * 30]
     expected = list(ramura.load(parser).predict(sentences))
     assert list(ramura.load(tmp_path / "onnx").predict(sentences)) == expected
+
+
+def test_a_few_sentences_are_shared_among_the_workers(quantized, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    pipeline = ramura.load(quantized)
+    assert pipeline._models[0].start([WORDS[0]] * 6, lambda b: [len(b.lengths)] * 2)() == [2] * 6
 
 
 def test_a_tagger(encoder, tmp_path):

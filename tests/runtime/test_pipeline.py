@@ -61,6 +61,19 @@ def test_prediction_is_a_stream(model, monkeypatch, workers):
     assert [one.words for one in results] == list(islice(cycle(WORDS), 45))
 
 
+@pytest.mark.parametrize("workers", [0, 2])
+@pytest.mark.parametrize("buffer_words", [1, 8, 1000])
+def test_texts_before_a_bad_one_are_parsed(model, monkeypatch, workers, buffer_words):
+    texts = ["Tôi thích cà phê. Trời mưa!", "", "Mẹ nấu cơm."] * 3
+    expected = list(map(model, texts))
+    monkeypatch.setattr(model._backend, "buffer_words", buffer_words)
+    monkeypatch.setattr(model._backend, "workers", workers)
+    results = model.pipe([*texts, None])
+    assert list(islice(results, len(texts))) == expected
+    with pytest.raises(ramura.RamuraError, match="must be a string"):
+        next(results)
+
+
 def test_input_is_read_while_a_worker_runs_the_model(model, monkeypatch):
     monkeypatch.setattr(model._backend, "buffer_words", 1)
     expected = list(model.predict(WORDS[:2]))

@@ -72,7 +72,10 @@ class Batcher:
 
     def _groups(self, sentences: Sequence[WordPieces]) -> list[list[int]]:
         sizes = [piece_count(sentence, self._settings) for sentence in sentences]
-        return list(under_budget(range(len(sizes)), sizes, self.backend.batch_pieces))
+        budget = self.backend.batch_pieces
+        if self.backend.workers > 1:  # Even a few sentences are shared among all workers.
+            budget = min(budget, sum(sizes) // self.backend.workers)
+        return list(under_budget(range(len(sizes)), sizes, budget))
 
     def _run(
         self, sentences: Sequence[WordPieces], run: Callable[[Batch], Sequence[Result]]

@@ -2,6 +2,7 @@
 
 Each sentence runs alone, on one core. That wastes nothing on padding, and an int8 result does not
 depend on other sentences: activations are scaled by their range, which a batch would share.
+A batch shares only the work around the graphs.
 """
 
 import os
@@ -44,9 +45,9 @@ class OnnxBackend(Backend):
             metadata.tasks,
             metadata.export.heads,
         )
-        self.batch_pieces = 0
+        self.batch_pieces = 400
         self.workers = _cores()
-        self.buffer_words = 200 * self.workers
+        self.buffer_words = 1000 * self.workers
         try:
             self._embeddings = EmbeddingFile(folder)
             self._encoder = open_session(folder / store.ENCODER_GRAPH)
@@ -62,11 +63,16 @@ class OnnxBackend(Backend):
             raise store.damaged(folder, first_line(error)) from None
 
     def logits(self, batch: Batch, tasks: Sequence[Task]) -> list[list[Logits]]:
-        (length,) = batch.lengths
         alone = tasks[0].encoder_layers
-        inputs = {"words": self._words(batch, self._lowest_layers if alone else self._encoder)}
+        grids = {"words": self._words(batch, self._lowest_layers if alone else self._encoder)}
         if self.shape.letter_width and not alone:
-            inputs["letters"] = batch.letters()[0]
+            grids["letters"] = batch.letters()
+        return [
+            self._logits({name: grid[row, : length + 2] for name, grid in grids.items()}, tasks)
+            for row, length in enumerate(batch.lengths)
+        ]
+
+    def _logits(self, inputs: dict[str, Any], tasks: Sequence[Task]) -> list[Logits]:
         splits = isinstance(tasks[0], TextTask)
         session = self._sessions[tasks[0].head_name] if splits else self._heads
         outputs = iter(session.run(None, inputs))
@@ -75,18 +81,30 @@ class OnnxBackend(Backend):
             graphs = self._graphs[task.name]
             tables = {name: next(outputs) for name in graphs.outputs}
             scorers = {name: partial(self._score, name, tables) for name in graphs.scorers}
-            found[task.name] = Logits(length, [tables | scorers])
-        return [[found[task.name] for task in tasks]]
+            found[task.name] = Logits(len(inputs["words"]) - 2, [tables | scorers])
+        return [found[task.name] for task in tasks]
 
     def _score(self, name: str, tables: dict[str, Vectors], left: Any, right: Any) -> Vectors:
         session, given = self._sessions[name], {"left": left, "right": right, **tables}
         return session.run(None, {one.name: given[one.name] for one in session.get_inputs()})[0]
 
-    def _words(self, batch: Batch, encoder: Any) -> Any:
-        """One sentence's vectors, of shape (words + 2, width). Its windows have no padding."""
-        embedded = self._embeddings[batch.ids]
-        pieces = np.concatenate([encoder.run(None, {"pieces": row})[0] for row in embedded])
-        slots, firsts = np.unique(batch.targets, return_index=True)
-        words = np.zeros((batch.lengths[0] + 2, pieces.shape[1]), np.float32)
-        words[slots] = np.add.reduceat(pieces[batch.sources] * batch.weights[:, None], firsts)
-        return words
+    def _words(self, batch: Batch, encoder: Any) -> Vectors:
+        """The batch's grid of word vectors. Each window is encoded without its padding."""
+        rows = zip(self._embeddings[batch.ids], batch.mask.sum(1), strict=True)
+        pieces = np.concatenate(
+            [encoder.run(None, {"pieces": row[:size]})[0] for row, size in rows]
+        )
+        places = np.cumsum(batch.mask)[batch.sources] - 1
+        return _sum_into_slots(pieces[places] * batch.weights[:, None], batch)
+
+
+def _sum_into_slots(terms: Vectors, batch: Batch) -> Vectors:
+    """The first term of every slot, then the second, and so on: quicker than ``np.add.at``."""
+    grid = np.zeros((len(batch.lengths), max(batch.lengths) + 2, terms.shape[1]), np.float32)
+    slots, targets = grid.reshape(-1, terms.shape[1]), batch.targets
+    follows = np.append(targets[1:] == targets[:-1], False)
+    chosen = np.flatnonzero(np.append(True, ~follows[:-1]))
+    slots[targets[chosen]] = terms[chosen]
+    while len(chosen := chosen[follows[chosen]] + 1):
+        slots[targets[chosen]] += terms[chosen]
+    return grid

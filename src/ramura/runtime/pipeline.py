@@ -1,11 +1,10 @@
 """A model as its users see it: text or words in, annotated sentences out."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby, islice, tee
 from typing import Any
 
 from ramura.document.sentence import Sentence, Source
@@ -100,9 +99,11 @@ class Pipeline:
         """
         annotator = self._annotator(Request(confidence, function_tags))
         with self._pool() as pool:
-            for found in self._split_texts(texts, lines, pool):
-                results = deque(annotator.run((one for own in found for one in own), pool))
-                yield from ([results.popleft() for _ in sentences] for sentences in found)
+            # The annotator reads ahead, so texts are split while earlier ones are annotated.
+            found, ahead = tee(self._split_texts(texts, lines, pool))
+            results = annotator.run(chain.from_iterable(ahead), pool)
+            yield from (list(islice(results, len(sentences))) for sentences in found)
+            next(results, None)  # Raises any error that it met while reading ahead.
 
     def segment(
         self, texts: Iterable[str], *, lines: LineRule = "auto"
@@ -112,8 +113,7 @@ class Pipeline:
         ``lines`` is as in ``nlp(text)``. ``predict`` can annotate the sentences later.
         """
         with self._pool() as pool:
-            for found in self._split_texts(texts, lines, pool):
-                yield from found
+            yield from self._split_texts(texts, lines, pool)
 
     def predict(
         self,
@@ -166,8 +166,8 @@ class Pipeline:
 
     def _split_texts(
         self, texts: Iterable[str], lines: LineRule, pool: Executor | None
-    ) -> Iterator[list[list[Sentence]]]:
-        """The sentences of each text, for a buffer of texts at a time."""
+    ) -> Iterator[list[Sentence]]:
+        """The sentences of each text. A buffer of texts is split at a time."""
         if isinstance(texts, str):
             raise UsageError("this takes many texts; for one, call the model itself")
         check_rule(lines)
@@ -178,7 +178,7 @@ class Pipeline:
                 for t in some
             ]
             found = self._split([one for own in parts for one in own], pool)
-            yield [[sentence for _ in own for sentence in next(found)] for own in parts]
+            yield from ([sentence for _ in own for sentence in next(found)] for own in parts)
 
     @contextmanager
     def _pool(self) -> Iterator[Executor | None]:

@@ -49,6 +49,11 @@ class SpanLayout:
             end=end,
         )
 
+    @classmethod
+    def of_one(cls, length: int) -> "SpanLayout":
+        """The layout of one sentence. Short ones are shared, so it must not be changed."""
+        return _cached_layout(length) if length <= _LONGEST_CACHED else cls.of([length])
+
     def index(self, sentence: int, start: int, end: int) -> int:
         length = int(self.lengths[sentence])
         before = span_count(length) - span_count(length - start)
@@ -61,3 +66,8 @@ class SpanLayout:
         spans = list(zip(*(column.tolist() for column in columns), strict=True))
         borders = np.searchsorted(self.sentence[chosen], np.arange(len(self.offsets))).tolist()
         return [spans[borders[row] : borders[row + 1]] for row in range(len(self.lengths))]
+
+
+@lru_cache(maxsize=_LONGEST_CACHED)
+def _cached_layout(length: int) -> SpanLayout:
+    return SpanLayout.of([length])

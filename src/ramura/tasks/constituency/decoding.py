@@ -36,12 +36,15 @@ def _chunks(scorer: SpanScorer, layout: SpanLayout) -> Iterator[tuple[slice, Sco
 def best_tree(scorer: SpanScorer, length: int) -> list[LabelledSpan]:
     from ramura.structs.cpu import cky  # numba is slow to import, and scoring needs none.
 
-    layout = SpanLayout.of([length])
+    layout = SpanLayout.of_one(length)
     best, chains = np.empty(len(layout.start)), np.empty_like(layout.start)
     for part, scores in _chunks(scorer, layout):
-        best[part], chains[part] = scores.max(-1), scores.argmax(-1)
-    chosen = cky(best.clip(min=0), layout.lengths)
-    return layout.by_sentence(chosen, np.where(best[chosen] > 0, chains[chosen], -1))[0]
+        chains[part] = own = scores.argmax(-1)
+        best[part] = scores[np.arange(len(own)), own]
+    chosen = cky(np.maximum(best, 0), layout.lengths)
+    chosen = chosen[best[chosen] > 0]
+    columns = (column[chosen].tolist() for column in (layout.start, layout.end, chains))
+    return list(zip(*columns, strict=True))
 
 
 def tree_probabilities(
