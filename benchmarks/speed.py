@@ -21,8 +21,9 @@ from whole_pipeline import time_pipeline, treebank_file
 import ramura
 from ramura.formats.notation import format_tree
 from ramura.schemes.scheme import load_scheme
+from ramura.training.recipe import load_recipe
 
-RECIPES = ("fast", "balanced", "default", "large")
+RECIPES = ("fast", "distilled", "balanced", "default", "large")
 
 Rows = dict[str, dict[str, Any]]
 
@@ -77,16 +78,32 @@ class Benchmark:
             command("export", model, "--out", out, *flags)
         return found
 
+    def benepar(self, encoder: str) -> dict[str, Worker]:
+        """benepar at its best batch size, if ``--peer`` was given."""
+        if not (peer := self.options.peer):
+            return {}
+        job = self.job | {"encoder": encoder}
+        return {"benepar": Worker("parse", job | Worker("tune", job, peer).close(), peer)}
+
+    def recipes(self) -> Rows:
+        """Every recipe in int8, beside benepar with XLM-R base."""
+        workers = self.benepar(self.options.peer_encoder or load_recipe("default").encoder)
+        for recipe in RECIPES:
+            export = self.folder / f"{recipe}.int8"
+            command("export", self.model(recipe), "--int8", "--out", export)
+            job = self.job | {"model": str(export)}
+            workers[recipe] = Worker("parse", job)
+            workers[f"{recipe}, encoder alone"] = Worker("encoder", job)
+            if getattr(self.options, recipe):  # An untrained segmenter would find other words.
+                workers[f"{recipe}, from raw text"] = Worker("raw", job)
+        return take_turns(workers, self.options.rounds)
+
     def parse(self, recipe: str) -> Rows:
         options, model = self.options, self.model(recipe)
         models = self.back_ends("Ramura", model)
         gold = dict.fromkeys(models, self.files["test"]) if getattr(options, recipe) else {}
         ceilings = {name.replace("Ramura", "encoder alone"): one for name, one in models.items()}
-        workers = {}
-        if options.peer:
-            job = self.job | {"encoder": options.peer_encoder or str(model / "encoder")}
-            tuned = Worker("tune", job, options.peer).close()
-            workers["benepar"] = Worker("parse", job | tuned, options.peer)
+        workers = self.benepar(options.peer_encoder or str(model / "encoder"))
         for name, folder in models.items():
             workers[name] = Worker("parse", self.job | {"model": str(folder)})
             start = partial(first_tree_seconds, folder, self.folder / "input.txt", options.device)
@@ -158,9 +175,13 @@ def main() -> None:
     parser.add_argument("--peer-encoder", help="benepar's encoder in parse-*; by default Ramura's")
     parser.add_argument("--scheme", default="penn", help="of the trees")
     tasks = [f"{task}-{recipe}" for task in ("parse", "train") for recipe in RECIPES]
+    tasks.remove("train-distilled")  # Its steps are those of fast.
     ud_tasks = ["pipeline", *(f"layers-{recipe}" for recipe in RECIPES)]
     parser.add_argument(
-        "--task", choices=tasks + ud_tasks, action="append", help="by default, parse-* and train-*"
+        "--task",
+        choices=["recipes", *tasks, *ud_tasks],
+        action="append",
+        help="by default, parse-* and train-*",
     )
     parser.add_argument("--ud", type=Path, help="a UD treebank's folder, for pipeline and layers-*")
     parser.add_argument("--ud-model", type=Path, help="a model trained on it, for pipeline")
@@ -178,6 +199,8 @@ def main() -> None:
         parser.error("pipeline and layers-* need --ud")
     if "pipeline" in (options.task or ()) and not options.ud_model:
         parser.error("pipeline needs --ud-model")
+    if "recipes" in (options.task or ()) and options.device != "cpu":
+        parser.error("recipes times int8 exports, which run on the CPU")
     if options.device == "cpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
     machine = hardware(options.device)

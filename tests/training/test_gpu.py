@@ -1,4 +1,4 @@
-"""The GPU path, on a simulated GPU."""
+"""The GPU path, on a simulated GPU, and mixed precision."""
 
 import pytest
 import torch
@@ -86,3 +86,16 @@ def test_a_rank_with_an_empty_share_steps_in_float16(monkeypatch, other_ranks_ha
     assert (weight - layer.weight.item(), bias - layer.bias.item()) == pytest.approx(
         expected, abs=1e-5
     )
+
+
+@pytest.mark.parametrize("asked", [True, False])
+@pytest.mark.parametrize("native", [True, False])
+def test_a_cpu_trains_in_bfloat16_only_if_asked_and_able(monkeypatch, asked, native):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr(optimizer, "_cpu_has_bfloat16", lambda: native)
+    layer, kinds = torch.nn.Linear(2, 2), []
+    layer.register_forward_hook(lambda _, __, output: kinds.append(output.dtype))
+    adam = optimizer.Optimizer(layer, Rates(cpu_bfloat16=asked), lambda _: "rate")
+    adam.step([lambda: layer(torch.ones(2)).sum()], number=0, rate_factor=1)
+    assert kinds == [torch.bfloat16 if asked and native else torch.float32]
+    assert {one.dtype for one in (adam.weights() | adam.moments()).values()} == {torch.float32}

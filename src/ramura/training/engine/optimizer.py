@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,11 @@ from ramura.memory import memory_advice
 from ramura.model.dropout import use_quick_dropout
 from ramura.training.engine import distributed
 from ramura.training.engine.settings import Optimization
+
+
+def _cpu_has_bfloat16() -> bool:
+    """Without these instructions, bfloat16 is emulated and slower than float32."""
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def _accelerator() -> Any:
@@ -40,6 +46,9 @@ class Optimizer:
         self._network, self._settings = network, settings
         self._accelerator = _accelerator()
         self.device: torch.device = self._accelerator.device
+        self._autocast = self._accelerator.autocast
+        if self.device.type == "cpu" and settings.cpu_bfloat16 and _cpu_has_bfloat16():
+            self._autocast = partial(torch.autocast, "cpu", torch.bfloat16)
         use_quick_dropout(network)
         network.to(self.device)
         self.parameters = {n: p for n, p in network.named_parameters() if p.requires_grad}
@@ -77,7 +86,7 @@ class Optimizer:
         self._adam.zero_grad()
         total = 0.0
         for compute in losses:
-            with self._accelerator.autocast():
+            with self._autocast():
                 loss = compute()
             if loss.requires_grad:
                 self._accelerator.backward(loss)

@@ -15,6 +15,7 @@ class Optimization(Settings):
     keep: Literal["best", "last"] = "best"
     seed: Annotated[int, Field(ge=0, lt=2**63, strict=True)] = 1
     sub_batch_pieces: Positive = 1500
+    cpu_bfloat16: bool = False
 
     schedule: Literal["linear", "exponential", "plateau"] = "linear"
     warmup_share: Share = 0.0
@@ -37,4 +38,4 @@ class Optimization(Settings):
 
 
 # Settings that a resumed run may change.
-ADJUSTABLE = {"epochs", "patience", "checkpoint_seconds", "sub_batch_pieces"}
+ADJUSTABLE = {"epochs", "patience", "checkpoint_seconds", "sub_batch_pieces", "cpu_bfloat16"}
