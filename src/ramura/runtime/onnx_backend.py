@@ -64,7 +64,8 @@ class OnnxBackend(Backend):
 
     def logits(self, batch: Batch, tasks: Sequence[Task]) -> list[list[Logits]]:
         alone = tasks[0].encoder_layers
-        grids = {"words": self._words(batch, self._lowest_layers if alone else self._encoder)}
+        encoder = self._lowest_layers if alone else self._encoder
+        grids: dict[str, NDArray[Any]] = {"words": self._words(batch, encoder)}
         if self.shape.letter_width and not alone:
             grids["letters"] = batch.letters()
         return [
