@@ -13,21 +13,25 @@ cd "$(dirname "$0")/.."
 minilm=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 vi=("$data/vi-niivtb/train.mrg" --dev "$data/vi-niivtb/dev.mrg" --scheme niivtb)
 ro=("$data/ro-rrt/train.tsv" --dev "$data/ro-rrt/dev.tsv" --scheme multext)
+fr=("$data"/fr-sequoia/*-train.* --dev "$data"/fr-sequoia/*-dev.*)
+vi_ud=("$data"/vi-ud/*-train.conllu --dev "$data"/vi-ud/*-dev.conllu)
 id=("$data/id-icon/train.txt" --dev "$data/id-icon/dev.txt" --scheme penn)
 # The older segmenter, and no lemmas.
 older=(--set segmenter_layers=0 --set segment_variations=0 --set segment_words=10000 --set lemma_loss_weight=0)
+# An LSTM as wide as the encoder.
+wide=(--set lstm_width=0)
 
 for name; do
   train() { ramura train "$@" --out "runs/$name" --resume; }
   case $name in
     vi-fast) train "${vi[@]}" --recipe fast ;;
-    vi-balanced) train "${vi[@]}" --recipe balanced ;;
+    vi-balanced) train "${vi[@]}" --recipe balanced "${wide[@]}" ;;
     vi-default) train "${vi[@]}" --recipe default --epochs 6 "${older[@]}" ;;
     id-fast) train "${id[@]}" --recipe fast --epochs 8 "${older[@]}" ;;
     ro-fast) train "${ro[@]}" --recipe fast --epochs 5 "${older[@]}" ;;
     ro-default) train "${ro[@]}" --recipe default --epochs 1 "${older[@]}" ;;
-    fr-fast) train "$data"/fr-sequoia/*-train.* --dev "$data"/fr-sequoia/*-dev.* --recipe fast --epochs 3 ;;
-    vi-ud) train "$data"/vi-ud/*-train.conllu --dev "$data"/vi-ud/*-dev.conllu --recipe balanced ;;
+    fr-fast) train "${fr[@]}" --recipe fast --epochs 3 ;;
+    vi-ud) train "${vi_ud[@]}" --recipe balanced "${wide[@]}" ;;
     ro-ud) train "$data/ro-rrt/ro_rrt-ud-dev.conllu" --recipe fast --tasks segmentation,tagging --epochs 6 ;;
     vi-tran2020) train "${vi[@]}" --recipe tran2020 --encoder $minilm --set batch_size=32 --epochs 10 ;;
     ro-ion2024) train "${ro[@]}" --recipe ion2024 --encoder $minilm ;;
