@@ -32,6 +32,7 @@ for name; do
     ro-default) train "${ro[@]}" --recipe default --epochs 1 "${older[@]}" ;;
     fr-fast) train "${fr[@]}" --recipe fast --epochs 3 ;;
     vi-ud) train "${vi_ud[@]}" --recipe balanced "${wide[@]}" ;;
+    vi-ud-default) train "${vi_ud[@]}" --recipe default --epochs 5 ;;
     ro-ud) train "$data/ro-rrt/ro_rrt-ud-dev.conllu" --recipe fast --tasks segmentation,tagging --epochs 6 ;;
     vi-tran2020) train "${vi[@]}" --recipe tran2020 --encoder $minilm --set batch_size=32 --epochs 10 ;;
     ro-ion2024) train "${ro[@]}" --recipe ion2024 --encoder $minilm ;;
