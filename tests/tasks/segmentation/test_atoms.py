@@ -69,6 +69,8 @@ def atoms(text, *rules):
             ")",
         ],
         ["s", "-", "o", " ", "H7N3", "."],
+        ["(", "author(s)", ",", " ", "VOIE(S)", " ", "traité(es)", ")"],
+        ["f", "(", "x", ")", " ", "Nam", "(", "VN", ")", " ", "cat", "(", "pet", ")"],
         [unicodedata.normalize("NFD", "Việt"), "!"],
         ["(", "https://a.ro/b?c=1", ")", " ", "a.b@c.org", "."],
         ["我", "们", "ok", "。", "กิ", "น"],
