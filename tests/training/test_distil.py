@@ -39,6 +39,9 @@ def test_a_student_learns_from_plain_text_with_another_tokenizer(distil, parser,
     answers = (ramura.load(model).predict(words) for model in (parser, tmp_path / "student"))
     agreement = ramura.score(*answers)
     assert min(agreement.brackets.f1, agreement.tags["xpos"].accuracy) > 80
+    card = (tmp_path / "student/README.md").read_text("utf-8")
+    assert "a teacher fine-tuned from" in card
+    assert "from plain text" in card
 
 
 def test_a_student_starts_from_the_lower_half_of_its_teacher(distil, tmp_path):
@@ -47,6 +50,8 @@ def test_a_student_starts_from_the_lower_half_of_its_teacher(distil, tmp_path):
     frozen = ["--set=encoder_rate=0", "--set=head_rate=1e-30", "--epochs=1"]
     assert distil(student, *frozen, teacher=teacher).code == 0
     assert json.loads((student / "encoder/config.json").read_text())["num_hidden_layers"] == 2
+    card = (student / "README.md").read_text("utf-8")
+    assert f"a teacher fine-tuned from `{tmp_path / 'encoder'}`, whose terms" in card
     for file in ("encoder/model.safetensors", "heads.safetensors"):
         ours, theirs = load_file(student / file), load_file(teacher / file)
         assert all(torch.allclose(ours[key], theirs[key]) for key in ours if "pooler" not in key)

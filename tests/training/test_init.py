@@ -36,6 +36,8 @@ def test_new_labels_change_no_answer_before_they_are_learnt(parser, model, tmp_p
     assert ("ADPP",) in new[len(old) :]
     assert after._scheme == model._scheme
     assert load_recipe(tmp_path / "m/recipe.toml").batch_size == 10
+    cards = [(folder / "README.md").read_text("utf-8") for folder in (parser, tmp_path / "m")]
+    assert ["the earlier model" in card for card in cards] == [False, True]
 
 
 def test_new_labels_are_learnt(parser, tmp_path):

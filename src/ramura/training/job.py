@@ -109,5 +109,6 @@ def train_on_gold(
             learner = Learner(recipe, treebank, start)
             fit(learner, state, output.checkpoints)
             encoder = (start.metadata if start else recipe).encoder
-            save_model(learner, state, output, encoder=encoder)
+            earlier = "the data of the earlier model that it started as" if start else ""
+            save_model(learner, state, output, encoder=encoder, also_from=earlier)
         return learner.pipeline(partial(load, output.folder))

@@ -15,10 +15,13 @@ from ramura.training.engine.state import State
 from ramura.training.learner import Learner
 
 
-def save_model(learner: Learner, state: State, output: Output, *, encoder: str) -> None:
+def save_model(
+    learner: Learner, state: State, output: Output, *, encoder: str, also_from: str
+) -> None:
     """Save the model with the encoder's whole vocabulary. The learner cannot train after.
 
-    ``encoder`` names the pretrained model that this one descends from.
+    ``encoder`` names the pretrained model that this one descends from. ``also_from`` tells the
+    model card what else it learnt from, beside the treebank.
     """
     recipe, treebank = learner.recipe, learner.treebank
     learner.calibrate()
@@ -38,10 +41,11 @@ def save_model(learner: Learner, state: State, output: Output, *, encoder: str) 
     counts = Counter(word for sentence in treebank.train for word in sentence.words)
     if learner.start:
         counts.update(store.word_counts(learner.start.folder))
+    figures = state.history[state.best_epoch - 1]["dev"]
     texts = {
         store.RECIPE: recipe.to_toml(),
         store.WORD_COUNTS: json.dumps(dict(counts.most_common()), ensure_ascii=False, indent=0),
-        store.CARD: model_card(metadata, treebank, state.history[state.best_epoch - 1]["dev"]),
+        store.CARD: model_card(metadata, treebank, figures, also_from),
     }
 
     def fill(draft: Path) -> None:
