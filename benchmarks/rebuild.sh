@@ -32,6 +32,7 @@ for name; do
     ro-default) train "${ro[@]}" --recipe default --epochs 1 "${older[@]}" ;;
     fr-fast) train "${fr[@]}" --recipe fast --epochs 3 ;;
     fr-balanced) train "${fr[@]}" --recipe balanced ;;
+    fr-default) train "${fr[@]}" --recipe default --epochs 8 ;;
     vi-ud) train "${vi_ud[@]}" --recipe balanced "${wide[@]}" ;;
     vi-ud-default) train "${vi_ud[@]}" --recipe default --epochs 5 ;;
     ro-ud) train "$data/ro-rrt/ro_rrt-ud-dev.conllu" --recipe fast --tasks segmentation,tagging --epochs 6 ;;
