@@ -86,9 +86,9 @@ class Benchmark:
         return {"benepar": Worker("parse", job | Worker("tune", job, peer).close(), peer)}
 
     def recipes(self) -> Rows:
-        """Every recipe in int8, beside benepar with XLM-R base."""
+        """The recipes in int8, beside benepar with XLM-R base."""
         workers = self.benepar(self.options.peer_encoder or load_recipe("default").encoder)
-        for recipe in RECIPES:
+        for recipe in self.options.recipes:
             export = self.folder / f"{recipe}.int8"
             command("export", self.model(recipe), "--int8", "--out", export)
             job = self.job | {"model": str(export)}
@@ -182,6 +182,9 @@ def main() -> None:
         choices=["recipes", *tasks, *ud_tasks],
         action="append",
         help="by default, parse-* and train-*",
+    )
+    parser.add_argument(
+        "--recipes", nargs="+", choices=RECIPES, default=RECIPES, help="for --task recipes"
     )
     parser.add_argument("--ud", type=Path, help="a UD treebank's folder, for pipeline and layers-*")
     parser.add_argument("--ud-model", type=Path, help="a model trained on it, for pipeline")

@@ -31,6 +31,7 @@ def _learner(job: Job, dev_sentences: int | None = None) -> Any:
 
 def make(job: Job) -> Task:
     """A model folder with untrained heads for all of the treebank's labels."""
+    from ramura.training.card import Ancestry
     from ramura.training.engine.output import Output
     from ramura.training.engine.state import State
     from ramura.training.saving import save_model
@@ -39,7 +40,7 @@ def make(job: Job) -> Task:
     output = Output(Path(job["model"]), {}, record="ramura.json")
     _, figures, details = learner.assess()
     state = State(best_epoch=1, best_scores=details, history=[{"dev": figures}])
-    save_model(learner, state, output, encoder=learner.recipe.encoder)
+    save_model(learner, state, output, Ancestry(learner.recipe.encoder))
     return None, {}
 
 
@@ -153,4 +154,5 @@ def train(job: Job) -> Task:
     return run, {"batch_size": size}
 
 
-serve(make, parse, raw, text, encoder, host, train)
+if __name__ == "__main__":
+    serve(make, parse, raw, text, encoder, host, train)

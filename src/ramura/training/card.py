@@ -1,6 +1,7 @@
 """The model card: what a model is, and how well it did on dev."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from ramura.storage.metadata import Metadata
 from ramura.training.data import Treebank
@@ -15,19 +16,31 @@ def _code(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def taught_by(teachers: Sequence[Metadata], *, with_text: bool) -> str:
-    """What a student learnt from, beside its treebank."""
-    names = " and ".join(f"a teacher fine-tuned from {_code(one.encoder)}" for one in teachers)
-    return f"{names}, and from plain text" if with_text else names
+@dataclass(frozen=True)
+class Ancestry:
+    """What a model learnt from, beside its treebank."""
+
+    encoder: str
+    """The pretrained model that it descends from."""
+    earlier_model: bool = False
+    teachers: Sequence[Metadata] = ()
+    plain_text: bool = False
+
+    def terms(self) -> str:
+        others = [f"a teacher fine-tuned from {_code(one.encoder)}" for one in self.teachers]
+        if self.plain_text:
+            others.append("plain text")
+        if self.earlier_model:
+            others.append("the data of the earlier model that it started as")
+        terms = "The terms of the treebank and of the encoder apply to this model."
+        if others:
+            terms += f" It also learnt from {' and from '.join(others)}, whose terms may apply too."
+        return terms
 
 
 def model_card(
-    metadata: Metadata, treebank: Treebank, figures: Mapping[str, float], also_from: str
+    metadata: Metadata, treebank: Treebank, figures: Mapping[str, float], ancestry: Ancestry
 ) -> str:
-    """``also_from`` names anything else that the model learnt from."""
-    terms = "The terms of the treebank and of the encoder apply to this model."
-    if also_from:
-        terms += f" It also learnt from {also_from}, whose terms may apply too."
     usage = "--from text" if metadata.tasks.segmenter else "--from tokens"
     words = sum(len(sentence.words) for sentence in treebank.train)
     origin = "held out from the training files" if treebank.held_out else "given apart"
@@ -41,7 +54,8 @@ pipeline_tag: token-classification
 # A Ramura model for {", ".join(metadata.tasks)}
 
 Fine-tuned from {_code(metadata.encoder)} with Ramura {metadata.ramura_version}, on \
-{len(treebank.train):,} sentences ({words:,} words). `recipe.toml` has every setting. {terms}
+{len(treebank.train):,} sentences ({words:,} words). `recipe.toml` has every setting. \
+{ancestry.terms()}
 
 ## Dev scores
 

@@ -17,6 +17,7 @@ from ramura.runtime.pipeline import Pipeline
 from ramura.schemes.scheme import SchemeLike
 from ramura.storage import store
 from ramura.storage.ensemble import Member
+from ramura.training.card import Ancestry
 from ramura.training.data import prepare
 from ramura.training.engine.output import Output
 from ramura.training.recipe import Recipe
@@ -109,6 +110,5 @@ def train_on_gold(
             learner = Learner(recipe, treebank, start)
             fit(learner, state, output.checkpoints)
             encoder = (start.metadata if start else recipe).encoder
-            earlier = "the data of the earlier model that it started as" if start else ""
-            save_model(learner, state, output, encoder=encoder, also_from=earlier)
+            save_model(learner, state, output, Ancestry(encoder, earlier_model=start is not None))
         return learner.pipeline(partial(load, output.folder))

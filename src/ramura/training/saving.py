@@ -8,28 +8,22 @@ from pathlib import Path
 from ramura.model.weights import save_network
 from ramura.storage import store
 from ramura.storage.metadata import Metadata
-from ramura.training.card import model_card
+from ramura.training.card import Ancestry, model_card
 from ramura.training.engine.embeddings import restore_table
 from ramura.training.engine.output import Output
 from ramura.training.engine.state import State
 from ramura.training.learner import Learner
 
 
-def save_model(
-    learner: Learner, state: State, output: Output, *, encoder: str, also_from: str
-) -> None:
-    """Save the model with the encoder's whole vocabulary. The learner cannot train after.
-
-    ``encoder`` names the pretrained model that this one descends from. ``also_from`` tells the
-    model card what else it learnt from, beside the treebank.
-    """
+def save_model(learner: Learner, state: State, output: Output, ancestry: Ancestry) -> None:
+    """Save the model with the encoder's whole vocabulary. The learner cannot train after."""
     recipe, treebank = learner.recipe, learner.treebank
     learner.calibrate()
     restore_table(learner.network.encoder)
     metadata = Metadata(
         ramura_version=version("ramura"),
         run=output.checkpoints.run,
-        encoder=encoder,
+        encoder=ancestry.encoder,
         architecture=learner.network.shape,
         tasks=learner.tasks,
         scheme=treebank.scheme,
@@ -45,7 +39,7 @@ def save_model(
     texts = {
         store.RECIPE: recipe.to_toml(),
         store.WORD_COUNTS: json.dumps(dict(counts.most_common()), ensure_ascii=False, indent=0),
-        store.CARD: model_card(metadata, treebank, figures, also_from),
+        store.CARD: model_card(metadata, treebank, figures, ancestry),
     }
 
     def fill(draft: Path) -> None:

@@ -20,7 +20,7 @@ from ramura.storage.ensemble import Member, read_members
 from ramura.storage.metadata import Metadata
 from ramura.tasks.base.task import Tasks, TextTask
 from ramura.tasks.registry import task_classes
-from ramura.training.card import taught_by
+from ramura.training.card import Ancestry
 from ramura.training.data import Treebank, prepare
 from ramura.training.distillation.plain_text import read_text
 from ramura.training.engine import distributed
@@ -150,9 +150,12 @@ def train_student(
             fit(student, state, output.checkpoints)
             folder, metadata = teachers[0]
             own = recipe.encoder == str(folder / store.ENCODER)
-            encoder = (metadata if own else recipe).encoder
-            taught = taught_by([one.metadata for one in teachers], with_text=plain is not None)
-            save_model(student, state, output, encoder=encoder, also_from=taught)
+            ancestry = Ancestry(
+                (metadata if own else recipe).encoder,
+                teachers=[one.metadata for one in teachers],
+                plain_text=plain is not None,
+            )
+            save_model(student, state, output, ancestry)
     if teacher_recipe:
         log.info("the teacher is in %s; move it out if you want to keep it", workspace / TEACHER)
 

@@ -1,0 +1,54 @@
+"""The workers of ``benchmarks/speed.py`` use Ramura's inner parts, and must keep up with them.
+
+These tests count the sentences of a round, and time nothing.
+"""
+
+import runpy
+
+import pytest
+from support import ROOT, SAMPLE
+
+import ramura
+
+WORKERS = ROOT / "benchmarks" / "workers"
+SENTENCES = [list(one.words) for one in ramura.read(SAMPLE / "dev.mrg")]
+
+
+@pytest.fixture
+def tasks(monkeypatch):
+    monkeypatch.syspath_prepend(WORKERS)
+    return runpy.run_path(str(WORKERS / "run_ramura.py"))
+
+
+@pytest.fixture
+def job(encoder, parser):
+    return {
+        "device": "cpu",
+        "recipe": "fast",
+        "encoder": str(encoder),
+        "model": str(parser),
+        "train": str(SAMPLE / "train.mrg"),
+        "dev": str(SAMPLE / "dev.mrg"),
+        "schemes": ["viettreebank"],
+        "warm_up": SENTENCES[:1],
+        "rounds": [SENTENCES[1:7]],
+        "all": SENTENCES[1:7],
+    }
+
+
+@pytest.mark.parametrize("task", ["parse", "raw", "encoder", "host"])
+def test_a_round_counts_its_sentences(tasks, job, task):
+    run, _ = tasks[task](job)
+    assert run(0) == 6
+
+
+def test_a_model_with_untrained_heads_parses(tasks, job, tmp_path, small_recipes):
+    tasks["make"](job | {"model": str(tmp_path / "model")})
+    (sentence,) = ramura.load(tmp_path / "model").predict(SENTENCES[:1])
+    assert list(sentence.words) == SENTENCES[0]
+    assert sentence.tree
+
+
+def test_a_round_of_training_counts_its_words(tasks, job, small_recipes):
+    run, facts = tasks["train"](job | {"training_sentences": 16, "mean_length": 1})
+    assert run(0) > facts["batch_size"]
