@@ -14,7 +14,7 @@ from ramura.tasks.base.prediction import Logits
 from ramura.tasks.segmentation.features import ALL_FEATURES
 from ramura.tasks.segmentation.options import SegmentationOptions
 from ramura.tasks.segmentation.rules import learn_rules
-from ramura.tasks.segmentation.segmenter import Segmenter
+from ramura.tasks.segmentation.segmenter import Segmenter, cased_like
 from ramura.training.recipe import load_recipe
 
 TEXT = "Tôi thích cà phê. Trời mưa!"
@@ -209,6 +209,19 @@ def test_a_contraction_is_decided_in_context_and_exact_parts_get_a_range(encoder
     ]
     assert [one.multiwords for one in found] == [(("des", 2, 4),), (("don't", 1, 3),), ()]
     assert "\n2-3\tdon't\t" in FORMATS["conllu"].write(found[1])
+
+
+@pytest.mark.parametrize(
+    ("contraction", "words", "expected"),
+    [
+        ("du", "de le", "de le"),
+        ("Du", "de le", "De le"),
+        ("DU", "de le", "DE LE"),
+        ("À", "a a", "A a"),
+    ],
+)
+def test_the_words_of_a_contraction_keep_its_case(contraction, words, expected):
+    assert cased_like(contraction, words.split()) == expected.split()
 
 
 def test_a_pattern_that_the_treebank_contradicts_is_dropped_and_a_users_is_kept():

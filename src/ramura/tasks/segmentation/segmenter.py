@@ -116,8 +116,7 @@ class Segmenter:
             token, at = text[start:end], len(words)
             key, parts = token.lower(), [token]
             if key in rules.contractions and (expanded or key not in rules.ambiguous):
-                parts = list(rules.contractions[key])
-                parts[0] = parts[0].capitalize() if token[0].isupper() else parts[0]
+                parts = cased_like(token, rules.contractions[key])
                 multiwords.append(Multiword(token, at, at + len(parts)))
             elif (
                 words and offsets[-1][1] == origin + start and self._share_a_token(words[-1], token)
@@ -138,6 +137,14 @@ class Segmenter:
     def _share_a_token(self, left: str, right: str) -> bool:
         starts, ends = self._rules.multiword_starts, self._rules.multiword_ends
         return (left.lower() in starts or right.lower() in ends) and can_share_a_token(left, right)
+
+
+def cased_like(contraction: str, words: Sequence[str]) -> list[str]:
+    """``Du`` stands for ``De le``, and ``DU`` for ``DE LE``."""
+    if contraction.isupper() and len(contraction) > 1:
+        return [word.upper() for word in words]
+    first, *rest = words
+    return [first.capitalize() if contraction[0].isupper() else first, *rest]
 
 
 def _plain_stops(text: str, atoms: list[Span], margins: Any) -> Iterator[int]:
