@@ -25,7 +25,7 @@ for name; do
   train() { ramura train "$@" --out "runs/$name" --resume; }
   case $name in
     vi-fast) train "${vi[@]}" --recipe fast ;;
-    vi-balanced) train "${vi[@]}" --recipe balanced "${wide[@]}" ;;
+    vi-balanced) train "${vi[@]}" --recipe balanced ;;
     vi-default) train "${vi[@]}" --recipe default --epochs 6 "${older[@]}" ;;
     id-fast) train "${id[@]}" --recipe fast --epochs 8 "${older[@]}" ;;
     ro-fast) train "${ro[@]}" --recipe fast --epochs 5 "${older[@]}" ;;
