@@ -26,6 +26,11 @@ for name; do
   case $name in
     vi-fast) train "${vi[@]}" --recipe fast ;;
     vi-balanced) train "${vi[@]}" --recipe balanced ;;
+    vi-distilled)
+      benchmarks/rebuild.sh "$data" vi-balanced
+      gzip -dc "$data/text/vi.txt.gz" | awk 'NR % 6 == 0' > runs/vi-sixth.txt
+      train "${vi[@]}" --recipe distilled --teacher runs/vi-balanced --text runs/vi-sixth.txt --epochs 6
+      ;;
     vi-default) train "${vi[@]}" --recipe default --epochs 6 "${older[@]}" ;;
     id-fast) train "${id[@]}" --recipe fast --epochs 8 "${older[@]}" ;;
     ro-fast) train "${ro[@]}" --recipe fast --epochs 5 "${older[@]}" ;;
