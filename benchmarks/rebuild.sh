@@ -26,6 +26,7 @@ for name; do
   case $name in
     vi-fast) train "${vi[@]}" --recipe fast ;;
     vi-balanced) train "${vi[@]}" --recipe balanced ;;
+    vi-balanced-wide) train "${vi[@]}" --recipe balanced "${wide[@]}" ;;
     vi-distilled)
       benchmarks/rebuild.sh "$data" vi-balanced
       gzip -dc "$data/text/vi.txt.gz" | awk 'NR % 6 == 0' > runs/vi-sixth.txt
