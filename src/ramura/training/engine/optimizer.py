@@ -19,7 +19,7 @@ from ramura.training.engine.settings import Optimization
 
 def _cpu_has_bfloat16() -> bool:
     """Without these instructions, bfloat16 is emulated and slower than float32."""
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _accelerator() -> Any:
