@@ -32,7 +32,7 @@ for name; do
       gzip -dc "$data/text/vi.txt.gz" | awk 'NR % 6 == 0' > runs/vi-sixth.txt
       train "${vi[@]}" --recipe distilled --teacher runs/vi-balanced --text runs/vi-sixth.txt --epochs 6
       ;;
-    vi-default) train "${vi[@]}" --recipe default --epochs 6 "${older[@]}" ;;
+    vi-default) train "${vi[@]}" --recipe default ;;
     id-fast) train "${id[@]}" --recipe fast --epochs 8 "${older[@]}" ;;
     ro-fast) train "${ro[@]}" --recipe fast --epochs 5 "${older[@]}" ;;
     ro-default) train "${ro[@]}" --recipe default --epochs 1 "${older[@]}" ;;
