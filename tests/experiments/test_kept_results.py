@@ -1,17 +1,25 @@
 """The study results kept in benchmarks/results."""
 
+import runpy
+
+import pytest
 from support import ROOT
 
 import ramura
 
+BENCHMARKS = ROOT / "benchmarks"
+column = runpy.run_path(BENCHMARKS / "chart.py")["column"]
 
-def test_the_vietnamese_results_merge_without_data_and_give_the_published_f1(tmp_path):
-    benchmarks = ROOT / "benchmarks"
+
+def merged(study, out):
     result = ramura.study(
-        benchmarks / "vietnamese.toml", merge=benchmarks / "results/vietnamese", out=tmp_path
+        BENCHMARKS / f"{study}.toml", merge=BENCHMARKS / "results" / study, out=out
     )
     assert not result.failed
-    f1 = result.runs["vi-niivtb/default/seed-1"]["brackets"]["f1"]
-    page = (ROOT / "docs/accuracy.md").read_text("utf-8")
-    row = next(line for line in page.splitlines() if line.startswith("| `vi-default` |"))
-    assert f"{f1:.2f}" in row
+    return result
+
+
+def test_the_vietnamese_results_merge_without_data_and_give_the_published_f1(tmp_path):
+    f1 = merged("vietnamese", tmp_path).runs["vi-niivtb/default/seed-1"]["brackets"]["f1"]
+    published = column("accuracy.md", "Constituency parsing", "test F1")["vi-default"]
+    assert f1 == pytest.approx(published, abs=0.005)
