@@ -10,6 +10,7 @@ from ramura.experiments.dimensions import joined_dimensions, mean_over_categorie
 from ramura.experiments.plan import Run, load_plan
 from ramura.experiments.run_result import Analyses, RunResult, TypeCounts, read_result
 from ramura.experiments.study_file import Claim
+from ramura.experiments.study_result import StudyResult
 from ramura.experiments.summary import differences, group_runs
 
 
@@ -70,6 +71,13 @@ def test_a_claims_quantity(keys, value, expected):
     claim = Claim(**{"text": "", "systems": "a", "frequency": [1], "against": [0, 0]} | keys)
     (found,) = judge_claims([claim], studied)
     assert (found["value"], found["verdict"]) == (value and pytest.approx(value), expected)
+
+
+def test_a_claim_with_nothing_found_does_not_say_whether_seeds_were_counted():
+    studied = groups(a=("fast", 100, 180), c=("fast", 100, 200))
+    claim = Claim(text="", quantity="odds_ratio", frequency=[1], against=[0, 0], above=1)
+    result = StudyResult("", [], [], [], judge_claims([claim], studied), {}, {}, {}, [], Path())
+    assert [row[-1] for row in result.tables["claims"].rows] == ["no", None]
 
 
 def test_whole_tags_are_not_tested_against_categories():

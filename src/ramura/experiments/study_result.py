@@ -185,7 +185,9 @@ def _claims(records: Sequence[Record]) -> Table:
             one["value"],
             None if one["value"] is None else interval(one["low"], one["high"]),
             one["verdict"],
-            _seeds_counted(one, len({one["system"], one["versus"] or one["system"]})),
+            None
+            if one["value"] is None
+            else _seeds_counted(one, len({one["system"], one["versus"] or one["system"]})),
         )
         for one in records
     ]
