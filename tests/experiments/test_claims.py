@@ -96,3 +96,37 @@ def test_dimensions_joined_from_results_are_those_of_the_two_models(original, cl
     assert ours["linear_cka"] == pytest.approx(theirs["linear_cka"], abs=1e-3)
     masses = [max(one["mass"].values()) for one in common.values() if one]
     assert mean_over_categories(ours, "common_mass").value == pytest.approx(np.mean(masses))
+
+
+def with_dimensions(**seeds):
+    """Runs whose ten likeliest dimensions depend on the seed alone, as the initial head does."""
+    runs, results = [], {}
+    for name, seed in [(system, one) for system in seeds for one in seeds[system]]:
+        likeliest = list(range(10 * seed, 10 * seed + 10))
+        profile = {"likeliest": likeliest, "probabilities": [0.1] * 10, "likeliest_mass": 1.0}
+        categories = dict.fromkeys("NV", profile)
+        kept = {"width": 100, "words": 20, "words_kept": 20, "categories": categories}
+        runs.append(Run("t", name, seed, "ion2024", {}, None, {}, Path()))
+        analyses = Analyses(options={}, records=[], types=None, dimensions=kept)
+        scores = {"brackets": None, "tags": {}}
+        results[runs[-1].name] = RunResult(identity={}, scores=scores, counts={}, analyses=analyses)
+    return group_runs(runs, results)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "versus", "value"),
+    [
+        ([1, 2], [1], "b", -1),
+        ([1], [1, 2], "b", -1),
+        ([2], [1], "b", -1),
+        ([1, 2], [1], "a", -1),
+        ([1], [1], "b", None),
+        ([1], [2], "a", None),
+    ],
+)
+def test_dimensions_are_compared_between_different_seeds(ours, theirs, versus, value, caplog):
+    claim = Claim(text="", quantity="common_over_chance", systems="a", versus=versus, above=0)
+    (found,) = judge_claims([claim], with_dimensions(a=ours, b=theirs))
+    # Different seeds share no dimension here, and chance gives one.
+    assert found["value"] == (value and pytest.approx(value))
+    assert ("needs runs with different seeds" in caplog.text) == (value is None)

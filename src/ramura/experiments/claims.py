@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -61,10 +62,7 @@ def _quantity(claim: Claim, group: Group, other: Group | None) -> Estimate | Non
             difference(other, group, claim.measure) if other else mean_score(group, claim.measure)
         )
     if other and claim.quantity.startswith("common"):
-        # Each system's first seed; or, for a system against itself, its first two.
-        ours, theirs = list(group.results.values()), list(other.results.values())[other is group :]
-        record = joined_dimensions({"first": ours[0], "second": theirs[0]}) if theirs else None
-        return mean_over_categories(record, claim.quantity) if record else None
+        return _of_dimensions(claim, group, other)
     sides = [_of_words(claim, side) for side in (group, other) if side]
     known = [side for side in sides if side]
     if len(known) < len(sides) or (other and not _same_words(group, other)):
@@ -76,6 +74,25 @@ def _quantity(claim: Claim, group: Group, other: Group | None) -> Estimate | Non
     if other is None and claim.against is None:
         return found._replace(low=max(found.low, 0.0), high=min(found.high, 100.0))
     return found
+
+
+def _of_dimensions(claim: Claim, group: Group, other: Group) -> Estimate | None:
+    """For the first two runs whose seeds differ.
+
+    Runs with the same seed start from the same tag head. Training changes it little, so they
+    share dimensions whatever their encoders are.
+    """
+    for ours, theirs in product(group.results, other.results):
+        if ours != theirs:
+            pair = {"first": group.results[ours], "second": other.results[theirs]}
+            record = joined_dimensions(pair)
+            return mean_over_categories(record, claim.quantity) if record else None
+    log.warning(
+        "a claim on the dimensions of %s and %s needs runs with different seeds",
+        group.system,
+        other.system,
+    )
+    return None
 
 
 def _same_words(first: Group, second: Group) -> bool:

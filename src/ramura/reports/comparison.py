@@ -137,6 +137,7 @@ def _shared_dimensions(record: Record, names: list[str]) -> list[Block]:
         *blocks,
         f"Over {len(shared)} categories the models have {found} dimensions in common, and chance "
         f"would give {chance:.1f}. The dimensions of separately trained encoders are not aligned, "
-        "so an overlap near chance does not show that the models learnt different things.",
+        "so an overlap near chance does not show that the models learnt different things. "
+        "Models trained with the same seed start from the same tag head, which raises the overlap.",
         Table("Common dimensions", header, rows, "Common: among both models' ten likeliest."),
     ]
