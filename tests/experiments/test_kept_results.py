@@ -12,9 +12,9 @@ BENCHMARKS = ROOT / "benchmarks"
 column = runpy.run_path(BENCHMARKS / "chart.py")["column"]
 
 
-def merged(study, out):
+def merged(study, out, **options):
     result = ramura.study(
-        BENCHMARKS / f"{study}.toml", merge=BENCHMARKS / "results" / study, out=out
+        BENCHMARKS / f"{study}.toml", merge=BENCHMARKS / "results" / study, out=out, **options
     )
     assert not result.failed
     return result
@@ -36,3 +36,11 @@ def test_the_romanian_results_give_the_published_verdicts_and_no_others(tmp_path
     published = re.findall(r"\*\*[a-z ]+\*\*: \S+ \(\S+ to \S+\)", page)
     assert published
     assert sorted(published) == sorted(found)
+
+
+def test_a_merged_study_exports_no_table_twice_and_none_empty(tmp_path):
+    merged("romanian", tmp_path / "study", export=tmp_path / "tables", formats=["csv"])
+    tables = {path.stem: path.read_text("utf-8") for path in (tmp_path / "tables").glob("*.csv")}
+    assert {"words-by-class", "accuracy-by-training-frequency-single-piece-words"} <= set(tables)
+    assert len(set(tables.values())) == len(tables)
+    assert [name for name, text in tables.items() if len(text.splitlines()) < 2] == []

@@ -15,7 +15,7 @@ from ramura.experiments.summary import Group
 from ramura.reports.blocks import Chart, Section
 from ramura.reports.comparison import dimension_sections
 from ramura.reports.contents import analysis_sections
-from ramura.reports.tagging import tagging_sections
+from ramura.reports.tagging import WORDS_BY_CLASS, tagging_sections
 from ramura.reports.wrong_sentences import WrongSentences
 from ramura.results import Table
 
@@ -60,8 +60,7 @@ def _analyses(shown: Mapping[str, tuple[Run, RunResult]], options: Options) -> l
             records[name] = result.analyses.records
     wrong = WrongSentences(here, options.model_copy(update={"single_piece": False}))
     sections = analysis_sections({name: each[0] for name, each in records.items()}, wrong)
-    whole = tagging_sections({name: each[1] for name, each in records.items() if each[1:]})
-    sections += [replace(one, title=f"{one.title} (single-piece words)") for one in whole]
+    sections += _single_piece({name: each[1] for name, each in records.items() if each[1:]})
     if sections:
         seeds = ", ".join(f"{shown[n][0].system} with seed {shown[n][0].seed}" for n in records)
         sections[0].blocks.insert(0, f"These analyses are of single runs: {seeds}.")
@@ -69,6 +68,17 @@ def _analyses(shown: Mapping[str, tuple[Run, RunResult]], options: Options) -> l
         why = "have no analysis with the study's options, and none could be made from their files"
         sections.append(Section("Not analysed", [f"These runs {why}: {', '.join(missing)}."]))
     return sections
+
+
+def _single_piece(records: Mapping[str, Record]) -> list[Section]:
+    """The sections on tags once more, without the table that would be the same."""
+    return [
+        Section(
+            f"{section.title} (single-piece words)",
+            [b for b in section.blocks if not (isinstance(b, Table) and b.title == WORDS_BY_CLASS)],
+        )
+        for section in tagging_sections(records)
+    ]
 
 
 def _dimensions(results: Mapping[str, RunResult]) -> list[Section]:

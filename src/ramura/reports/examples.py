@@ -15,7 +15,7 @@ Record = Mapping[str, Any]
 def example_sections(analyses: Mapping[str, Record], wrong: WrongSentences | None) -> list[Section]:
     """The worst sentences; with ``wrong``, also an overview and an example of each confusion."""
     blocks: list[Block] = list(_worst_sentences(analyses))
-    if wrong:
+    if wrong and wrong.layers:
         blocks = [_overview(wrong), *blocks, *_examples(analyses, wrong)]
     return [Section("Wrong sentences", blocks)] if blocks else []
 

@@ -17,6 +17,8 @@ Record = Mapping[str, Any]
 BAND_NAMES = [
     band if band == "all" else f"F{band}" if ">" in band else f"F={band}" for band in BANDS
 ]
+# The title of the one table that counts all words, even in an analysis of single-piece words.
+WORDS_BY_CLASS = "Words by class"
 _CLASS_NAMES = {
     "content": "content",
     "functional": "functional",
@@ -42,7 +44,7 @@ def _sections(analyses: Mapping[str, Record]) -> list[Section]:
         '"All words" leaves out punctuation.',
         *(_remaining(name, record) for name, record in analyses.items()),
         Table(
-            "Words by class",
+            WORDS_BY_CLASS,
             ("data", "content", "functional", "punctuation"),
             [(part, *counts.values()) for part, counts in first["word_classes"].items() if counts],
         ),
@@ -63,7 +65,7 @@ def _sections(analyses: Mapping[str, Record]) -> list[Section]:
 
 def mark_single_piece(block: Block, record: Record) -> Block:
     """Say in the title if only single-piece words count, so that an exported table says it too."""
-    if isinstance(block, str) or block.title == "Words by class" or not record["single_piece"]:
+    if isinstance(block, str) or block.title == WORDS_BY_CLASS or not record["single_piece"]:
         return block
     return replace(block, title=f"{block.title} (single-piece words)")
 
