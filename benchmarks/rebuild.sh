@@ -43,7 +43,6 @@ for name; do
     vi-ud) train "${vi_ud[@]}" --recipe balanced "${wide[@]}" ;;
     vi-ud-default) train "${vi_ud[@]}" --recipe default --epochs 5 ;;
     ro-ud) train "$data/ro-rrt/ro_rrt-ud-dev.conllu" --recipe fast --tasks segmentation,tagging --epochs 6 ;;
-    vi-tran2020) train "${vi[@]}" --recipe tran2020 --encoder $minilm --set batch_size=32 --epochs 10 ;;
     vi-tran2020-large)
       train "${vi[@]}" --recipe tran2020 --encoder FacebookAI/xlm-roberta-large --set batch_size=32 --epochs 1
       ;;

@@ -21,18 +21,24 @@ def merged(study, out, **options):
 
 
 def test_the_vietnamese_results_merge_without_data_and_give_the_published_f1(tmp_path):
-    f1 = merged("vietnamese", tmp_path).runs["vi-niivtb/default/seed-1"]["brackets"]["f1"]
+    runs = merged("vietnamese", tmp_path).runs
+    found = {
+        recipe: runs[f"vi-niivtb/{recipe}/seed-1"]["brackets"]["f1"]
+        for recipe in ("tran2020", "default")
+    }
+    assert found == pytest.approx(column("vietnamese.md", "Scores", "F1"), abs=0.005)
     published = column("accuracy.md", "Constituency parsing", "test F1")["vi-default"]
-    assert f1 == pytest.approx(published, abs=0.005)
+    assert found["default"] == pytest.approx(published, abs=0.005)
 
 
-def test_the_romanian_results_give_the_published_verdicts_and_no_others(tmp_path):
+@pytest.mark.parametrize("study", ["vietnamese", "romanian"])
+def test_the_results_give_the_published_verdicts_and_no_others(study, tmp_path):
     found = [
         f"**{claim['verdict']}**: {claim['value']:.2f} ({claim['low']:.2f} to {claim['high']:.2f})"
-        for claim in merged("romanian", tmp_path).to_dict()["claims"]
+        for claim in merged(study, tmp_path).to_dict()["claims"]
         if claim["value"] is not None
     ]
-    page = (ROOT / "docs" / "romanian.md").read_text("utf-8")
+    page = (ROOT / "docs" / f"{study}.md").read_text("utf-8")
     published = re.findall(r"\*\*[a-z ]+\*\*: \S+ \(\S+ to \S+\)", page)
     assert published
     assert sorted(published) == sorted(found)
