@@ -27,7 +27,8 @@ for name; do
     vi-fast) train "${vi[@]}" --recipe fast ;;
     vi-balanced) train "${vi[@]}" --recipe balanced ;;
     vi-balanced-wide) train "${vi[@]}" --recipe balanced "${wide[@]}" ;;
-    vi-distilled)
+    vi-distilled) train "${vi[@]}" --recipe distilled --text "$data/text/vi.txt.gz" ;;
+    vi-distilled-sixth)
       benchmarks/rebuild.sh "$data" vi-balanced
       gzip -dc "$data/text/vi.txt.gz" | awk 'NR % 6 == 0' > runs/vi-sixth.txt
       train "${vi[@]}" --recipe distilled --teacher runs/vi-balanced --text runs/vi-sixth.txt --epochs 6
