@@ -34,7 +34,7 @@ for name; do
       train "${vi[@]}" --recipe distilled --teacher runs/vi-balanced --text runs/vi-sixth.txt --epochs 6
       ;;
     vi-default) train "${vi[@]}" --recipe default ;;
-    vi-large) train "${vi[@]}" --recipe large --epochs 1 ;;
+    vi-large) train "${vi[@]}" --recipe large ;;
     id-fast) train "${id[@]}" --recipe fast --epochs 8 "${older[@]}" ;;
     ro-fast) train "${ro[@]}" --recipe fast --epochs 5 "${older[@]}" ;;
     ro-default) train "${ro[@]}" --recipe default --epochs 1 "${older[@]}" ;;
