@@ -36,12 +36,12 @@ def main() -> None:
     axes.axvline(1, color="black", linestyle="--", linewidth=1)
     label = "benepar with XLM-R base\n(F1 not measured)"
     axes.text(1.04, 0.04, label, transform=axes.get_xaxis_transform())
-    ticks = [1, 2, 4, 8, 16]
+    ticks = [1, 2, 4, 8, 16, 32]
     axes.set_xscale("log")
     axes.margins(0.1, 0.15)
     axes.set_xticks(ticks, [f"{tick}×" for tick in ticks])
     axes.minorticks_off()
-    axes.set_xlabel("speed on 2 CPU cores, over benepar's (Ramura in int8)")
+    axes.set_xlabel("speed on 2 Zen 5 cores with VNNI, over benepar's (Ramura in int8)")
     axes.set_ylabel("test F1 on Vietnamese")
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
