@@ -26,6 +26,7 @@ for name; do
   case $name in
     vi-fast) train "${vi[@]}" --recipe fast ;;
     vi-balanced) train "${vi[@]}" --recipe balanced ;;
+    vi-balanced-short) train "${vi[@]}" --recipe balanced --epochs 3 ;;
     vi-balanced-wide) train "${vi[@]}" --recipe balanced "${wide[@]}" ;;
     vi-distilled) train "${vi[@]}" --recipe distilled --text "$data/text/vi.txt.gz" ;;
     vi-distilled-sixth)
