@@ -15,7 +15,7 @@ vi=("$data/vi-niivtb/train.mrg" --dev "$data/vi-niivtb/dev.mrg" --scheme niivtb)
 ro=("$data/ro-rrt/train.tsv" --dev "$data/ro-rrt/dev.tsv" --scheme multext)
 fr=("$data"/fr-sequoia/*-train.* --dev "$data"/fr-sequoia/*-dev.*)
 vi_ud=("$data"/vi-ud/*-train.conllu --dev "$data"/vi-ud/*-dev.conllu)
-id=("$data/id-icon/train.txt" --dev "$data/id-icon/dev.txt" --scheme penn)
+id=("$data/id-icon/train.txt" --dev "$data/id-icon/dev.txt")
 # The older segmenter, and no lemmas.
 older=(--set segmenter_layers=0 --set segment_variations=0 --set segment_words=10000 --set lemma_loss_weight=0)
 # An LSTM as wide as the encoder.
@@ -23,9 +23,16 @@ wide=(--set lstm_width=0)
 
 for name; do
   train() { ramura train "$@" --out "runs/$name" --resume; }
+  # A student on a short schedule, with one line in 33 of the text.
+  trial() {
+    benchmarks/rebuild.sh "$data" vi-balanced-seed2
+    gzip -dc "$data/text/vi.txt.gz" | awk 'NR % 33 == 0' > "runs/$name.txt"
+    train "${vi[@]}" --recipe distilled --teacher runs/vi-balanced-seed2 --text "runs/$name.txt" --epochs 3 "$@"
+  }
   case $name in
     vi-fast) train "${vi[@]}" --recipe fast ;;
     vi-balanced) train "${vi[@]}" --recipe balanced ;;
+    vi-balanced-seed2) train "${vi[@]}" --recipe balanced --seed 2 ;;
     vi-balanced-short) train "${vi[@]}" --recipe balanced --epochs 3 ;;
     vi-balanced-wide) train "${vi[@]}" --recipe balanced "${wide[@]}" ;;
     vi-distilled) train "${vi[@]}" --recipe distilled --text "$data/text/vi.txt.gz" ;;
@@ -34,10 +41,19 @@ for name; do
       gzip -dc "$data/text/vi.txt.gz" | awk 'NR % 6 == 0' > runs/vi-sixth.txt
       train "${vi[@]}" --recipe distilled --teacher runs/vi-balanced --text runs/vi-sixth.txt --epochs 6
       ;;
+    trial-predicted) trial ;;
+    trial-seed2) trial --seed 2 ;;
+    trial-soft) trial --set targets=soft ;;
+    trial-hidden) trial --set targets=soft --set hidden_loss_weight=20 ;;
+    trial-deep) trial --set encoder_layers=12 ;;
+    trial-shallow) trial --set encoder_layers=4 ;;
+    trial-no-dropout) trial --set dropout=0 --set span_dropout=0 --set word_dropout=0 ;;
     vi-default) train "${vi[@]}" --recipe default ;;
     vi-large) train "${vi[@]}" --recipe large ;;
-    id-fast) train "${id[@]}" --recipe fast --epochs 8 "${older[@]}" ;;
+    id-fast) train "${id[@]}" --scheme penn --recipe fast --epochs 8 "${older[@]}" ;;
+    id-default) train "${id[@]}" --scheme icon --recipe default ;;
     ro-fast) train "${ro[@]}" --recipe fast --epochs 5 "${older[@]}" ;;
+    ro-balanced) train "${ro[@]}" --recipe balanced ;;
     ro-default) train "${ro[@]}" --recipe default --epochs 1 "${older[@]}" ;;
     fr-fast) train "${fr[@]}" --recipe fast --epochs 3 ;;
     fr-balanced) train "${fr[@]}" --recipe balanced ;;
