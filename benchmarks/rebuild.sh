@@ -42,12 +42,8 @@ for name; do
       train "${vi[@]}" --recipe distilled --teacher runs/vi-balanced --text runs/vi-sixth.txt --epochs 6
       ;;
     trial-predicted) trial ;;
-    trial-seed2) trial --seed 2 ;;
     trial-soft) trial --set targets=soft ;;
     trial-hidden) trial --set targets=soft --set hidden_loss_weight=20 ;;
-    trial-deep) trial --set encoder_layers=12 ;;
-    trial-shallow) trial --set encoder_layers=4 ;;
-    trial-no-dropout) trial --set dropout=0 --set span_dropout=0 --set word_dropout=0 ;;
     vi-default) train "${vi[@]}" --recipe default ;;
     vi-large) train "${vi[@]}" --recipe large ;;
     id-fast) train "${id[@]}" --scheme penn --recipe fast --epochs 8 "${older[@]}" ;;
