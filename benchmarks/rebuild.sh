@@ -44,6 +44,7 @@ for name; do
     trial-predicted) trial ;;
     trial-soft) trial --set targets=soft ;;
     trial-hidden) trial --set targets=soft --set hidden_loss_weight=20 ;;
+    trial-shallow) trial --set encoder_layers=4 ;;
     vi-default) train "${vi[@]}" --recipe default ;;
     vi-large) train "${vi[@]}" --recipe large ;;
     id-fast) train "${id[@]}" --scheme penn --recipe fast --epochs 8 "${older[@]}" ;;
