@@ -16,7 +16,9 @@ def test_the_features_of_a_word():
 
 
 def test_the_buckets_are_those_that_saved_models_use():
-    assert letter_buckets("Casa") == (21010, 14357, 64157, 47405, 6321, 19343, 29656, 43196, 4694)
+    assert letter_buckets(["Casa"]).tolist() == [
+        [21010, 14357, 64157, 47405, 6321, 19343, 29656, 43196, 4694]
+    ]
 
 
 @pytest.mark.parametrize("letter_width", [0, 8])

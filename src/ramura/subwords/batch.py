@@ -35,9 +35,10 @@ class Batch:
 
     def letters(self) -> Integers:
         """The buckets of each slot's letter features: (sentences, slots, features)."""
-        buckets = np.zeros((len(self.lengths), max(self.lengths) + 2, FEATURES), np.int64)
-        for row, words in zip(buckets, self.sentences, strict=True):
-            row[1 : len(words) + 1] = [letter_buckets(word.text) for word in words]
+        slots, lengths = np.arange(max(self.lengths) + 2), np.array(self.lengths)[:, None]
+        buckets = np.zeros((len(lengths), len(slots), FEATURES), np.int64)
+        texts = (word.text for words in self.sentences for word in words)
+        buckets[(slots >= 1) & (slots <= lengths)] = letter_buckets(texts)
         return buckets
 
 

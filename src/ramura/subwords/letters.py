@@ -1,8 +1,13 @@
 """Hashed features of a word's letters: its suffixes, prefixes and shape."""
 
+from array import array
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import groupby
 from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
 
 # Saved models hold a row for each bucket, so neither the features nor the hash can change.
 BUCKETS = 2**16
@@ -29,10 +34,14 @@ def letter_features(text: str) -> list[str]:
     ]
 
 
+def letter_buckets(texts: Iterable[str]) -> NDArray[np.uint16]:
+    """The bucket of each feature: (words, features). Bucket 0 is left for slots with no word."""
+    return np.frombuffer(b"".join(map(_packed_buckets, texts)), np.uint16).reshape(-1, FEATURES)
+
+
 @lru_cache(maxsize=50_000)
-def letter_buckets(text: str) -> tuple[int, ...]:
-    """The bucket of each feature. Bucket 0 is left for slots that hold no word."""
-    return tuple(
-        1 + crc32(feature.encode(), place) % (BUCKETS - 1)
-        for place, feature in enumerate(letter_features(text))
-    )
+def _packed_buckets(text: str) -> bytes:
+    """Joining bytes is several times quicker than making an array from Python's numbers."""
+    features = enumerate(letter_features(text))
+    buckets = [1 + crc32(feature.encode(), place) % (BUCKETS - 1) for place, feature in features]
+    return array("H", buckets).tobytes()
