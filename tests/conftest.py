@@ -1,11 +1,12 @@
 import io
+import os
 import signal
 import sys
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import SHARED, train_tiny
+from support import ON_GPU, SHARED, train_tiny
 
 from ramura.cli.main import main
 from ramura.settings import read_toml
@@ -22,6 +23,14 @@ settings.load_profile("seeded")
 
 # A shell starts background jobs with SIGINT ignored, which subprocesses would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+if ON_GPU:
+    import torch
+
+    assert torch.cuda.is_available(), "RAMURA_TEST_GPU is set, but torch finds no GPU"
+    # Tests compare weights bit for bit, and a GPU otherwise adds in no fixed order.
+    os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
+    torch.use_deterministic_algorithms(True)
 
 
 @dataclass
@@ -46,6 +55,12 @@ def cli(capsys, monkeypatch):
         return Outcome(code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def cpu_only(monkeypatch):
+    """For tests that need float32, or the CPU's own way of working, even beside a GPU."""
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
 
 
 @pytest.fixture

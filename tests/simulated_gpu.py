@@ -11,10 +11,11 @@ from contextlib import contextmanager
 
 import pytest
 import torch
-from accelerate.state import AcceleratorState, PartialState
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
+
+from ramura.structs.tensors import implementation
 
 GPU = torch.device("cuda", 0)
 
@@ -119,16 +120,15 @@ def simulated_gpu():
     with pytest.MonkeyPatch.context() as patch:
         for name, answer in _CUDA_ANSWERS.items():
             patch.setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)
-        patch.setattr(PartialState, "default_device", GPU)
         patch.setattr(torch.backends.cudnn, "is_acceptable", lambda _: False)
         patch.setattr(torch.cuda, "device_of", no_triton)
         patch.setattr(threading.Thread, "run", run_with_gpu)
         patch.setattr(torch.autocast, "__init__", autocast_on_cpu)
         patch.setattr(socket, "getaddrinfo", refuse)
-        AcceleratorState._reset_state(reset_partial_state=True)
+        implementation.cache_clear()
         try:
             with _Dispatcher(calls):
                 yield calls
         finally:
-            AcceleratorState._reset_state(reset_partial_state=True)
+            implementation.cache_clear()
     assert not hosts, f"tried to reach {hosts}"

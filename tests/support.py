@@ -14,8 +14,10 @@ from ramura.training.recipe import load_recipe
 
 # The models here are too small to gain from threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-# Triton's kernels run in its interpreter, on the CPU, unless this is 0.
-os.environ.setdefault("TRITON_INTERPRET", "1")
+ON_GPU = os.environ.get("RAMURA_TEST_GPU") == "1"
+if not ON_GPU:
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    os.environ["TRITON_INTERPRET"] = "1"  # Triton's kernels then run on the CPU.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 ROOT = Path(__file__).parent.parent

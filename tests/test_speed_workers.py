@@ -31,6 +31,7 @@ def job(encoder, parser):
         "dev": str(SAMPLE / "dev.mrg"),
         "schemes": ["viettreebank"],
         "warm_up": SENTENCES[:1],
+        "labelled_spans": 2,
         "rounds": [SENTENCES[1:7]],
         "all": SENTENCES[1:7],
     }
@@ -42,11 +43,11 @@ def test_a_round_counts_its_sentences(tasks, job, task):
     assert run(0) == 6
 
 
-def test_a_model_with_untrained_heads_parses(tasks, job, tmp_path, small_recipes):
+def test_a_model_with_untrained_heads_builds_small_trees(tasks, job, tmp_path, small_recipes):
     tasks["make"](job | {"model": str(tmp_path / "model")})
     (sentence,) = ramura.load(tmp_path / "model").predict(SENTENCES[:1])
     assert list(sentence.words) == SENTENCES[0]
-    assert sentence.tree
+    assert 1 <= len(sentence.tree.chains()) <= job["labelled_spans"]
 
 
 def test_a_round_of_training_counts_its_words(tasks, job, small_recipes):

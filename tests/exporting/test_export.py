@@ -30,7 +30,7 @@ def quantized(parser, tmp_path_factory):
 
 def errors(original, exported):
     """The relative error of the scores of each tag column, the spans and the gaps, over windows."""
-    ours, theirs = ramura.load(exported), ramura.load(original)
+    ours, theirs = ramura.load(exported), ramura.load(original, device="cpu")
     pieces = theirs._splitter.split(LONG)
     batch = make_batch([pieces], theirs._splitter.settings, theirs._backend.shape.pooling)
     layout = SpanLayout.of([len(LONG)])
@@ -62,8 +62,9 @@ def test_the_graphs_score_as_the_network_does(tmp_path, make, settings):
         assert max(errors(tmp_path / "model", tmp_path / "onnx")) < tolerance
 
 
-def test_an_export_splits_text_and_keeps_its_probabilities(parser, model, tmp_path):
+def test_an_export_splits_text_and_keeps_its_probabilities(parser, tmp_path, cpu_only):
     export(parser, out=tmp_path / "onnx")
+    model = ramura.load(parser)
     text = "Tôi thích cà phê. Trời mưa! " * 20
     ours, theirs = (one(text, confidence=True) for one in (ramura.load(tmp_path / "onnx"), model))
     assert ours == theirs
@@ -71,7 +72,7 @@ def test_an_export_splits_text_and_keeps_its_probabilities(parser, model, tmp_pa
         assert one.confidence.brackets == pytest.approx(other.confidence.brackets, abs=1e-3)
 
 
-def test_float32_gives_the_same_trees(parser, tmp_path):
+def test_float32_gives_the_same_trees(parser, tmp_path, cpu_only):
     export(parser, out=tmp_path / "onnx")
     sentences = [*WORDS, *ODD, LONG, LONG * 30]
     expected = list(ramura.load(parser).predict(sentences))
@@ -84,7 +85,7 @@ def test_a_few_sentences_are_shared_among_the_workers(quantized, monkeypatch):
     assert pipeline._models[0].start([WORDS[0]] * 6, lambda b: [len(b.lengths)] * 2)() == [2] * 6
 
 
-def test_a_tagger(encoder, tmp_path):
+def test_a_tagger(encoder, tmp_path, cpu_only):
     model = train_tiny(tmp_path / "model", encoder, settings={"parse": False}, epochs=3)
     export(tmp_path / "model", out=tmp_path / "onnx")
     assert list(ramura.load(tmp_path / "onnx").predict(WORDS)) == list(model.predict(WORDS))

@@ -15,9 +15,8 @@ RUNS = json.loads((observe.FIXTURES / "runs.json").read_text("utf-8"))["interrup
 
 
 @pytest.fixture(autouse=True)
-def _train_on_the_cpu(monkeypatch):
+def _train_on_the_cpu(cpu_only):
     """A GPU draws other dropout, and computes in 16 bits."""
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
 
 
 def without_confidences(records):

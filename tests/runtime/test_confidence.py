@@ -92,7 +92,7 @@ def test_asking_for_probabilities_changes_no_answer(model):
 
 
 @pytest.mark.parametrize("loss", ["margin", "cross_entropy", "treecrf"])
-def test_every_loss_gets_a_temperature_that_is_saved(encoder, tmp_path, loss):
+def test_every_loss_gets_a_temperature_that_is_saved(encoder, tmp_path, loss, cpu_only):
     settings = {"span_loss": loss, "segment_words": 0}
     trained = train_tiny(tmp_path / "m", encoder, settings=settings, epochs=10)
     loaded = ramura.load(tmp_path / "m")

@@ -29,7 +29,8 @@ def partner(tmp_path_factory):
 def scores(model, words):
     network, splitter = model._backend.network, model._splitter
     encoded = network(make_batch([splitter.split(words)], splitter.settings, "mean"))
-    return [head.batch_logits(encoded)[0] for head in (network.heads.tags, network.heads.spans)]
+    heads = network.heads.tags, network.heads.spans
+    return [head.batch_logits(encoded)[0].cpu() for head in heads]
 
 
 def test_the_answer_is_the_best_under_the_mean_scores(parser, model, partner):

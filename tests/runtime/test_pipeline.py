@@ -109,6 +109,7 @@ def test_labels_unseen_in_training_are_misses(model):
 
 def test_running_out_of_memory_splits_the_batch(parser, monkeypatch):
     model, forward, refused = ramura.load(parser), Network.forward, []
+    model._backend.batch_pieces = 1024
     expected = list(model.predict(WORDS * 5))
 
     def cramped(network, batch):
@@ -128,8 +129,8 @@ def test_running_out_of_memory_on_one_sentence_gets_a_remedy(parser, monkeypatch
         list(ramura.load(parser).predict(WORDS))
 
 
-def test_an_encoder_in_bfloat16_scores_about_the_same(model, parser):
-    halved = ramura.load(parser)
+def test_an_encoder_in_bfloat16_scores_about_the_same(parser, cpu_only):
+    model, halved = ramura.load(parser), ramura.load(parser)
     halved._backend.network.encoder.to(torch.bfloat16)
     full, half = (list(one.predict(WORDS, confidence=True)) for one in (model, halved))
     assert ramura.score(full, half).brackets.f1 > 95

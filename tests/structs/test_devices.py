@@ -1,6 +1,6 @@
 """The torch version and Triton's kernels, against the reference.
 
-The kernels run in Triton's interpreter, or on a GPU with TRITON_INTERPRET=0.
+The kernels run in Triton's interpreter, or on a GPU with RAMURA_TEST_GPU=1.
 """
 
 import os
@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 import torch
 from brute_force import spans_of
-from support import ROOT
+from support import ON_GPU, ROOT
 
 from ramura.structs import batched, cpu, reference, tensors
 from ramura.structs.layout import SpanLayout
 
-DEVICE = "cuda" if os.environ["TRITON_INTERPRET"] == "0" else "cpu"
+DEVICE = "cuda" if ON_GPU else "cpu"
 LENGTHS = [3, 1, 11, 2, 5]
 LAYOUT = SpanLayout.of(LENGTHS)
 

@@ -41,8 +41,9 @@ class FinalHead(Head):
         return {"final": self.output(vectors)}
 
     def loss(self, encoded, targets):
-        gold = torch.tensor([mark for target in targets for mark in target])
-        loss = nn.functional.cross_entropy(self.output(encoded.words), gold, reduction="sum")
+        logits = self.output(encoded.words)
+        gold = torch.tensor([mark for target in targets for mark in target], device=logits.device)
+        loss = nn.functional.cross_entropy(logits, gold, reduction="sum")
         return {"final": self.weight * loss}
 
 

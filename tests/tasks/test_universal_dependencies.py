@@ -65,10 +65,10 @@ def test_any_words_get_one_tree_with_root_only_at_the_root(nlp, caplog):
     assert set(one.lemmas) == {"cat"}
 
 
-def test_an_export_and_an_ensemble_agree_with_the_model(cli, folder, nlp, tmp_path):
+def test_an_export_and_an_ensemble_agree_with_the_model(cli, folder, tmp_path, cpu_only):
     assert cli("export", folder / "model", "--out", tmp_path / "onnx").code == 0
     words = [one.words for one in ramura.read(folder / "test")] + [["cats"], ["the"] * 20]
-    expected = list(nlp.predict(words, confidence=True))
+    expected = list(ramura.load(folder / "model").predict(words, confidence=True))
     for models in ([tmp_path / "onnx"], [folder / "model", tmp_path / "onnx"]):
         found = ramura.load(models).predict(words, confidence=True)
         for one, other in zip(found, expected, strict=True):

@@ -128,9 +128,10 @@ def test_every_layer_comes_from_the_teacher(encoder, tmp_path, students):
     assert model("Trời mưa.", function_tags=True)
 
 
-def test_on_a_cpu_the_teacher_runs_in_int8(train, text, parser, tmp_path, monkeypatch, students):
+def test_on_a_cpu_the_teacher_runs_in_int8(
+    train, text, parser, tmp_path, monkeypatch, students, cpu_only
+):
     monkeypatch.setattr(annotation, "CHARACTERS_WORTH_AN_EXPORT", 0)
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     loaded = []
 
     def load(models):

@@ -2,7 +2,6 @@
 
 import pytest
 import torch
-from accelerate import Accelerator
 from simulated_gpu import simulated_gpu
 from support import SAMPLE, train_tiny
 
@@ -65,15 +64,14 @@ class Rates(Optimization):
 
 @pytest.mark.parametrize("other_ranks_have_gradients", [True, False])
 def test_a_rank_with_an_empty_share_steps_in_float16(monkeypatch, other_ranks_have_gradients):
-    accelerator = Accelerator(cpu=True)
-    accelerator.scaler = torch.amp.GradScaler("cpu")
+    first_scale = torch.amp.GradScaler("cpu").get_scale()
 
     def all_reduce(parameters, loss):
         for parameter in parameters if other_ranks_have_gradients else ():
-            parameter.grad = torch.full_like(parameter, accelerator.scaler.get_scale())
+            parameter.grad = torch.full_like(parameter, first_scale)
         return loss
 
-    monkeypatch.setattr(optimizer, "_accelerator", lambda: accelerator)
+    monkeypatch.setattr(optimizer, "_precision", lambda *_: torch.float16)
     monkeypatch.setattr(distributed, "all_reduce_gradients", all_reduce)
     layer = torch.nn.Linear(1, 1)
     weight, bias = layer.weight.item(), layer.bias.item()
@@ -90,8 +88,7 @@ def test_a_rank_with_an_empty_share_steps_in_float16(monkeypatch, other_ranks_ha
 
 @pytest.mark.parametrize("asked", [True, False])
 @pytest.mark.parametrize("native", [True, False])
-def test_a_cpu_trains_in_bfloat16_only_if_asked_and_able(monkeypatch, asked, native):
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+def test_a_cpu_trains_in_bfloat16_only_if_asked_and_able(monkeypatch, cpu_only, asked, native):
     monkeypatch.setattr(optimizer, "_cpu_has_bfloat16", lambda: native)
     layer, kinds = torch.nn.Linear(2, 2), []
     layer.register_forward_hook(lambda _, __, output: kinds.append(output.dtype))
@@ -99,3 +96,15 @@ def test_a_cpu_trains_in_bfloat16_only_if_asked_and_able(monkeypatch, asked, nat
     adam.step([lambda: layer(torch.ones(2)).sum()], number=0, rate_factor=1)
     assert kinds == [torch.bfloat16 if asked and native else torch.float32]
     assert {one.dtype for one in (adam.weights() | adam.moments()).values()} == {torch.float32}
+
+
+def test_the_calling_program_can_have_an_accelerator_of_its_own(tmp_path, encoder):
+    from accelerate import Accelerator
+    from accelerate.state import AcceleratorState
+
+    try:
+        Accelerator(mixed_precision="fp16" if torch.cuda.is_available() else "bf16")
+        model = train_tiny(tmp_path / "m", encoder)
+    finally:
+        AcceleratorState._reset_state(reset_partial_state=True)
+    assert [list(one.words) for one in model.predict(WORDS) if one.tree] == WORDS

@@ -10,7 +10,7 @@ import time
 import pytest
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
-from support import COMMAND, tiny_arguments, train_tiny, weights
+from support import COMMAND, ON_GPU, tiny_arguments, train_tiny, weights
 
 import ramura
 from ramura import files
@@ -27,6 +27,7 @@ def unbroken(tmp_path_factory, encoder):
     return weights(out)
 
 
+@pytest.mark.skipif(ON_GPU, reason="another process would not use deterministic algorithms")
 def test_kill_9(tmp_path, cli, encoder, parser):
     arguments = tiny_arguments(tmp_path / "m", encoder, "--epochs", 20)
     process = subprocess.Popen([*COMMAND, *arguments, "--set", "checkpoint_seconds=0"])

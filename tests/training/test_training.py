@@ -49,7 +49,7 @@ def test_the_recipes_own_loss_does_too(model):
     assert ramura.evaluate(model, SAMPLE / "train.mrg").brackets.f1 > 80
 
 
-def test_keeping_the_last_epoch_still_stops_early(tmp_path, encoder):
+def test_keeping_the_last_epoch_still_stops_early(tmp_path, encoder, cpu_only):
     still = {"keep": "last", "patience": 2, "encoder_rate": 0, "head_rate": 1e-30}
     train_tiny(tmp_path / "m", encoder, epochs=9, settings=still)
     assert len(history(tmp_path / "m")) == 3
@@ -84,7 +84,7 @@ def test_lower_layers_learn_more_slowly(tmp_path):
     assert steps == pytest.approx([3e-4, 3e-3], rel=0.01)
 
 
-def test_the_best_epoch_is_kept_and_training_stops_early(tmp_path, encoder):
+def test_the_best_epoch_is_kept_and_training_stops_early(tmp_path, encoder, cpu_only):
     train_tiny(tmp_path / "m", encoder, epochs=60, settings={"patience": 2})
     scores = [row["dev"]["f1"] for row in history(tmp_path / "m")]
     assert len(scores) == scores.index(max(scores)) + 3 < 60
@@ -112,7 +112,7 @@ def test_only_the_embedding_rows_in_use_change(tmp_path, encoder):
 
 
 @pytest.mark.parametrize("span_loss", ["margin", "cross_entropy", "treecrf"])
-def test_sub_batches_add_up_to_the_whole_batch(encoder, span_loss):
+def test_sub_batches_add_up_to_the_whole_batch(encoder, span_loss, cpu_only):
     gradients = []
     for budget in (10_000, 20):
         changes = {"encoder": str(encoder), "sub_batch_pieces": budget, "span_loss": span_loss}

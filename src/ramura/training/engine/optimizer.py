@@ -2,12 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from torch import Tensor, nn
 
 from ramura.errors import RamuraError
@@ -22,11 +19,12 @@ def _cpu_has_bfloat16() -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def _accelerator() -> Any:
-    if not torch.cuda.is_available():
-        return Accelerator(cpu=True, mixed_precision="no")
-    native_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-    return Accelerator(mixed_precision="bf16" if native_bf16 else "fp16")
+def _precision(device: torch.device, settings: Optimization) -> torch.dtype:
+    """The type that the forward pass computes in. The weights are always float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    return torch.bfloat16 if settings.cpu_bfloat16 and _cpu_has_bfloat16() else torch.float32
 
 
 class Optimizer:
@@ -44,11 +42,13 @@ class Optimizer:
         rate_scale: Callable[[str], float] = lambda name: 1.0,
     ) -> None:
         self._network, self._settings = network, settings
-        self._accelerator = _accelerator()
-        self.device: torch.device = self._accelerator.device
-        self._autocast = self._accelerator.autocast
-        if self.device.type == "cpu" and settings.cpu_bfloat16 and _cpu_has_bfloat16():
-            self._autocast = partial(torch.autocast, "cpu", torch.bfloat16)
+        # Not through an ``Accelerator``: a process has one precision for all of those, and the
+        # program that calls Ramura may have chosen another.
+        self.device = torch.empty(0, device="cuda" if torch.cuda.is_available() else "cpu").device
+        self._precision = _precision(self.device, settings)
+        self._scaler = torch.amp.GradScaler(
+            self.device.type, enabled=self._precision == torch.float16
+        )
         use_quick_dropout(network)
         network.to(self.device)
         self.parameters = {n: p for n, p in network.named_parameters() if p.requires_grad}
@@ -58,7 +58,7 @@ class Optimizer:
             decay = settings.weight_decay if parameter.ndim > 1 else 0.0
             rate = self._rates[rate_key(name)] * rate_scale(name)
             groups.setdefault((rate, decay), []).append(parameter)
-        adam = torch.optim.AdamW(
+        self._adam = torch.optim.AdamW(
             [
                 {"params": parameters, "peak_rate": rate, "weight_decay": decay}
                 for (rate, decay), parameters in groups.items()
@@ -66,11 +66,9 @@ class Optimizer:
             betas=(0.9, settings.beta2),
             fused=True,
         )
-        self._adam = self._accelerator.prepare(adam)
-        if self._accelerator.scaler:
-            # In float16, the gradient scaler sets itself up on its first loss. A rank whose share
-            # of the first batch is empty has no loss, but must still unscale the summed gradients.
-            self._accelerator.scaler.scale(torch.zeros((), device=self.device))
+        # In float16, the gradient scaler sets itself up on its first loss. A rank whose share
+        # of the first batch is empty has no loss, but must still unscale the summed gradients.
+        self._scaler.scale(torch.zeros((), device=self.device))
 
     def step(
         self, losses: Iterable[Callable[[], Tensor]], *, number: int, rate_factor: float
@@ -84,12 +82,12 @@ class Optimizer:
         torch.manual_seed(int(seed) + distributed.rank())
         self._network.train()
         self._adam.zero_grad()
-        total = 0.0
+        total, mixed = 0.0, self._precision != torch.float32
         for compute in losses:
-            with self._autocast():
+            with torch.autocast(self.device.type, self._precision, enabled=mixed):
                 loss = compute()
             if loss.requires_grad:
-                self._accelerator.backward(loss)
+                self._scaler.scale(loss).backward()
             total += loss.item()
         # From here on, running out of memory is fatal. The all-reduce or the update may be half
         # done, so the caller must not retry with smaller sub-batches.
@@ -100,11 +98,13 @@ class Optimizer:
                 raise self._diverged(f"the loss became {total} at step {number + 1}")
             if all(parameter.grad is None for parameter in parameters):
                 return total  # There is nothing to update, which the gradient scaler would refuse.
+            self._scaler.unscale_(self._adam)
             if self._settings.clip_norm:
-                self._accelerator.clip_grad_norm_(parameters, self._settings.clip_norm)
+                nn.utils.clip_grad_norm_(parameters, self._settings.clip_norm)
             for group in self._adam.param_groups:
                 group["lr"] = group["peak_rate"] * rate_factor
-            self._adam.step()
+            self._scaler.step(self._adam)
+            self._scaler.update()
         return total
 
     def _diverged(self, what: str) -> RamuraError:
