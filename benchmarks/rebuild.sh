@@ -45,10 +45,12 @@ for name; do
     trial-soft) trial --set targets=soft ;;
     trial-hidden) trial --set targets=soft --set hidden_loss_weight=20 ;;
     trial-shallow) trial --set encoder_layers=4 ;;
+    trial-deep) trial --set encoder_layers=12 ;;
     vi-default) train "${vi[@]}" --recipe default ;;
     vi-large) train "${vi[@]}" --recipe large ;;
     id-fast) train "${id[@]}" --scheme penn --recipe fast --epochs 8 "${older[@]}" ;;
     id-default) train "${id[@]}" --scheme icon --recipe default ;;
+    id-large) train "${id[@]}" --scheme icon --recipe large --epochs 3 ;;
     ro-fast) train "${ro[@]}" --recipe fast --epochs 5 "${older[@]}" ;;
     ro-balanced) train "${ro[@]}" --recipe balanced ;;
     ro-default) train "${ro[@]}" --recipe default --epochs 1 "${older[@]}" ;;
