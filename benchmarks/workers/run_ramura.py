@@ -23,10 +23,25 @@ def _learner(job: Job, dev_sentences: int | None = None) -> Any:
     from ramura.training.sources import open_sources
 
     changes = {key: job[key] for key in ("encoder", "tasks", "tag_columns") if job.get(key)}
-    recipe = load_recipe(job["recipe"], changes)
+    recipe = load_recipe(job["recipe"], changes | job.get("settings", {}))
     sources = open_sources(job["train"], job["dev"], job["schemes"], separate=True)
     treebank = prepare(sources, recipe)
     return Learner(recipe, replace(treebank, dev=treebank.dev[:dev_sentences]))
+
+
+def _lower_label_scores(learner: Any, job: Job) -> None:
+    """Untrained heads label every span. Lowered as benepar's are, they build ordinary trees."""
+    import torch
+
+    from ramura.subwords.batch import make_batch
+
+    network, splitter = learner.network.eval(), learner.splitter
+    sentences = list(map(splitter.split, job["warm_up"][:20]))
+    with torch.no_grad():
+        encoded = network(make_batch(sentences, splitter.settings, learner.recipe.pooling))
+        (chart,) = network.heads.spans.batch_logits(encoded)
+        best = chart[:, 1:].amax(-1).topk(int(job["labelled_spans"] * len(sentences)))
+        network.heads.spans.output.bias -= best.values[-1]
 
 
 def make(job: Job) -> Task:
@@ -37,6 +52,7 @@ def make(job: Job) -> Task:
     from ramura.training.saving import save_model
 
     learner = _learner(job, dev_sentences=2)
+    _lower_label_scores(learner, job)
     output = Output(Path(job["model"]), {}, record="ramura.json")
     _, figures, details = learner.assess()
     state = State(best_epoch=1, best_scores=details, history=[{"dev": figures}])
