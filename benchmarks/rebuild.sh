@@ -23,12 +23,13 @@ wide=(--set lstm_width=0)
 
 for name; do
   train() { ramura train "$@" --out "runs/$name" --resume; }
-  # A student on a short schedule, with one line in 33 of the text.
-  trial() {
-    benchmarks/rebuild.sh "$data" vi-balanced-seed2
-    gzip -dc "$data/text/vi.txt.gz" | awk 'NR % 33 == 0' > "runs/$name.txt"
-    train "${vi[@]}" --recipe distilled --teacher runs/vi-balanced-seed2 --text "runs/$name.txt" --epochs 3 "$@"
+  # student TEACHER N ...: it learns from one line in N of the text.
+  student() {
+    benchmarks/rebuild.sh "$data" "$1"
+    gzip -dc "$data/text/vi.txt.gz" | awk "NR % $2 == 0" > "runs/$name.txt"
+    train "${vi[@]}" --recipe distilled --teacher "runs/$1" --text "runs/$name.txt" "${@:3}"
   }
+  trial() { student vi-balanced-seed2 33 --epochs 3 "$@"; }
   case $name in
     vi-fast) train "${vi[@]}" --recipe fast ;;
     vi-balanced) train "${vi[@]}" --recipe balanced ;;
@@ -36,11 +37,7 @@ for name; do
     vi-balanced-short) train "${vi[@]}" --recipe balanced --epochs 3 ;;
     vi-balanced-wide) train "${vi[@]}" --recipe balanced "${wide[@]}" ;;
     vi-distilled) train "${vi[@]}" --recipe distilled --text "$data/text/vi.txt.gz" ;;
-    vi-distilled-sixth)
-      benchmarks/rebuild.sh "$data" vi-balanced
-      gzip -dc "$data/text/vi.txt.gz" | awk 'NR % 6 == 0' > runs/vi-sixth.txt
-      train "${vi[@]}" --recipe distilled --teacher runs/vi-balanced --text runs/vi-sixth.txt --epochs 6
-      ;;
+    vi-distilled-sixth) student vi-balanced 6 --epochs 6 ;;
     trial-predicted) trial ;;
     trial-soft) trial --set targets=soft ;;
     trial-hidden) trial --set targets=soft --set hidden_loss_weight=20 ;;
