@@ -152,12 +152,7 @@ class Benchmark:
         workers = {}
         if self.options.peer:
             workers["benepar"] = Worker("train", job | {"trees": self.trees}, self.options.peer)
-        workers["Ramura"] = Worker("train", job)
-        # A GPU mostly waits for its host, so a step of more sentences takes little longer.
-        for size in () if self.on_cpu else (32, 64):
-            settings = {"batch_size": size, "sub_batch_pieces": 10_000}
-            workers[f"Ramura, batches of {size}"] = Worker("train", job | {"settings": settings})
-        return take_turns(workers, self.options.rounds)
+        return take_turns(workers | {"Ramura": Worker("train", job)}, self.options.rounds)
 
 
 def table(title: str, rows: Rows) -> str:

@@ -23,7 +23,7 @@ def _learner(job: Job, dev_sentences: int | None = None) -> Any:
     from ramura.training.sources import open_sources
 
     changes = {key: job[key] for key in ("encoder", "tasks", "tag_columns") if job.get(key)}
-    recipe = load_recipe(job["recipe"], changes | job.get("settings", {}))
+    recipe = load_recipe(job["recipe"], changes)
     sources = open_sources(job["train"], job["dev"], job["schemes"], separate=True)
     treebank = prepare(sources, recipe)
     return Learner(recipe, replace(treebank, dev=treebank.dev[:dev_sentences]))
