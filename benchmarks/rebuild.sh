@@ -37,6 +37,7 @@ for name; do
     vi-balanced-short) train "${vi[@]}" --recipe balanced --epochs 3 ;;
     vi-balanced-wide) train "${vi[@]}" --recipe balanced "${wide[@]}" ;;
     vi-distilled) train "${vi[@]}" --recipe distilled --text "$data/text/vi.txt.gz" ;;
+    vi-distilled-dropout) train "${vi[@]}" --recipe distilled --text "$data/text/vi.txt.gz" --set no_dropout_ratio=0 ;;
     vi-distilled-sixth) student vi-balanced 6 --epochs 6 ;;
     trial-predicted) trial ;;
     trial-soft) trial --set targets=soft ;;

@@ -223,3 +223,14 @@ def test_no_input_is_replaced(train, text, parser, tmp_path):
         outcome = train("--overwrite", *options)
         assert (outcome.code, "it holds the" in outcome.err) == (1, True)
     assert weights(out) == weights(parser)
+
+
+@pytest.mark.parametrize(("ratio", "dropout"), [(0, True), (2, False), (10, True)])
+def test_with_much_text_there_is_no_dropout(train, text, parser, students, ratio, dropout):
+    """The text has several times as many sentences as the treebank, but not ten times."""
+    train("--text", text, "--teacher", parser, f"--set=no_dropout_ratio={ratio}", "--epochs", 1)
+    ((student, _),) = students
+    masked = any(student._mask in word for one in student.examples for word in one.pieces)
+    student.network.train().heads.letters.eval()
+    first, second = (student._encode([student.examples[0].pieces]).words for _ in range(2))
+    assert (masked, not first.equal(second)) == (dropout, dropout)

@@ -68,7 +68,7 @@ class Learner:
         sentences = [p for one in (*treebank.train, *treebank.text) for p in trainable_parts(one)]
         self.examples = self._originals = list(map(self._example, sentences))
         self._augmentations = [a for t in self._annotators if (a := t.augmentation(sentences))]
-        self._budget = recipe.sub_batch_pieces
+        self._budget, self._word_dropout = recipe.sub_batch_pieces, recipe.word_dropout
         self.sizes = [piece_count(example.pieces, settings) for example in self.examples]
         self._mean_words = sum(len(one.pieces) for one in self.examples) / len(self.examples)
         self.epoch_steps = -(-len(self.examples) // recipe.batch_size)
@@ -119,7 +119,7 @@ class Learner:
             self._originals,
             self._augmentations,
             self._example,
-            word_dropout=recipe.word_dropout,
+            word_dropout=self._word_dropout,
             mask=self._mask,
             random=Random(f"{recipe.seed} {epoch}"),
         )

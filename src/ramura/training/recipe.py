@@ -84,6 +84,7 @@ class StudentRecipe(Recipe):
 
     text_epochs: Positive = 10
     gold_share: Share = 0.2
+    no_dropout_ratio: Amount = 0.0
 
     temperature: Rate = 2.0
     teacher_share: Annotated[float, Field(gt=0, le=1)] = 0.7

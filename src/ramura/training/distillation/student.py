@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle, islice
 
+from torch import nn
+
 from ramura.document.sentence import Sentence
 from ramura.subwords.batch import piece_count
 from ramura.training.data import Treebank
@@ -55,11 +57,21 @@ class Student(Learner):
             "each epoch has the %d gold sentences %s, and %d of the teacher's %d",
             *(len(gold), f"{repeats} times" if repeats > 1 else "once", self._part_size, len(text)),
         )
+        if 0 < recipe.no_dropout_ratio * len(gold) <= len(text):
+            log.info("there is enough text to train without dropout")
+            self._stop_dropout()
         if (seen := self._part_size * recipe.epochs) < len(text):
             log.warning(
                 "%d epochs reach only %d%% of the text; all of it takes --epochs %d",
                 *(recipe.epochs, 100 * seen // len(text), math.ceil(len(text) / self._part_size)),
             )
+
+    def _stop_dropout(self) -> None:
+        """Letter features are still hidden at random, for the sake of unseen words."""
+        self._word_dropout = 0.0
+        for name, module in self.network.named_modules():
+            if isinstance(module, nn.Dropout) and not name.startswith("heads.letters."):
+                module.p = 0.0
 
     def _epoch_examples(self, epoch: int) -> list[Example]:
         part = map(
