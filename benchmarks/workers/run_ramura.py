@@ -33,13 +33,10 @@ def _lower_label_scores(learner: Any, job: Job) -> None:
     """Untrained heads label every span. Lowered as benepar's are, they build ordinary trees."""
     import torch
 
-    from ramura.subwords.batch import make_batch
-
     network, splitter = learner.network.eval(), learner.splitter
     sentences = list(map(splitter.split, job["warm_up"][:20]))
     with torch.no_grad():
-        encoded = network(make_batch(sentences, splitter.settings, learner.recipe.pooling))
-        (chart,) = network.heads.spans.batch_logits(encoded)
+        (chart,) = network.heads.spans.batch_logits(learner._encode(sentences))
         best = chart[:, 1:].amax(-1).topk(int(job["labelled_spans"] * len(sentences)))
         network.heads.spans.output.bias -= best.values[-1]
 

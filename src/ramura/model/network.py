@@ -72,6 +72,6 @@ class Network(nn.Module):
                 mask = torch.from_numpy(slots < lengths + 2).to(grid.device)
                 grid = self.heads.context(grid, mask)
         grid = self.heads.dropout(grid)
-        places = torch.from_numpy(np.flatnonzero((slots >= 1) & (slots <= lengths)))
+        places = torch.from_numpy(np.flatnonzero(batch.word_slots()))
         words = grid.flatten(0, 1).index_select(0, places.to(grid.device))
         return Encoded(grid, words, batch.lengths)

@@ -33,12 +33,17 @@ class Batch:
     lengths: list[int]
     sentences: Sequence[WordPieces]
 
+    def word_slots(self) -> NDArray[np.bool_]:
+        """Which slots of the grid hold a word: (sentences, slots)."""
+        slots = np.arange(max(self.lengths) + 2)
+        return (slots >= 1) & (slots <= np.array(self.lengths)[:, None])
+
     def letters(self) -> Integers:
         """The buckets of each slot's letter features: (sentences, slots, features)."""
-        slots, lengths = np.arange(max(self.lengths) + 2), np.array(self.lengths)[:, None]
-        buckets = np.zeros((len(lengths), len(slots), FEATURES), np.int64)
+        slots = self.word_slots()
+        buckets = np.zeros((*slots.shape, FEATURES), np.int64)
         texts = (word.text for words in self.sentences for word in words)
-        buckets[(slots >= 1) & (slots <= lengths)] = letter_buckets(texts)
+        buckets[slots] = letter_buckets(texts)
         return buckets
 
 
