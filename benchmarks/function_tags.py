@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import ramura
-from ramura.schemes.scheme import Scheme, load_scheme
+from ramura.data.schemes.scheme import Scheme, load_scheme
 from ramura.tasks.constituency.function_tags import function_tags
 
 

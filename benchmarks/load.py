@@ -29,7 +29,7 @@ from typing import Any
 from processes import RAMURA
 
 import ramura
-from ramura.formats.jsonl import write
+from ramura.data.formats.jsonl import write
 from ramura.server.costs import sentence_cost
 from ramura.server.limits import COST_PER_BYTE
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from statistics import mean
 
 import ramura
-from ramura.runtime.jobs import expected_error_rate
+from ramura.pipeline.jobs import expected_error_rate
 
 SHARES = (0.1, 0.2, 0.5)
 

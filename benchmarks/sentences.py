@@ -10,7 +10,7 @@ import random
 import sys
 
 import ramura
-from ramura.text.lines import read_lines
+from ramura.data.text.lines import read_lines
 
 SENTENCES, PARAGRAPH = 400, 5
 

@@ -19,8 +19,8 @@ from processes import Worker, command, first_tree_seconds, hardware, take_turns
 from whole_pipeline import time_pipeline, treebank_file
 
 import ramura
-from ramura.formats.notation import format_tree
-from ramura.schemes.scheme import load_scheme
+from ramura.data.formats.notation import format_tree
+from ramura.data.schemes.scheme import load_scheme
 from ramura.training.recipe import load_recipe
 
 RECIPES = ("fast", "distilled", "balanced", "default", "large")

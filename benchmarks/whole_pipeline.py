@@ -8,7 +8,7 @@ from typing import Any
 from processes import Worker, command, take_turns
 
 import ramura
-from ramura.schemes.scheme import load_scheme
+from ramura.data.schemes.scheme import load_scheme
 from ramura.tasks.segmentation.running_text import own_tokens, write_out
 
 PARAGRAPH, WARM_UP = 5, 20

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 from support import ON_GPU, SHARED, train_tiny
 
 from ramura.cli.main import main
-from ramura.settings import read_toml
+from ramura.support.settings import read_toml
 
 settings.register_profile(
     "seeded",

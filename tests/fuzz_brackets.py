@@ -10,10 +10,10 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["ramura"]):
-    from ramura.errors import InputError
-    from ramura.formats import brackets
-    from ramura.formats.base import Head
-    from ramura.text.lines import Line
+    from ramura.data.formats import brackets
+    from ramura.data.formats.base import Head
+    from ramura.data.text.lines import Line
+    from ramura.support.errors import InputError
 
 # Single bytes stand for whole tokens, so that mutations often make trees.
 TOKENS = ["(", ")", " ", "\n", "\n  ", "(S ", "(N a)", "(TOP ", "-LRB-", "\\u{20}", "<s>", "</s>"]

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from ramura.structs.tensors import implementation
+from ramura.tasks.structs.tensors import implementation
 
 GPU = torch.device("cuda", 0)
 

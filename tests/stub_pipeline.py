@@ -7,11 +7,12 @@ import time
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ramura.document.dependencies import Dependencies
-from ramura.document.sentence import Confidence, Multiword, Sentence
-from ramura.document.tree import Bracket, Tree
-from ramura.errors import RamuraError, UsageError
-from ramura.text.passages import lines_of, passages
+from ramura.data.dependencies import Dependencies
+from ramura.data.layers import Confidence
+from ramura.data.sentence import Multiword, Sentence
+from ramura.data.text.passages import lines_of, passages
+from ramura.data.tree import Bracket, Tree
+from ramura.support.errors import RamuraError, UsageError
 
 ALL_LAYERS = ("upos", "xpos", "feats", "tree", "lemmas", "dependencies")
 _TOKEN = re.compile(r"cà\sphê|\w+|\S")

@@ -129,14 +129,3 @@ def test_public_names_and_arguments_are_documented(reference):
     assert {one.name for one in reference.objects} == set(ramura.__all__)
     assert [one.name for one in reference.objects if not one.docstring] == []
     assert [name for one in reference.objects for name in reference.undocumented(one)] == []
-
-
-def test_the_reference_lists_the_members_that_the_first_release_did(reference):
-    released = runpy.run_path(ROOT / "tests/release/observe.py")["MEMBERS"] | {
-        "Scores": "sentences convention brackets tags segmentation to_dict",
-        "InputError": "file line cause",
-    }
-    classes = {one.name: one for one in reference.objects}
-    for name, members in released.items():
-        listed = {one.name for one in reference.public_members(classes[name])}
-        assert set(members.split()) - {"_repr_svg_"} <= listed

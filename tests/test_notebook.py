@@ -7,7 +7,7 @@ import pytest
 from support import ROOT
 from tiny_encoders import make_bert
 
-from ramura.settings import read_toml
+from ramura.support.settings import read_toml
 
 CELLS = json.loads((ROOT / "examples" / "papers.ipynb").read_text("utf-8"))["cells"]
 CODE = [cell for cell in CELLS if cell["cell_type"] == "code"]

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
-from ramura.results import Proportion, PValue, Result, Table
+from ramura.support.results import Proportion, PValue, Result, Table
 
 WORDS = Table("<Words>", ("word", "n", "n"), [("<b>$x$", 1200, 1 / 3), ("a\nb", 2, None)], "A & B")
 

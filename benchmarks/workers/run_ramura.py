@@ -11,9 +11,9 @@ import numpy as np
 from protocol import Job, Task, serve
 
 import ramura
-from ramura.structs.layout import SpanLayout
-from ramura.subwords.batch import Batch
+from ramura.data.subwords.batch import Batch
 from ramura.tasks.constituency.decoding import Parse
+from ramura.tasks.structs.layout import SpanLayout
 
 
 def _learner(job: Job, dev_sentences: int | None = None) -> Any:

@@ -22,7 +22,7 @@ for call in {[[str(part) for part in call] for call in calls]}:
     except SystemExit as stop:
         assert not stop.code
 assert not {{"torch", "transformers", "numba", "numpy"}} & set(sys.modules)
-import ramura.reports.api, ramura.structs.cpu, ramura.runtime.loading
+import ramura.analysis.reports.api, ramura.tasks.structs.cpu, ramura.pipeline.loading
 assert not {{"torch", "transformers"}} & set(sys.modules)
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

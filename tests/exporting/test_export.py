@@ -10,9 +10,9 @@ import tiny_encoders
 from support import INPUTS, SAMPLE, train_tiny
 
 import ramura
+from ramura.data.subwords.batch import make_batch
 from ramura.exporting.run import export
-from ramura.structs.layout import SpanLayout
-from ramura.subwords.batch import make_batch
+from ramura.tasks.structs.layout import SpanLayout
 
 WORDS = [one.words for one in ramura.read(SAMPLE / "test.mrg")]
 ODD = [one.words for one in ramura.read(INPUTS / "odd-words.jsonl")]

@@ -13,7 +13,7 @@ from support import COMMAND, SAMPLE
 import ramura
 from ramura.integrations.ray_plan import RECORD, Plan
 from ramura.integrations.ray_run import _Worker
-from ramura.runtime.jobs import Job
+from ramura.pipeline.jobs import Job
 
 TREES = (SAMPLE / "test.mrg").read_text("utf-8")
 HOLD_A_CLUSTER = """

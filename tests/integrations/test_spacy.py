@@ -7,7 +7,7 @@ from stub_pipeline import ALL_LAYERS, StubPipeline
 from support import tree
 
 import ramura
-from ramura.formats.notation import format_tree
+from ramura.data.formats.notation import format_tree
 from ramura.integrations.spacy_storage import store_trees
 from ramura.integrations.spacy_trees import NounChunks, install_extensions
 
@@ -29,7 +29,7 @@ def nlp(parser):
 @pytest.fixture
 def stubbed(monkeypatch):
     def make(layers=ALL_LAYERS, **config):
-        monkeypatch.setattr("ramura.runtime.loading.load", lambda *_, **__: StubPipeline(layers))
+        monkeypatch.setattr("ramura.pipeline.loading.load", lambda *_, **__: StubPipeline(layers))
         return pipeline("stub", **config)
 
     return make

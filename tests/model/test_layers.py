@@ -5,7 +5,7 @@ from torch import nn
 from ramura.model.attention import POSITIONS, PartitionedAttention
 from ramura.model.dropout import QuickDropout
 from ramura.model.lstm import ResidualLstm
-from ramura.storage.metadata import Architecture
+from ramura.model.storage.metadata import Architecture
 
 SMALL = Architecture(
     attention_width=16, attention_heads=2, attention_head_width=4, attention_feed_forward=8

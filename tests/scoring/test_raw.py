@@ -3,7 +3,7 @@ from dataclasses import replace
 from support import SAMPLE, tree
 
 import ramura
-from ramura.schemes.scheme import load_scheme
+from ramura.data.schemes.scheme import load_scheme
 from ramura.scoring.raw import score_raw
 from ramura.tasks.segmentation.running_text import own_tokens, write_out
 

@@ -10,7 +10,7 @@ from udtools import udeval
 
 import ramura
 from ramura import Dependencies, InputError, Sentence
-from ramura.schemes.scheme import load_scheme
+from ramura.data.schemes.scheme import load_scheme
 from ramura.scoring.raw import score_raw
 from ramura.tasks.base.metric_counts import Accuracy
 from ramura.tasks.segmentation.running_text import own_tokens, write_out

@@ -13,7 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from stub_pipeline import ALL_LAYERS, StubPipeline, served, until
 
-from ramura.render.latex import draw_forest, draw_tikz_dependency, latex_document
+from ramura.data.render.latex import draw_forest, draw_tikz_dependency, latex_document
 
 LONG_WORDS = [f"word{number:02}long" for number in range(40)]
 LONG = " ".join(LONG_WORDS)

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stub_pipeline import ALL_LAYERS, StubPipeline
 
-from ramura.document.tree import Tree
-from ramura.formats import FORMATS
+from ramura.data.formats import FORMATS
+from ramura.data.tree import Tree
 from ramura.server.app import make_app
 from ramura.server.schema import Answer, Answers
 

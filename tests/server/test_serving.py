@@ -12,7 +12,7 @@ import pytest
 from support import COMMAND, SAMPLE
 
 import ramura
-from ramura.formats import FORMATS
+from ramura.data.formats import FORMATS
 
 
 @pytest.fixture(scope="module")

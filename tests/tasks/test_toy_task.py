@@ -1,8 +1,6 @@
 """A whole task in one file: it says of each word whether it is the last of its sentence."""
 
-import json
 import sys
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -11,16 +9,17 @@ from support import SAMPLE, train_tiny
 from torch import nn
 
 import ramura
-from ramura.settings import Settings
+from ramura.support.settings import Settings
 from ramura.tasks import registry
 from ramura.tasks.base.head import Head
 from ramura.tasks.base.metric import WordMetric
 from ramura.tasks.base.task import WordTask
 
+LABELS = ("no", "yes")
+
 
 def marks(sentence):
-    """The toy's annotation, which is the key ``final`` of a ``jsonl`` record."""
-    return sentence.extras.get("jsonl", {}).get("final")
+    return sentence.word_layers().get("final")
 
 
 class FinalMetric(WordMetric):
@@ -68,13 +67,13 @@ class Final(WordTask):
         return FinalHead(width, self.options.final_loss_weight)
 
     def target(self, sentence):
-        return marks(sentence)
+        return list(map(LABELS.index, marks(sentence)))
 
     def decode(self, logits, request):
         return logits("final")[1:-1].argmax(-1).tolist()
 
     def annotate(self, prediction, draft):
-        draft.fields["extras"] = {"jsonl": {"final": prediction}}
+        draft.layers["final"] = tuple(LABELS[index] for index in prediction)
 
 
 @pytest.fixture
@@ -87,22 +86,21 @@ def registered(monkeypatch):
 
 @pytest.mark.usefixtures("registered")
 def test_it_trains_exports_predicts_and_scores(cli, encoder, tmp_path):
-    for part in ("train", "test"):
-        sentences = [
-            replace(one, extras={"jsonl": {"final": [0] * (len(one.words) - 1) + [1]}})
+    train, test = (
+        [
+            one.annotated({"final": ("no",) * (len(one.words) - 1) + ("yes",)})
             for one in ramura.read(SAMPLE / f"{part}.mrg")
         ]
-        ramura.write(sentences, tmp_path / part, format="jsonl")
-    model, export, test = tmp_path / "model", tmp_path / "int8", tmp_path / "test"
+        for part in ("train", "test")
+    )
+    model, export = tmp_path / "model", tmp_path / "int8"
     settings = {"tasks": ["tagging", "final"], "final_loss_weight": 10, "keep": "last"}
-    train_tiny(model, encoder, data=tmp_path / "train", settings=settings, epochs=3)
+    train_tiny(model, encoder, data=train, settings=settings, epochs=3)
     assert "final_accuracy" in (model / "metrics.jsonl").read_text()
 
-    changes = json.loads(
-        cli("export", model, "--int8", "--dev", test, "--out", export, "--json").out
-    )
+    changes = ramura.export(model, int8=True, dev=test, out=export).to_dict()
     assert changes["scores"]["final_accuracy"]["exported"] == 100
 
-    record = json.loads(cli("predict", export, "--to", "jsonl", stdin="Tôi đi .".encode()).out)
-    assert (record["final"], len(record["tags"]["xpos"])) == ([0, 0, 1], 3)
+    (sentence,) = ramura.load(export).predict([["Tôi", "đi", "."]])
+    assert marks(sentence) == ("no", "no", "yes")
     assert ramura.evaluate(export, test).final.accuracy == 100

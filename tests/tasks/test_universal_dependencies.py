@@ -13,7 +13,7 @@ from support import train_tiny
 from udtools import udeval
 
 import ramura
-from ramura.document.dependencies import tree_fault
+from ramura.data.dependencies import tree_fault
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from simulated_gpu import simulated_gpu
 from support import SAMPLE, TINY, visible, weights
 
 import ramura
-from ramura.formats.writer import write_sentences
+from ramura.data.formats.writer import write_sentences
 from ramura.training.distillation import annotation
 from ramura.training.distillation.student import Student, epoch_sizes
 from ramura.training.engine.optimizer import Optimizer

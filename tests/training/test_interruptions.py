@@ -13,7 +13,7 @@ from safetensors.numpy import load_file, save_file
 from support import COMMAND, ON_GPU, tiny_arguments, train_tiny, weights
 
 import ramura
-from ramura import files
+from ramura.support import files
 from ramura.training.engine.checkpoint import Checkpoints
 from ramura.training.learner import Learner
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import loopback
 
-from ramura.settings import read_toml
+from ramura.support.settings import read_toml
 from ramura.treebanks import download
 
 UD = "/UniversalDependencies/UD_Test-One/archive/refs/tags/r2.13.tar.gz"

@@ -7,7 +7,8 @@ from support import SAMPLE
 
 import ramura
 from ramura import Dependencies, Sentence
-from ramura.document.sentence import Multiword, Source
+from ramura.data.sentence import Multiword
+from ramura.support.errors import Source
 from ramura.treebanks.stats import stats
 from ramura.treebanks.typos import likely_typos
 

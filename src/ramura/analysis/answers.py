@@ -6,7 +6,8 @@ A layer is a tag column such as ``xpos``, or ``LEMMAS`` or ``DEPENDENCIES``.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ramura.document.sentence import Sentence, is_tagged
+from ramura.data.layers import is_tagged
+from ramura.data.sentence import Sentence
 
 TREE, LEMMAS, DEPENDENCIES = "tree", "lemmas", "dependencies"
 MISSING = "(none)"

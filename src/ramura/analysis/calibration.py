@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ramura.analysis.answers import DEPENDENCIES, LEMMAS, answers
-from ramura.document.sentence import Sentence
+from ramura.data.sentence import Sentence
 
 BINS = 10
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from ramura.analysis.answers import DEPENDENCIES, answers, head_of
 from ramura.analysis.lengths import SENTENCE_LENGTHS, SPAN_LENGTHS, LengthBins
-from ramura.document.dependencies import ROOT
-from ramura.document.sentence import Sentence
+from ramura.data.dependencies import ROOT
+from ramura.data.sentence import Sentence
 from ramura.tasks.base.metric_counts import LabelScore
 
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from ramura.analysis.inputs import AnalysisInputs, Options, SavedModel
 from ramura.analysis.unseen import MIN_WORDS
 from ramura.analysis.words import choose_column
-from ramura.document.sentence import is_tagged
-from ramura.errors import InputError, RamuraError
+from ramura.data.layers import is_tagged
+from ramura.support.errors import InputError, RamuraError
 
 TOP = 10
 Record = dict[str, Any]
@@ -37,7 +37,7 @@ def tag_head_evidence(
     inputs: AnalysisInputs, models: Mapping[str, SavedModel], options: Options
 ) -> tuple[list[str], dict[str, Evidence]]:
     """The gold category of each tagged word, and each model's ``Evidence`` for those words."""
-    from ramura.runtime.states import tag_states
+    from ramura.analysis.states import tag_states
 
     scheme = inputs.scheme
     shared = dict.fromkeys(column for sentence in inputs.gold for column in sentence.tags)

@@ -13,14 +13,15 @@ from ramura.analysis.answers import DEPENDENCIES, LEMMAS, TREE, answers
 from ramura.analysis.models import SavedModel as SavedModel
 from ramura.analysis.significance import Tally, bracket_tally
 from ramura.analysis.words import Lexicon
-from ramura.document.sentence import FEATURES, NO_TAG, Sentence
-from ramura.errors import RamuraError, UsageError
-from ramura.formats.reader import Data, PathLike, Reader
-from ramura.schemes.scheme import SchemeLike, TagLevel
+from ramura.data.formats.reader import Data, PathLike, Reader
+from ramura.data.layers import FEATURES, NO_TAG
+from ramura.data.schemes.scheme import SchemeLike, TagLevel
+from ramura.data.sentence import Sentence
+from ramura.model.storage import store
 from ramura.scoring.scorer import score_sentences
 from ramura.scoring.totals import Scores
-from ramura.settings import Settings
-from ramura.storage import store
+from ramura.support.errors import RamuraError, UsageError
+from ramura.support.settings import Settings
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.constituency.metric import SentenceCounts, count_brackets

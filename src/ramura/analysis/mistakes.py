@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ramura.analysis.answers import DEPENDENCIES, MISSING, TREE, Group, answers
 from ramura.analysis.inputs import AnalysisInputs, Options, System
-from ramura.document.tree import Tree
+from ramura.data.tree import Tree
 from ramura.tasks.constituency.metric import SentenceCounts
 
 

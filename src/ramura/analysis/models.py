@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
-from ramura.document.sentence import Sentence
-from ramura.errors import UsageError
-from ramura.formats.reader import PathLike
-from ramura.storage import store
-from ramura.storage.hub import model_folder
+from ramura.data.formats.reader import PathLike
+from ramura.data.sentence import Sentence
+from ramura.model.storage import store
+from ramura.model.storage.hub import model_folder
+from ramura.support.errors import UsageError
 
 
 class SavedModel:
@@ -22,19 +22,19 @@ class SavedModel:
 
     @cached_property
     def is_single_piece(self) -> Callable[[str], bool]:
-        from ramura.runtime.loading import load_splitter
+        from ramura.pipeline.loading import load_splitter
 
         return cache(load_splitter(self.folder, self.metadata).is_single_piece)
 
     def linear_tags(self) -> Mapping[str, Sequence[str]]:
         """The tags of each column whose head is one linear layer, in the order of its rows."""
-        from ramura.runtime.states import linear_tags
+        from ramura.analysis.states import linear_tags
 
         return linear_tags(self.metadata)
 
     def predict(self, gold: Sequence[Sentence], device: str | None) -> Iterator[Sentence]:
         """Run the model on the gold words, without their annotation."""
-        from ramura.runtime.loading import load
+        from ramura.pipeline.loading import load
 
         bare = (Sentence(one.words, source=one.source) for one in gold)
         return load(self.folder, device=device).predict(bare, confidence=True)

@@ -9,8 +9,8 @@ from ramura.analysis.answers import MISSING
 from ramura.analysis.lengths import SENTENCE_LENGTHS, SPAN_LENGTHS, LengthBins
 from ramura.analysis.mistakes import bracket_mistakes
 from ramura.analysis.words import Lexicon
-from ramura.document.sentence import Sentence
-from ramura.formats.notation import format_tree
+from ramura.data.formats.notation import format_tree
+from ramura.data.sentence import Sentence
 from ramura.tasks.base.metric_counts import LabelScore
 from ramura.tasks.constituency.metric import SentenceCounts
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ramura.analysis.answers import answers
-from ramura.document.sentence import Sentence
-from ramura.errors import RamuraError
-from ramura.schemes.scheme import Scheme, WordClass
+from ramura.data.schemes.scheme import Scheme, WordClass
+from ramura.data.sentence import Sentence
+from ramura.support.errors import RamuraError
 
 CLASSES: dict[str, tuple[WordClass, ...]] = {
     "content": ("content",),

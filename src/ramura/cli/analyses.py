@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from ramura.cli import options
 from ramura.cli.display import print_result
-from ramura.errors import UsageError
+from ramura.support.errors import UsageError
 
 Gold = Annotated[str, Argument(metavar="GOLD", help="The right answers.")]
 MoreGold = Annotated[
@@ -61,7 +61,7 @@ def analyze(
     encoding: options.Encoding = None,
 ) -> None:
     """Show where predictions fail: unseen words, labels, relations, lengths."""
-    from ramura.reports import api
+    from ramura.analysis.reports import api
 
     if len(files) < 2:
         raise UsageError("give a gold file, and then a file of predictions")
@@ -103,7 +103,7 @@ def compare(
     encoding: options.Encoding = None,
 ) -> None:
     """Test whether systems really differ, by paired bootstrap."""
-    from ramura.reports import api
+    from ramura.analysis.reports import api
 
     result = api.compare(
         [gold, *(more_gold or ())],
@@ -136,7 +136,7 @@ def dimensions(
     encoding: options.Encoding = None,
 ) -> None:
     """Find the hidden dimensions that decide each category."""
-    from ramura.reports import api
+    from ramura.analysis.reports import api
 
     result = api.dimensions(
         folders,
@@ -190,7 +190,7 @@ def report(
     encoding: options.Encoding = None,
 ) -> None:
     """Write every analysis as one HTML page."""
-    from ramura.reports import api
+    from ramura.analysis.reports import api
 
     api.report(
         [gold, *(more_gold or ())],

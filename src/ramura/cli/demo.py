@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ramura.render.outline import draw_text
+from ramura.data.render.outline import draw_text
 
 SAMPLE = Path(__file__).parent.parent / "sample"
 _SCHEME = "viettreebank"
@@ -22,8 +22,9 @@ def demo(
     ] = None,
 ) -> None:
     """Train a parser on a small sample, and report on it."""
-    from ramura.api import read, score
-    from ramura.reports.api import report
+    from ramura.analysis.reports.api import report
+    from ramura.data.formats.reader import read
+    from ramura.scoring.run import score
     from ramura.training.run import train
 
     print(

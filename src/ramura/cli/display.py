@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ramura.results import Result
+from ramura.support.results import Result
 
 Record = Mapping[str, Any]
 

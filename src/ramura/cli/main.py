@@ -20,8 +20,8 @@ from ramura.cli import (
     treebanks,
     trees,
 )
-from ramura.errors import InputError, RamuraError, UsageError
-from ramura.messages import shown
+from ramura.support.errors import InputError, RamuraError, UsageError
+from ramura.support.messages import shown
 
 app = typer.Typer(
     add_completion=False,

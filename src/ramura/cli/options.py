@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from ramura.formats import FORMATS
-from ramura.formats.base import UNCHECKED
+from ramura.data.formats import FORMATS
+from ramura.data.formats.base import UNCHECKED
 
 if TYPE_CHECKING:
     FormatName = str

@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ramura.cli import options
-from ramura.errors import UsageError
-from ramura.formats.writer import protect_inputs
-from ramura.text.passages import LineRule
+from ramura.data.formats.writer import protect_inputs
+from ramura.data.text.passages import LineRule
+from ramura.support.errors import UsageError
 
 
 def predict(
@@ -61,9 +61,9 @@ def predict(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Tag and parse raw text, or sentences of words."""
-    from ramura.runtime.jobs import Job
-    from ramura.runtime.loading import load
-    from ramura.storage.ensemble import read_members
+    from ramura.model.storage.ensemble import read_members
+    from ramura.pipeline.jobs import Job
+    from ramura.pipeline.loading import load
 
     models = [model, *(partners or ())]
     wishes = confidence, least_certain_first, function_tags, most_errors_first

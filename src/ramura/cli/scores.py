@@ -4,12 +4,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ramura import api
+import ramura
 from ramura.cli import options
 from ramura.cli.display import print_result
-from ramura.errors import UsageError
-from ramura.formats.reader import Reader
-from ramura.text.lines import STANDARD_INPUT
+from ramura.data.formats.reader import Reader
+from ramura.data.text.lines import STANDARD_INPUT
+from ramura.support.errors import UsageError
 
 
 def score(
@@ -31,7 +31,7 @@ def score(
         raise UsageError("only one of GOLD and PRED can be standard input")
     truths = Reader(gold, format=source_format, encoding=encoding)
     answers = Reader.of_predictions(predicted, format=source_format, encoding=encoding)
-    scores = api.score(truths, answers, scheme=scheme, prm=prm, tags=tags or "whole", raw=raw)
+    scores = ramura.score(truths, answers, scheme=scheme, prm=prm, tags=tags or "whole", raw=raw)
     print_result(scores, json)
 
 
@@ -50,10 +50,12 @@ def evaluate(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Run a model on gold sentences, and score it."""
-    from ramura.runtime.loading import load
+    from ramura.pipeline.loading import load
 
     reader = Reader(gold, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
-    scores = api.evaluate(load([model, *(partners or ())], device=device), reader, prm=prm, raw=raw)
+    scores = ramura.evaluate(
+        load([model, *(partners or ())], device=device), reader, prm=prm, raw=raw
+    )
     scores.skipped = reader.skipped
     print_result(scores, json)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from ramura.cli import options
-from ramura.extras import require
+from ramura.support.errors import require
 
 
 def serve(

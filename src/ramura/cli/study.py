@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from ramura.cli import options
 from ramura.cli.display import print_result
-from ramura.errors import RamuraError
+from ramura.support.errors import RamuraError
 
 
 def study(
@@ -41,7 +41,7 @@ def study(
     json: options.Json = False,
 ) -> None:
     """Train and compare systems x treebanks x seeds."""
-    from ramura.experiments import runner
+    from ramura.analysis.experiments import runner
 
     result = runner.study(
         file,

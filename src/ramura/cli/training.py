@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ramura.cli import options
-from ramura.settings import parse_assignments
+from ramura.support.settings import parse_assignments
 
 Text = Annotated[
     list[str] | None,

@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 from ramura.cli import options
 from ramura.cli.display import print_result
-from ramura.errors import RamuraError
-from ramura.settings import parse_assignments
+from ramura.support.errors import RamuraError
+from ramura.support.settings import parse_assignments
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def build(
     json: options.Json = False,
 ) -> None:
     """Download an open treebank, train a model on it, and keep it under NAME."""
-    from ramura.building import run
+    from ramura.training.building import run
 
     built = run.build(
         name,
@@ -57,7 +57,7 @@ def models(
     json: options.Json = False,
 ) -> None:
     """List the models that `build` has made or can make, or remove some."""
-    from ramura.building.listing import list_models, remove_models
+    from ramura.training.building.listing import list_models, remove_models
 
     remove_models(remove or [])
     print_result(list_models(), json)

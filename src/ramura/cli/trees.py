@@ -8,17 +8,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ramura.cli import options
-from ramura.document.sentence import Sentence
-from ramura.errors import InputError, UsageError
-from ramura.formats.reader import Reader
-from ramura.formats.writer import destination, protect_inputs
-from ramura.patterns.found import CONTEXT_WORDS
-from ramura.patterns.lines import Style, match_lines
-from ramura.patterns.matches import Pattern
-from ramura.render.drawing import DrawingFormat, Layer, drawing, format_of
-from ramura.schemes.scheme import Scheme
+from ramura.data.formats.reader import Reader
+from ramura.data.formats.writer import destination, protect_inputs
+from ramura.data.render.drawing import DrawingFormat, Layer, drawing, format_of
+from ramura.data.schemes.scheme import Scheme
+from ramura.data.sentence import Sentence
 from ramura.scoring.pairing import WordPairing
+from ramura.support.errors import InputError, UsageError
 from ramura.tasks.base.convention import Convention
+from ramura.treebanks.patterns.found import CONTEXT_WORDS
+from ramura.treebanks.patterns.lines import Style, match_lines
+from ramura.treebanks.patterns.matches import Pattern
 
 
 def search(

@@ -9,12 +9,12 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from ramura.graphs.builder import Graph
-from ramura.graphs.tracing import quantized, trace
-from ramura.model.graph import shared_layers
+from ramura.exporting.builder import Graph
+from ramura.exporting.shared_layers import shared_layers
+from ramura.exporting.tracing import quantized, trace
 from ramura.model.network import Network
-from ramura.storage import store
-from ramura.storage.metadata import HeadGraphs
+from ramura.model.storage import store
+from ramura.model.storage.metadata import HeadGraphs
 from ramura.tasks.base.task import Task, Tasks
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ramura.results import Result, Table
+from ramura.support.results import Result, Table
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ramura.document.sentence import Sentence
-from ramura.errors import InputError, UsageError
+from ramura.data.formats.reader import Data, PathLike, Reader
+from ramura.data.sentence import Sentence
 from ramura.exporting.result import ExportResult
-from ramura.files import whole_folder
-from ramura.formats.reader import Data, PathLike, Reader
-from ramura.memory import memory_advice
-from ramura.runtime.evaluation import evaluate_words
-from ramura.runtime.loading import load, load_splitter
-from ramura.storage import store
-from ramura.storage.hub import model_folder
-from ramura.storage.metadata import Export, Metadata
+from ramura.model.storage import store
+from ramura.model.storage.hub import model_folder
+from ramura.model.storage.metadata import Export, Metadata
+from ramura.pipeline.evaluation import evaluate_words
+from ramura.pipeline.loading import load, load_splitter
+from ramura.support.errors import InputError, UsageError, memory_advice
+from ramura.support.files import whole_folder
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +118,7 @@ def _copy_all_but_weights(model: Path, draft: Path) -> None:
 
 
 def _trim(draft: Path, metadata: Metadata, words: Iterable[str]) -> tuple[Metadata, list[int]]:
-    from ramura.encoders.vocabulary import trim
+    from ramura.exporting.encoder.vocabulary import trim
 
     splitter = load_splitter(draft, metadata)
     if not splitter.settings.fast:
@@ -142,11 +141,11 @@ def _write_graphs(
 ) -> Export:
     import torch
 
-    from ramura.encoders.graph import write_encoder
-    from ramura.encoders.layers import lowest_layers
-    from ramura.encoders.outliers import sample_pieces
+    from ramura.exporting.builder import array, quantize
+    from ramura.exporting.encoder.graph import write_encoder
+    from ramura.exporting.encoder.outliers import sample_pieces
     from ramura.exporting.heads import write_heads
-    from ramura.graphs.builder import array, quantize
+    from ramura.model.encoders.layers import lowest_layers
     from ramura.model.weights import load_network
 
     network = load_network(model, source).requires_grad_(False)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
-from ramura.errors import RamuraError, first_line
+from ramura.support.errors import RamuraError, first_line
 
 
 def _start_local() -> Any:

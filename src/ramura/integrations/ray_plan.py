@@ -8,12 +8,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ramura.errors import InputError, UsageError
-from ramura.files import write_whole
-from ramura.formats.reader import expand
-from ramura.runtime.jobs import Job
-from ramura.storage.metadata import Metadata
-from ramura.text.lines import STANDARD_INPUT
+from ramura.data.formats.reader import expand
+from ramura.data.text.lines import STANDARD_INPUT
+from ramura.model.storage.metadata import Metadata
+from ramura.pipeline.jobs import Job
+from ramura.support.errors import InputError, UsageError
+from ramura.support.files import write_whole
 
 RECORD = ".ramura-predictions.jsonl"
 FORMAT_VERSION = 1

@@ -11,15 +11,14 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
-from ramura.errors import InputError, RamuraError, UsageError, first_line
-from ramura.extras import require
-from ramura.formats import find_format
+from ramura.data.formats import find_format
 from ramura.integrations.ray_cluster import connected
 from ramura.integrations.ray_plan import Plan
-from ramura.runtime.jobs import Job
-from ramura.runtime.loading import load
-from ramura.storage import store
-from ramura.storage.ensemble import read_members
+from ramura.model.storage import store
+from ramura.model.storage.ensemble import read_members
+from ramura.pipeline.jobs import Job
+from ramura.pipeline.loading import load
+from ramura.support.errors import InputError, RamuraError, UsageError, first_line, require
 
 log = logging.getLogger(__name__)
 

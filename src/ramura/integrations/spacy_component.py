@@ -15,7 +15,7 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 
 if TYPE_CHECKING:
-    from ramura.document.sentence import Sentence
+    from ramura.data.sentence import Sentence
 
 
 class Component:
@@ -32,7 +32,7 @@ class Component:
         dependencies: bool = True,
     ) -> None:
         from ramura.integrations.spacy_trees import install_extensions
-        from ramura.runtime.loading import load
+        from ramura.pipeline.loading import load
 
         self._pipeline = load(model, device=device)
         self._segment, self._tags, self._lemmas = segment, tags, lemmas

@@ -13,9 +13,9 @@ from zlib import crc32
 
 from spacy.tokens import Doc, Token
 
-from ramura.document.sentence import Sentence
-from ramura.document.tree import Bracket, Tree
-from ramura.text.spacing import unwrapped
+from ramura.data.sentence import Sentence
+from ramura.data.text.spacing import unwrapped
+from ramura.data.tree import Bracket, Tree
 
 _NAME = "ramura tree "
 # Ramura 0.1 kept all of a doc's trees under this key, by token index.

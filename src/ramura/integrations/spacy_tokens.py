@@ -8,8 +8,9 @@ import numpy as np
 from spacy.parts_of_speech import IDS
 from spacy.tokens import Doc, Span, Token
 
-from ramura.document.dependencies import Dependencies
-from ramura.document.sentence import NO_TAG, Sentence
+from ramura.data.dependencies import Dependencies
+from ramura.data.layers import NO_TAG
+from ramura.data.sentence import Sentence
 from ramura.integrations.spacy_storage import is_positional
 
 _ATTRIBUTES = {"xpos": "tag_", "upos": "pos_"}

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, Token
 
-from ramura.document.sentence import Sentence
-from ramura.document.tree import Bracket, Tree
-from ramura.errors import UsageError
-from ramura.formats.notation import format_tree
+from ramura.data.formats.notation import format_tree
+from ramura.data.sentence import Sentence
+from ramura.data.tree import Bracket, Tree
 from ramura.integrations.spacy_storage import Parse, excerpt, parses_by_token
+from ramura.support.errors import UsageError
 
 Chunk = tuple[int, int, int]
 

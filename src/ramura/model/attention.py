@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 from ramura.model.dropout import FeatureDropout
-from ramura.storage.metadata import Architecture
+from ramura.model.storage.metadata import Architecture
 
 POSITIONS = 512
 _INPUT_DROPOUT = _ATTENTION_DROPOUT = _RESIDUAL_DROPOUT = 0.2

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from ramura.subwords.letters import BUCKETS, FEATURES
+from ramura.data.subwords.letters import BUCKETS, FEATURES
 
 # A feature is often hidden, so that the long endings of known words do not do all the work.
 _HIDDEN_SHARE = 0.25

@@ -7,13 +7,13 @@ import torch
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from ramura.encoders.layers import lowest_layers
-from ramura.encoders.pooling import encode_words
+from ramura.data.subwords.batch import Batch
 from ramura.model.attention import PartitionedAttention
+from ramura.model.encoders.layers import lowest_layers
+from ramura.model.encoders.pooling import encode_words
 from ramura.model.letters import LetterVectors
 from ramura.model.lstm import ResidualLstm
-from ramura.storage.metadata import Architecture
-from ramura.subwords.batch import Batch
+from ramura.model.storage.metadata import Architecture
 from ramura.tasks.base.head import Encoded, Head
 from ramura.tasks.base.task import Task, Tasks
 

@@ -4,12 +4,11 @@ from pathlib import Path
 
 from safetensors.torch import load_file, save_file
 
-from ramura.encoders.loading import load_encoder, quietly
-from ramura.errors import first_line
-from ramura.memory import is_out_of_memory
+from ramura.model.encoders.loading import load_encoder, quietly
 from ramura.model.network import Network
-from ramura.storage import store
-from ramura.storage.metadata import Metadata
+from ramura.model.storage import store
+from ramura.model.storage.metadata import Metadata
+from ramura.support.errors import first_line, is_out_of_memory
 
 
 def save_network(network: Network, folder: Path) -> None:

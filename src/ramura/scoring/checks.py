@@ -2,10 +2,11 @@
 
 import logging
 
-from ramura.document.sentence import NO_TAG, Sentence
-from ramura.errors import InputError, RamuraError
-from ramura.schemes.scheme import Scheme
+from ramura.data.layers import NO_TAG
+from ramura.data.schemes.scheme import Scheme
+from ramura.data.sentence import Sentence
 from ramura.scoring.totals import Scores
+from ramura.support.errors import InputError, RamuraError
 from ramura.tasks.base.convention import Convention
 
 log = logging.getLogger(__name__)

@@ -2,9 +2,9 @@
 
 import os
 
-from ramura.errors import InputError
+from ramura.data.text.lines import read_lines
+from ramura.support.errors import InputError
 from ramura.tasks.base.convention import Convention as Convention
-from ramura.text.lines import read_lines
 
 _ARITY = {
     "LABELED": 1,

@@ -2,7 +2,8 @@
 
 import logging
 
-from ramura.document.sentence import LAYERS, Sentence
+from ramura.data.layers import NAMED_LAYERS
+from ramura.data.sentence import Sentence
 from ramura.scoring import tables
 from ramura.scoring.totals import Scores
 
@@ -23,7 +24,7 @@ def check_for_copies(scores: Scores, gold: Sentence, predicted: Sentence) -> Non
     if predicted.source == gold.source or all(one == 100 for one in scores._headlines().values()):
         return
     record = scores.to_dict()
-    for layer in LAYERS:
+    for layer in NAMED_LAYERS:
         figures = tables.headlines({layer: record.get(layer)})
         if set(figures.values()) != {100}:
             continue

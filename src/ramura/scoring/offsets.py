@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ramura.document.sentence import Sentence
-from ramura.document.tree import Span
+from ramura.data.sentence import Sentence
+from ramura.data.tree import Span
 from ramura.tasks.base.alignment import Alignment, Side, TokenSpan
 
 # Places are this much finer than characters, so that words with the same offsets get one each.

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, compress, groupby, pairwise, zip_longest
 
-from ramura.document.sentence import Sentence
-from ramura.document.tree import Bracket, Tree
-from ramura.errors import InputError
-from ramura.formats.brackets import BLANK_LINE
-from ramura.schemes.scheme import Spelling
+from ramura.data.formats.brackets import BLANK_LINE
+from ramura.data.schemes.scheme import Spelling
+from ramura.data.sentence import Sentence
+from ramura.data.tree import Bracket, Tree
+from ramura.support.errors import InputError
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
 

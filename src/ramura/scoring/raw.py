@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise, takewhile
 
-from ramura.document.sentence import Sentence
-from ramura.document.tree import Span
-from ramura.errors import RamuraError
-from ramura.schemes.scheme import Scheme, TagLevel
+from ramura.data.schemes.scheme import Scheme, TagLevel
+from ramura.data.sentence import Sentence
+from ramura.data.tree import Span
 from ramura.scoring.copies import check_for_copies
 from ramura.scoring.offsets import align_by_offsets
 from ramura.scoring.scorer import describe
 from ramura.scoring.tally import Tally, without_copied
 from ramura.scoring.totals import Scores
+from ramura.support.errors import RamuraError
 from ramura.tasks.base.convention import Convention
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from ramura.document.sentence import Sentence
-from ramura.errors import InputError
-from ramura.schemes.scheme import Scheme, Spelling, TagLevel
+from ramura.data.schemes.scheme import Scheme, Spelling, TagLevel
+from ramura.data.sentence import Sentence
 from ramura.scoring.checks import Checks
 from ramura.scoring.copies import check_for_copies
 from ramura.scoring.pairing import WordPairing, as_failed
 from ramura.scoring.tally import Tally, without_copied
 from ramura.scoring.totals import Scores
+from ramura.support.errors import InputError
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
 

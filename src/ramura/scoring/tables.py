@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ramura.results import Table
+from ramura.support.results import Table
 from ramura.tasks import registry
 from ramura.tasks.base.metric import Metric, Record
 

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Collection
 from dataclasses import replace
 
-from ramura.document.sentence import Sentence
-from ramura.formats.base import COPIED
+from ramura.data.formats.base import COPIED
+from ramura.data.sentence import Sentence
 from ramura.scoring.totals import Scores
 from ramura.tasks import registry
 from ramura.tasks.base.alignment import Alignment

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ramura.results import Result, Table
 from ramura.scoring import tables
+from ramura.support.results import Result, Table
 from ramura.tasks import registry
 from ramura.tasks.base.metric_counts import Accuracy, Counts, LabelScore
 

@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
-from ramura.runtime.pipeline import Pipeline
+from ramura.pipeline.pipeline import Pipeline
 from ramura.server.limits import COST_PER_BYTE, UPLOAD_SECONDS, BodyLimits, ShutdownReplies
 from ramura.server.page import add_page
 from ramura.server.prediction import Predictor

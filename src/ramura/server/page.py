@@ -12,14 +12,14 @@ from fastapi import APIRouter, Body, FastAPI, HTTPException
 from fastapi.responses import FileResponse, JSONResponse, StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from ramura.document.sentence import Sentence
-from ramura.formats import FORMATS, jsonl
-from ramura.formats.notation import format_tree
-from ramura.render.latex import draw_forest, draw_tikz_dependency, latex_document
-from ramura.render.svg import draw_dependencies_svg, draw_svg
+from ramura.data.formats import FORMATS, jsonl
+from ramura.data.formats.notation import format_tree
+from ramura.data.render.latex import draw_forest, draw_tikz_dependency, latex_document
+from ramura.data.render.svg import draw_dependencies_svg, draw_svg
+from ramura.data.sentence import Sentence
+from ramura.data.text.lines import Line
 from ramura.server.prediction import Predictor
 from ramura.server.schema import Question
-from ramura.text.lines import Line
 
 _STATIC = Path(__file__).parent / "static"
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from fastapi import HTTPException
 from starlette.concurrency import run_in_threadpool
 
-from ramura.document.sentence import Sentence, Source
-from ramura.errors import RamuraError, UsageError
-from ramura.runtime.pipeline import Pipeline
+from ramura.data.sentence import Sentence
+from ramura.data.text.passages import LineRule, Passage, lines_of, passages
+from ramura.pipeline.pipeline import Pipeline
 from ramura.server.costs import sentence_cost, text_cost
 from ramura.server.scheduler import STEP_COST, Call, Scheduler
 from ramura.server.schema import Question
-from ramura.text.passages import LineRule, Passage, lines_of, passages
+from ramura.support.errors import RamuraError, Source, UsageError
 
 
 class Progress(NamedTuple):

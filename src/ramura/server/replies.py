@@ -7,10 +7,10 @@ from typing import Any
 from fastapi import HTTPException
 from fastapi.responses import JSONResponse
 
-from ramura.document.sentence import Sentence
-from ramura.formats.jsonl import as_record
-from ramura.render.nested import nested_tree
-from ramura.render.svg import draw_dependencies_svg, draw_svg
+from ramura.data.formats.jsonl import as_record
+from ramura.data.render.nested import nested_tree
+from ramura.data.render.svg import draw_dependencies_svg, draw_svg
+from ramura.data.sentence import Sentence
 from ramura.server.schema import Question
 
 

@@ -9,10 +9,10 @@ from ipaddress import ip_address
 import uvicorn
 from fastapi import FastAPI
 
-from ramura.errors import RamuraError
-from ramura.runtime.loading import load
+from ramura.pipeline.loading import load
 from ramura.server.app import make_app
 from ramura.server.limits import UPLOAD_SECONDS, with_header_timeout
+from ramura.support.errors import RamuraError
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from ramura.text.passages import LineRule
+from ramura.data.text.passages import LineRule
 
 
 class Question(BaseModel):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from ramura.errors import RamuraError
+from ramura.support.errors import RamuraError
 from ramura.tasks.base.metric import Metric
 from ramura.tasks.base.prediction import Request
 from ramura.tasks.base.task import Task, Tasks, WordTask

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ramura.storage.metadata import Metadata
+from ramura.model.storage.metadata import Metadata
 from ramura.training.data import Treebank
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ramura.document.sentence import Sentence
-from ramura.errors import InputError
-from ramura.formats.reader import Reader
-from ramura.schemes.scheme import Scheme, TagLevel, built_in_schemes, matches
-from ramura.settings import Settings
+from ramura.data.formats.reader import Reader
+from ramura.data.schemes.scheme import Scheme, TagLevel, built_in_schemes, matches
+from ramura.data.sentence import Sentence
+from ramura.support.errors import InputError
+from ramura.support.settings import Settings
 from ramura.tasks.base.task import MAX_TRAINING_WORDS, Tasks, TextTask, WordTask
 from ramura.tasks.registry import task_classes
 from ramura.training.recipe import Recipe

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ramura.document.sentence import Sentence
-from ramura.subwords.splitter import WordPieces
+from ramura.data.sentence import Sentence
+from ramura.data.subwords.splitter import WordPieces
 from ramura.tasks.base.task import MAX_TRAINING_WORDS
 
 # Lengths are blurred by this share before sorting, so that batches differ from epoch to epoch.

@@ -9,14 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ramura.errors import InputError
-from ramura.formats.reader import Data, PathLike
-from ramura.memory import memory_advice
-from ramura.runtime.loading import load
-from ramura.runtime.pipeline import Pipeline
-from ramura.schemes.scheme import SchemeLike
-from ramura.storage import store
-from ramura.storage.ensemble import Member
+from ramura.data.formats.reader import Data, PathLike
+from ramura.data.schemes.scheme import SchemeLike
+from ramura.model.storage import store
+from ramura.model.storage.ensemble import Member
+from ramura.pipeline.loading import load
+from ramura.pipeline.pipeline import Pipeline
+from ramura.support.errors import InputError, memory_advice
 from ramura.training.card import Ancestry
 from ramura.training.data import prepare
 from ramura.training.engine.output import Output

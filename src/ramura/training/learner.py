@@ -10,22 +10,21 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ramura.document.sentence import Sentence
-from ramura.encoders.layers import layer_of
-from ramura.encoders.loading import load_pretrained, usable_window
-from ramura.errors import RamuraError
-from ramura.memory import is_out_of_memory
+from ramura.data.sentence import Sentence
+from ramura.data.subwords.batch import make_batch, piece_count, under_budget
+from ramura.data.subwords.splitter import Splitter, WordPieces
+from ramura.model.encoders.layers import layer_of
+from ramura.model.encoders.loading import load_pretrained, usable_window
 from ramura.model.network import Network
+from ramura.model.storage.ensemble import Member
+from ramura.model.storage.metadata import Architecture
 from ramura.model.weights import copy_heads
-from ramura.runtime.batches import Batcher, buffers
-from ramura.runtime.evaluation import evaluate_raw, evaluate_words
-from ramura.runtime.loading import load_splitter
-from ramura.runtime.pipeline import Pipeline
-from ramura.runtime.torch_backend import TorchBackend
-from ramura.storage.ensemble import Member
-from ramura.storage.metadata import Architecture
-from ramura.subwords.batch import make_batch, piece_count, under_budget
-from ramura.subwords.splitter import Splitter, WordPieces
+from ramura.pipeline.batches import Batcher, buffers
+from ramura.pipeline.evaluation import evaluate_raw, evaluate_words
+from ramura.pipeline.loading import load_splitter
+from ramura.pipeline.pipeline import Pipeline
+from ramura.pipeline.torch_backend import TorchBackend
+from ramura.support.errors import RamuraError, is_out_of_memory
 from ramura.tasks.base.head import Encoded
 from ramura.tasks.base.task import MAX_PARSE_WORDS, WordTask
 from ramura.training.data import Treebank

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from random import Random
 
-from ramura.document.sentence import Sentence
-from ramura.subwords.splitter import Word
+from ramura.data.sentence import Sentence
+from ramura.data.subwords.splitter import Word
 from ramura.tasks.base.task import Augmentation
 from ramura.training.examples import Example
 

@@ -9,10 +9,11 @@ from typing import Annotated, Any, Literal, TypeVar
 import tomli_w
 from pydantic import Field, ValidationError, create_model, field_validator
 
-from ramura.errors import InputError, UsageError
-from ramura.files import digests
-from ramura.schemes.scheme import TagLevel
-from ramura.settings import (
+from ramura.data.schemes.scheme import TagLevel
+from ramura.model.storage.metadata import Architecture
+from ramura.support.errors import InputError, UsageError
+from ramura.support.files import digests
+from ramura.support.settings import (
     Amount,
     Count,
     Positive,
@@ -27,7 +28,6 @@ from ramura.settings import (
     locate,
     read_toml,
 )
-from ramura.storage.metadata import Architecture
 from ramura.tasks.registry import task_classes
 from ramura.training.engine.settings import ADJUSTABLE, Optimization
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ramura.formats.reader import PathLike
-from ramura.results import Result, Table
-from ramura.storage import store
+from ramura.data.formats.reader import PathLike
+from ramura.model.storage import store
+from ramura.support.results import Result, Table
 from ramura.training.engine import distributed
 
 

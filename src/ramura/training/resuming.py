@@ -5,9 +5,9 @@ from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
-from ramura.formats.reader import PathLike
-from ramura.settings import read_toml
-from ramura.storage import store
+from ramura.data.formats.reader import PathLike
+from ramura.model.storage import store
+from ramura.support.settings import read_toml
 from ramura.training.engine import distributed
 from ramura.training.engine.checkpoint import Checkpoints
 from ramura.training.engine.settings import ADJUSTABLE

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ramura.errors import UsageError
-from ramura.formats.reader import Data, PathLike
-from ramura.runtime.loading import load
-from ramura.runtime.pipeline import Pipeline
-from ramura.schemes.scheme import SchemeLike
+from ramura.data.formats.reader import Data, PathLike
+from ramura.data.schemes.scheme import SchemeLike
+from ramura.pipeline.loading import load
+from ramura.pipeline.pipeline import Pipeline
+from ramura.support.errors import UsageError
 from ramura.training.distillation.stages import open_teachers, train_student
 from ramura.training.engine import distributed
 from ramura.training.job import Job, overridden, train_on_gold

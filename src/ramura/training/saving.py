@@ -5,9 +5,9 @@ from collections import Counter
 from importlib.metadata import version
 from pathlib import Path
 
+from ramura.model.storage import store
+from ramura.model.storage.metadata import Metadata
 from ramura.model.weights import save_network
-from ramura.storage import store
-from ramura.storage.metadata import Metadata
 from ramura.training.card import Ancestry, model_card
 from ramura.training.engine.embeddings import restore_table
 from ramura.training.engine.output import Output

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ramura.document.sentence import Sentence, is_tagged
-from ramura.errors import InputError, UsageError
-from ramura.formats.reader import Data, Reader
-from ramura.schemes.scheme import Scheme, SchemeLike
+from ramura.data.formats.reader import Data, Reader
+from ramura.data.layers import is_tagged
+from ramura.data.schemes.scheme import Scheme, SchemeLike
+from ramura.data.sentence import Sentence
+from ramura.support.errors import InputError, UsageError
 from ramura.treebanks.repeats import text_key
 
 log = logging.getLogger(__name__)

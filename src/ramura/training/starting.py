@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ramura.errors import UsageError
-from ramura.settings import read_toml
-from ramura.storage import store
-from ramura.storage.ensemble import Member, ModelName, read_members
+from ramura.model.storage import store
+from ramura.model.storage.ensemble import Member, ModelName, read_members
+from ramura.support.errors import UsageError
+from ramura.support.settings import read_toml
 from ramura.training.recipe import Recipe, load_recipe, recipe_from
 
 # Adam's first steps move every weight by the whole learning rate, which would undo a trained model.

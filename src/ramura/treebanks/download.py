@@ -9,11 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from ramura.errors import RamuraError, UsageError
-from ramura.files import digests, whole_folder
-from ramura.formats.reader import Reader
-from ramura.settings import Settings, read_toml
-from ramura.storage.cache import cache_folder
+from ramura.data.formats.reader import Reader
+from ramura.support.errors import RamuraError, UsageError
+from ramura.support.files import cache_folder, digests, whole_folder
+from ramura.support.settings import Settings, read_toml
 from ramura.treebanks.fetch import NotFoundError, fetch, unpack
 from ramura.treebanks.match import as_published, match_words, read_wordless
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
 from typing import cast
 
-from ramura.errors import RamuraError, first_line
+from ramura.support.errors import RamuraError, first_line
 
 _SECONDS = 60
 

@@ -7,12 +7,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ramura.document.sentence import Sentence
-from ramura.errors import InputError
-from ramura.formats import find_format
-from ramura.formats.reader import expand
-from ramura.formats.writer import protect_inputs, write_sentences
-from ramura.text.lines import Line, read_lines
+from ramura.data.formats import find_format
+from ramura.data.formats.reader import expand
+from ramura.data.formats.writer import protect_inputs, write_sentences
+from ramura.data.sentence import Sentence
+from ramura.data.text.lines import Line, read_lines
+from ramura.support.errors import InputError
 
 PLACEHOLDER = re.compile(r"([1-9][0-9]{0,3})_SYLLABLE_WORD")
 _SENTENCE_MARK = re.compile(r"</?s(\s[^<>]*)?>")

@@ -15,10 +15,10 @@ from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
-from ramura.document.sentence import Sentence
-from ramura.formats import find_format
-from ramura.schemes.scheme import cut
-from ramura.text.lines import read_lines
+from ramura.data.formats import find_format
+from ramura.data.schemes.scheme import cut
+from ramura.data.sentence import Sentence
+from ramura.data.text.lines import read_lines
 from ramura.treebanks.join import PLACEHOLDER, syllable_count, with_words
 
 _LINE = "published line"

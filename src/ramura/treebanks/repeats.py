@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
-from ramura.document.sentence import Sentence, Source
-from ramura.schemes.scheme import Scheme
+from ramura.data.schemes.scheme import Scheme
+from ramura.data.sentence import Sentence
+from ramura.support.errors import Source
 
 # Above this, each file is paired only with the first, so that the pairs grow linearly.
 MAX_FILES_IN_ALL_PAIRS = 10

@@ -3,8 +3,8 @@
 import random
 from collections.abc import Sequence
 
-from ramura.document.sentence import Sentence
-from ramura.errors import RamuraError
+from ramura.data.sentence import Sentence
+from ramura.support.errors import RamuraError
 
 Parts = tuple[list[Sentence], list[Sentence]]
 

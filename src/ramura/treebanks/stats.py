@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ramura.document.sentence import FEATURES, NO_TAG, Sentence, Source, is_tagged
-from ramura.formats.reader import Data, Reader
-from ramura.schemes.scheme import Scheme, SchemeLike
+from ramura.data.formats.reader import Data, Reader
+from ramura.data.layers import FEATURES, NO_TAG, is_tagged
+from ramura.data.schemes.scheme import Scheme, SchemeLike
+from ramura.data.sentence import Sentence
+from ramura.support.errors import Source
 from ramura.treebanks.repeats import find_repeats, text_key
 from ramura.treebanks.stats_result import PossibleTypo, Stats
 from ramura.treebanks.typos import RARE, likely_typos

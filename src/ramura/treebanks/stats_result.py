@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ramura.document.sentence import Source
-from ramura.results import Cell, Result, Table
+from ramura.support.errors import Source
+from ramura.support.results import Cell, Result, Table
 from ramura.treebanks.repeats import SharedSentences
 
 _ROWS_SHOWN = {"possible_typos": 50, "duplicates": 10, "shared_files": 10, "shared": 10}

@@ -4,8 +4,8 @@ import pytest
 from support import SAMPLE, read_data, train_tiny, tree
 
 import ramura
+from ramura.data.schemes.scheme import load_scheme
 from ramura.exporting.run import export
-from ramura.schemes.scheme import load_scheme
 from ramura.tasks.constituency.function_tags import function_tags
 
 SCHEME = load_scheme("viettreebank")

@@ -2,10 +2,10 @@ import torch
 from brute_force import all_trees, spans_of
 from torch import nn
 
-from ramura.structs.layout import SpanLayout
 from ramura.tasks.base.head import Encoded
 from ramura.tasks.constituency import head as head_module
 from ramura.tasks.constituency.options import ConstituencyOptions
+from ramura.tasks.structs.layout import SpanLayout
 
 
 def make_head(chains, kind="endpoints"):

@@ -6,8 +6,8 @@ import pytest
 import torch
 from brute_force import all_trees, binary_trees
 
-from ramura.structs.layout import SpanLayout
 from ramura.tasks.constituency.losses import SPAN_LOSSES, tree_divergence
+from ramura.tasks.structs.layout import SpanLayout
 
 GOLD = [{(0, 3): 1, (1, 2): 2}, {(0, 1): 2}]
 LAYOUT = SpanLayout.of([3, 2])

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from support import INPUTS, SAMPLE, read_data, train_tiny, visible
 
 import ramura
-from ramura.formats import FORMATS
-from ramura.schemes.scheme import load_scheme
+from ramura.data.formats import FORMATS
+from ramura.data.schemes.scheme import load_scheme
 from ramura.tasks.base.prediction import Logits
 from ramura.tasks.segmentation.features import ALL_FEATURES
 from ramura.tasks.segmentation.options import SegmentationOptions

@@ -5,9 +5,9 @@ from support import INPUTS, read_data
 
 import ramura
 from ramura import Sentence
-from ramura.schemes.scheme import load_scheme
+from ramura.data.schemes.scheme import load_scheme
+from ramura.data.text.passages import lines_of, passages
 from ramura.tasks.segmentation.running_text import own_tokens, typed_tokens, write_out
-from ramura.text.passages import lines_of, passages
 
 
 def written(sentences, scheme="penn", tokens=own_tokens):

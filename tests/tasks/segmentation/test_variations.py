@@ -1,8 +1,8 @@
 import re
 from random import Random
 
+from ramura.data.text.spacing import Token
 from ramura.tasks.segmentation.variations import Variations
-from ramura.text.spacing import Token
 
 SENTENCE = [*map(Token, ["We", "met", "Ana", "in"]), Token("town", space=False), Token(".")]
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from ramura.document.sentence import Sentence
-from ramura.document.tree import Span
+from ramura.data.sentence import Sentence
+from ramura.data.tree import Span
 from ramura.tasks.base.metric_counts import Accuracy, BySentence
 
 T = TypeVar("T")

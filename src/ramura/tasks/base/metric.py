@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from ramura.document.sentence import Sentence
-from ramura.results import Table
+from ramura.data.sentence import Sentence
+from ramura.support.results import Table
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric_counts import Accuracy, BySentence

@@ -1,10 +1,11 @@
 """What passes between a back end and a task when a model predicts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ramura.document.sentence import Confidence, Sentence
+from ramura.data.layers import Confidence, Layer, Probabilities
+from ramura.data.sentence import Sentence
 
 
 class Request(NamedTuple):
@@ -43,11 +44,19 @@ class Draft:
     def __init__(self, sentence: Sentence, request: Request) -> None:
         self.sentence, self.request = sentence, request
         self.tags = dict(sentence.tags)
-        self.fields: dict[str, Any] = {}
-        """New values for the other fields of ``Sentence``."""
-        self.confidence: dict[str, Any] = {"sentence": 1.0, "tags": {}}
-        """The fields of ``Confidence``. They are used only if the request asks for them."""
+        self.layers: dict[str, Layer] = {}
+        """The predicted layers that are not tag columns."""
+        self.probabilities: dict[str, Probabilities] = {}
+        """By layer, tag columns included. They are used only if the request asks for them."""
+        self.probability = 1.0
+        """That of the whole sentence."""
 
-    def finish(self) -> Sentence:
-        confidence = Confidence(**self.confidence) if self.request.confidence else None
-        return replace(self.sentence, tags=self.tags, confidence=confidence, **self.fields)
+    def finish(self, **fields: Any) -> Sentence:
+        """The annotated sentence, with new values for these other ``fields``."""
+        confidence = self._confidence() if self.request.confidence else None
+        return self.sentence.annotated(self.layers, tags=self.tags, confidence=confidence, **fields)
+
+    def _confidence(self) -> Confidence:
+        of_tags = {name: own for name, own in self.probabilities.items() if name in self.tags}
+        others = {name: own for name, own in self.probabilities.items() if name not in self.tags}
+        return Confidence.of_layers(self.probability, of_tags, others)

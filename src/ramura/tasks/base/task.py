@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
-from ramura.document.sentence import Sentence
-from ramura.schemes.scheme import Scheme, TagLevel
-from ramura.settings import Settings
+from ramura.data.schemes.scheme import Scheme, TagLevel
+from ramura.data.sentence import Sentence
+from ramura.data.text.passages import Passage
+from ramura.support.settings import Settings
 from ramura.tasks.base.prediction import Draft, Logits, Request
-from ramura.text.passages import Passage
 
 if TYPE_CHECKING:
-    from ramura.subwords.splitter import Splitter, WordPieces
+    from ramura.data.subwords.splitter import Splitter, WordPieces
     from ramura.tasks.base.head import Head
 
 # A longer sentence is cut into parts for training, and only tasks that label words learn from it.

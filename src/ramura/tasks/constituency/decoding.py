@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ramura.document.tree import Chain, Span, Tree
-from ramura.structs.layout import Indices, LabelledSpan, SpanLayout, span_count
+from ramura.data.tree import Chain, Span, Tree
 from ramura.tasks.base.calibration import fit_odds, fit_temperature, rescaled, softmax
+from ramura.tasks.structs.layout import Indices, LabelledSpan, SpanLayout, span_count
 
 Scores = NDArray[np.float32]
 SpanScorer = Callable[[Indices, Indices], Scores]
@@ -34,7 +34,7 @@ def _chunks(scorer: SpanScorer, layout: SpanLayout) -> Iterator[tuple[slice, Sco
 
 
 def best_tree(scorer: SpanScorer, length: int) -> list[LabelledSpan]:
-    from ramura.structs.cpu import cky  # numba is slow to import, and scoring needs none.
+    from ramura.tasks.structs.cpu import cky  # numba is slow to import, and scoring needs none.
 
     layout = SpanLayout.of_one(length)
     best, chains = np.empty(len(layout.start)), np.empty_like(layout.start)
@@ -59,7 +59,7 @@ def tree_probabilities(
     A bracket is in every tree whose chain on that span holds its label. The second ``NP`` of a
     chain needs a chain that holds two.
     """
-    from ramura.structs.cpu import inside_outside
+    from ramura.tasks.structs.cpu import inside_outside
 
     layout = SpanLayout.of([length])
     labelled = np.empty(len(layout.start))

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ramura.document.sentence import Sentence
-from ramura.document.tree import Span, Tree
-from ramura.schemes.scheme import Scheme, TagLevel, cut
-from ramura.structs.layout import LabelledSpan
+from ramura.data.schemes.scheme import Scheme, TagLevel, cut
+from ramura.data.sentence import Sentence
+from ramura.data.tree import Span, Tree
 from ramura.tasks.constituency.decoding import SpanScorer
+from ramura.tasks.structs.layout import LabelledSpan
 
 _EXTRAS_KEY = "function tags"
 

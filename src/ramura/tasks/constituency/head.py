@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from ramura.structs.layout import LabelledSpan, SpanLayout
-from ramura.structs.tensors import cky
 from ramura.tasks.base.head import Encoded, Head
 from ramura.tasks.constituency.decoding import Parse
 from ramura.tasks.constituency.function_tags import Function
 from ramura.tasks.constituency.losses import SPAN_LOSSES, tree_divergence
 from ramura.tasks.constituency.options import ConstituencyOptions
+from ramura.tasks.structs.layout import LabelledSpan, SpanLayout
+from ramura.tasks.structs.tensors import cky
 
 # Spans are scored this many at a time: their hidden vectors then fit the processor's cache.
 _CHUNK = 2048

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ramura.structs.layout import SpanLayout
-from ramura.structs.tensors import cost_augmented_cky, inside_outside
 from ramura.tasks.constituency.options import SpanLoss
+from ramura.tasks.structs.layout import SpanLayout
+from ramura.tasks.structs.tensors import cost_augmented_cky, inside_outside
 
 
 def span_cross_entropy(scores: Tensor, gold: Tensor, layout: SpanLayout) -> Tensor:

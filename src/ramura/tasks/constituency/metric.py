@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ramura.document.tree import Bracket, Span
-from ramura.results import Table
+from ramura.data.tree import Bracket, Span
+from ramura.support.results import Table
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Metric, Record, label_table

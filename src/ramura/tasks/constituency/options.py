@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ramura.settings import Amount, Settings, Share
+from ramura.support.settings import Amount, Settings, Share
 
 SpanLoss = Literal["margin", "cross_entropy", "treecrf"]
 

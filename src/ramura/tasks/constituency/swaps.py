@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Any, TypeVar
 
-from ramura.document.sentence import Sentence
-from ramura.document.tree import Bracket, Span, Tree
+from ramura.data.sentence import Sentence
+from ramura.data.tree import Bracket, Span, Tree
 from ramura.tasks.base.task import MAX_TRAINING_WORDS
 from ramura.tasks.constituency import function_tags
 

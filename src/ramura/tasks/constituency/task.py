@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from ramura.document.sentence import Sentence
-from ramura.document.tree import Bracket, Chain, Tree
-from ramura.errors import UsageError
-from ramura.schemes.scheme import Scheme, TagLevel
-from ramura.structs.layout import LabelledSpan
+from ramura.data.schemes.scheme import Scheme, TagLevel
+from ramura.data.sentence import Sentence
+from ramura.data.tree import Bracket, Chain, Tree
+from ramura.support.errors import UsageError
 from ramura.tasks.base.prediction import Draft, Logits, Request
 from ramura.tasks.base.task import MAX_PARSE_WORDS, Augmentation, WordTask, union
 from ramura.tasks.constituency import decoding, function_tags
 from ramura.tasks.constituency.function_tags import Function
 from ramura.tasks.constituency.options import ConstituencyOptions
 from ramura.tasks.constituency.swaps import PhraseSwaps
+from ramura.tasks.structs.layout import LabelledSpan
 
 if TYPE_CHECKING:
     from ramura.tasks.base.head import Head
@@ -144,9 +144,9 @@ class Constituency(WordTask):
             tree, confidence = Tree((Bracket(FLAT, 0, len(sentence.words)),), wrapper), (0.0, [0.0])
         if function_scores:
             tree = function_tags.mark(tree, draft.tags, self.functions, function_scores)
-        draft.fields["tree"] = tree
+        draft.layers["tree"] = tree
         if confidence:
-            draft.confidence |= {"sentence": confidence[0], "brackets": tuple(confidence[1])}
+            draft.probability, draft.probabilities["tree"] = confidence[0], tuple(confidence[1])
 
     def calibrate(self, dev: Sequence[tuple[Sentence, Logits]]) -> dict[str, float]:
         trees = [(one.tree, partial(own, "spans"), own.length) for one, own in dev if one.tree]

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ramura.document.dependencies import ROOT
-from ramura.document.sentence import FEATURES
-from ramura.results import Table
+from ramura.data.dependencies import ROOT
+from ramura.data.layers import FEATURES
+from ramura.support.results import Table
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Metric, Record, label_table

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from ramura.document.dependencies import ROOT, Dependencies
-from ramura.document.sentence import NO_TAG, Sentence
-from ramura.schemes.scheme import Scheme
-from ramura.settings import Amount, Settings
+from ramura.data.dependencies import ROOT, Dependencies
+from ramura.data.layers import NO_TAG
+from ramura.data.schemes.scheme import Scheme
+from ramura.data.sentence import Sentence
+from ramura.support.settings import Amount, Settings
 from ramura.tasks.base.calibration import fit_odds, fit_temperature, rescaled, softmax
 from ramura.tasks.base.prediction import Draft, Logits, Request
 from ramura.tasks.base.task import IGNORED, MAX_PARSE_WORDS, WordTask, union
@@ -112,7 +113,7 @@ class DependencyParsing(WordTask):
         return _IMPOSSIBLE * np.array([[r not in own for r in self.relations] for own in kinds])
 
     def _best_arcs(self, logits: Logits) -> Arcs:
-        from ramura.structs.spanning import best_heads  # numba is slow to import.
+        from ramura.tasks.structs.spanning import best_heads  # numba is slow to import.
 
         scores, words = logits("arcs")[:-1, :-1], np.arange(1, logits.length + 1)
         heads = best_heads(scores)
@@ -133,10 +134,10 @@ class DependencyParsing(WordTask):
         return self._named(arcs), rescaled(shares, value("slope", 1), value("shift", 0))
 
     def annotate(self, prediction: tuple[Dependencies, list[float]] | None, draft: Draft) -> None:
-        draft.fields["dependencies"], shares = prediction or self._flat(draft.sentence)
-        draft.confidence["arcs"] = tuple(shares)
-        if "tree" not in draft.fields:
-            draft.confidence["sentence"] = math.prod(shares, start=1.0)
+        draft.layers["dependencies"], shares = prediction or self._flat(draft.sentence)
+        draft.probabilities["dependencies"] = tuple(shares)
+        if "tree" not in draft.layers:
+            draft.probability = math.prod(shares, start=1.0)
 
     def _flat(self, sentence: Sentence) -> tuple[Dependencies, list[float]]:
         if not (length := len(sentence.words)):

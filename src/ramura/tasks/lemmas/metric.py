@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ramura.document.sentence import NO_TAG, Sentence
+from ramura.data.layers import NO_TAG
+from ramura.data.sentence import Sentence
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Metric, Record, accuracy_rows

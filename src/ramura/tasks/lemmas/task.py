@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ramura.document.sentence import NO_TAG, Sentence
-from ramura.schemes.scheme import Scheme
-from ramura.settings import Amount, Settings
+from ramura.data.layers import NO_TAG
+from ramura.data.schemes.scheme import Scheme
+from ramura.data.sentence import Sentence
+from ramura.support.settings import Amount, Settings
 from ramura.tasks.base.calibration import fit_odds, rescaled, softmax
 from ramura.tasks.base.prediction import Draft, Logits, Request
 from ramura.tasks.base.task import IGNORED, WordTask, union
@@ -120,10 +121,10 @@ class Lemmatization(WordTask):
 
     def annotate(self, prediction: Any, draft: Draft) -> None:
         found, value = self._lemmas(draft.sentence.words, prediction), self.calibration.get
-        draft.fields["lemmas"] = tuple(lemma for lemma, _ in found)
+        draft.layers["lemmas"] = tuple(lemma for lemma, _ in found)
         if draft.request.confidence:
             shares = rescaled([share for _, share in found], value("slope", 1), value("shift", 0))
-            draft.confidence["lemmas"] = tuple(shares)
+            draft.probabilities["lemmas"] = tuple(shares)
 
     def calibrate(self, dev: Sequence[tuple[Sentence, Logits]]) -> dict[str, float]:
         """Platt scaling."""

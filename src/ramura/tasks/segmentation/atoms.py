@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import regex
 
-from ramura.document.tree import Span
-from ramura.text.spacing import SPACELESS_SCRIPTS
+from ramura.data.text.spacing import SPACELESS_SCRIPTS
+from ramura.data.tree import Span
 
 # What lies between two atoms.
 SAME_WORD, NEW_WORD, NEW_SENTENCE = GAP_KINDS = range(3)

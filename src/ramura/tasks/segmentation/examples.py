@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ramura.document.sentence import Sentence
-from ramura.schemes.scheme import Scheme
-from ramura.subwords.splitter import Splitter, WordPieces
+from ramura.data.schemes.scheme import Scheme
+from ramura.data.sentence import Sentence
+from ramura.data.subwords.splitter import Splitter, WordPieces
+from ramura.data.text.spacing import Token
 from ramura.tasks.base.task import IGNORED
 from ramura.tasks.segmentation.atoms import NEW_SENTENCE, NEW_WORD, SAME_WORD, WINDOW
 from ramura.tasks.segmentation.options import SegmentationOptions
 from ramura.tasks.segmentation.rules import TextRules, learn_lexicon
 from ramura.tasks.segmentation.running_text import own_tokens, typed_tokens
 from ramura.tasks.segmentation.variations import Variations, typeset
-from ramura.text.spacing import Token
 
 _SHORTEST_WINDOW = 12
 # Fewer atoms than this do not repay a pass through the encoder, so some steps have none.

@@ -6,9 +6,9 @@ from itertools import groupby, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ramura.document.tree import Span
+from ramura.data.text.passages import LINE_BREAK
+from ramura.data.tree import Span
 from ramura.tasks.segmentation.lexicon import Lexicon
-from ramura.text.passages import LINE_BREAK
 
 BASIC_FEATURES, ALL_FEATURES = 6, 26
 # This many words in capitals, one after another, are a heading and not acronyms.

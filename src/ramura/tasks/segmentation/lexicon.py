@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Self
 
-from ramura.settings import Settings
+from ramura.support.settings import Settings
 
 
 class Lexicon(Settings):

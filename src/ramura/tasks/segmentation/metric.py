@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Set
 
-from ramura.document.tree import Span
+from ramura.data.tree import Span
 from ramura.tasks.base.alignment import Alignment, Side, TokenSpan
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Metric, Record

@@ -3,7 +3,7 @@
 import regex
 from pydantic import Field, field_validator
 
-from ramura.settings import Count, Rate, Settings, Share
+from ramura.support.settings import Count, Rate, Settings, Share
 
 
 class SegmentationOptions(Settings):

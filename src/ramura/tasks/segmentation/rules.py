@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ramura.document.sentence import Sentence
-from ramura.document.tree import Span
-from ramura.schemes.scheme import Scheme
-from ramura.settings import Settings, read_toml
+from ramura.data.schemes.scheme import Scheme
+from ramura.data.sentence import Sentence
+from ramura.data.tree import Span
+from ramura.support.settings import Settings, read_toml
 from ramura.tasks.base.task import union
 from ramura.tasks.segmentation.atoms import Atomizer, word_pattern
 from ramura.tasks.segmentation.features import gap_features, in_ordinary_case

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ramura.document.sentence import Sentence
-from ramura.document.tree import Span
-from ramura.formats import conllu
-from ramura.schemes.scheme import Scheme
-from ramura.text.spacing import Token, spaced_as_in, spaced_as_usual, tokens_of
+from ramura.data.formats import conllu
+from ramura.data.schemes.scheme import Scheme
+from ramura.data.sentence import Sentence
+from ramura.data.text.spacing import Token, spaced_as_in, spaced_as_usual, tokens_of
+from ramura.data.tree import Span
 
 _TYPED_QUOTES = {"``": '"', "''": '"'}
 _SPACE_INSIDE = re.compile(r"(?<=\d) ?([.,/-]) ?(?=\d)| ([.,%])")

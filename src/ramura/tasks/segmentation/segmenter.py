@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ramura.document.sentence import Multiword, Sentence
-from ramura.document.tree import Span
-from ramura.schemes.scheme import Scheme
-from ramura.subwords.windows import windows
+from ramura.data.schemes.scheme import Scheme
+from ramura.data.sentence import Multiword, Sentence
+from ramura.data.subwords.windows import windows
+from ramura.data.text.passages import FINISHED, LINE_BREAK, Passage
+from ramura.data.tree import Span
 from ramura.tasks.base.prediction import Logits
 from ramura.tasks.segmentation.atoms import EXPAND, NEW_SENTENCE, NEW_WORD, SAME_WORD, WINDOW
 from ramura.tasks.segmentation.features import doubtful_breaks
 from ramura.tasks.segmentation.rules import TextRules, can_share_a_token
-from ramura.text.passages import FINISHED, LINE_BREAK, Passage
 
 _LIST_NUMBER = re.compile(r"(\d{1,3}(\.\d{1,3})*|[^\W\d]|[IVX]{1,5})[.)]")
 # The log odds above which the head can end a sentence that has no final punctuation.

@@ -4,9 +4,10 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from ramura.document.sentence import Sentence
-from ramura.schemes.fit import hides_spaces
-from ramura.schemes.scheme import Scheme
+from ramura.data.schemes.fit import hides_spaces
+from ramura.data.schemes.scheme import Scheme
+from ramura.data.sentence import Sentence
+from ramura.data.text.passages import Passage
 from ramura.tasks.base.prediction import Logits
 from ramura.tasks.base.task import TextExamples, TextTask
 from ramura.tasks.segmentation.features import ALL_FEATURES, BASIC_FEATURES
@@ -14,10 +15,9 @@ from ramura.tasks.segmentation.options import SegmentationOptions
 from ramura.tasks.segmentation.rules import TextRules, learn_rules
 from ramura.tasks.segmentation.running_text import own_tokens, write_out
 from ramura.tasks.segmentation.segmenter import Segmenter
-from ramura.text.passages import Passage
 
 if TYPE_CHECKING:
-    from ramura.subwords.splitter import Splitter
+    from ramura.data.subwords.splitter import Splitter
     from ramura.tasks.base.head import Head
 
 log = logging.getLogger(__name__)

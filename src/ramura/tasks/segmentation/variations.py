@@ -6,7 +6,7 @@ They use only the treebank's own words and letters, so they suit any language wi
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
-from ramura.text.spacing import Token
+from ramura.data.text.spacing import Token
 
 Tokens = list[Token]
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
-from ramura.document.sentence import FEATURES, NO_TAG, Sentence, is_tagged
+from ramura.data.layers import FEATURES, NO_TAG, is_tagged
+from ramura.data.sentence import Sentence
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Metric, Record, accuracy_rows

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from ramura.document.sentence import NO_TAG, Sentence, is_tagged
-from ramura.errors import InputError
-from ramura.schemes.scheme import Scheme
-from ramura.settings import Rate, Settings
+from ramura.data.layers import NO_TAG, is_tagged
+from ramura.data.schemes.scheme import Scheme
+from ramura.data.sentence import Sentence
+from ramura.support.errors import InputError
+from ramura.support.settings import Rate, Settings
 from ramura.tasks.base.calibration import fit_temperature, top_probabilities
 from ramura.tasks.base.prediction import Draft, Logits, Request
 from ramura.tasks.base.task import IGNORED, WordTask, union
@@ -102,8 +103,8 @@ class Tagging(WordTask):
             draft.tags[column] = tuple(map(tags.__getitem__, indices))
         if draft.request.confidence:
             shares = dict(zip(self.tags, map(tuple, rows[len(self.tags) :]), strict=True))
-            whole = math.prod(map(math.prod, shares.values()), start=1.0)
-            draft.confidence |= {"sentence": whole, "tags": shares}
+            draft.probability = math.prod(map(math.prod, shares.values()), start=1.0)
+            draft.probabilities |= shares
 
     def calibrate(self, dev: Sequence[tuple[Sentence, Logits]]) -> dict[str, float]:
         """A temperature for each column."""

@@ -10,22 +10,22 @@ from random import Random
 
 import torch
 
-from ramura.document.sentence import Multiword, Sentence
-from ramura.errors import InputError, RamuraError, UsageError
+from ramura.data.formats import jsonl
+from ramura.data.formats.writer import write_sentences
+from ramura.data.schemes.scheme import TagLevel
+from ramura.data.sentence import Multiword, Sentence
+from ramura.data.text.lines import Line, read_lines
+from ramura.data.text.passages import Passage
+from ramura.data.text.spacing import unwrapped
 from ramura.exporting.run import export
-from ramura.formats import jsonl
-from ramura.formats.writer import write_sentences
-from ramura.runtime.batches import buffers
-from ramura.runtime.loading import load
-from ramura.runtime.pipeline import Pipeline
-from ramura.schemes.scheme import TagLevel
-from ramura.storage.ensemble import Member
+from ramura.model.storage.ensemble import Member
+from ramura.pipeline.batches import buffers
+from ramura.pipeline.loading import load
+from ramura.pipeline.pipeline import Pipeline
+from ramura.support.errors import InputError, RamuraError, UsageError
 from ramura.tasks.base.prediction import Request
 from ramura.tasks.base.task import Tasks
 from ramura.tasks.registry import check_request
-from ramura.text.lines import Line, read_lines
-from ramura.text.passages import Passage
-from ramura.text.spacing import unwrapped
 from ramura.training.data import Treebank
 from ramura.training.distillation.plain_text import DevFilter, Item, characters
 from ramura.training.engine.progress import Meter

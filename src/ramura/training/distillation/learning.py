@@ -7,8 +7,8 @@ from pathlib import Path
 from safetensors.torch import load_file
 
 from ramura.model.network import Heads
-from ramura.storage import store
-from ramura.storage.ensemble import Member
+from ramura.model.storage import store
+from ramura.model.storage.ensemble import Member
 from ramura.tasks.base.task import Tasks, TextTask
 from ramura.training.data import Treebank
 from ramura.training.distillation.annotation import AnnotatedText

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ramura.document.sentence import Sentence
-from ramura.errors import InputError
-from ramura.formats.reader import Reader
-from ramura.schemes.scheme import Scheme
-from ramura.text.passages import Passage
+from ramura.data.formats.reader import Reader
+from ramura.data.schemes.scheme import Scheme
+from ramura.data.sentence import Sentence
+from ramura.data.text.passages import Passage
+from ramura.support.errors import InputError
 from ramura.training.data import Treebank
 from ramura.treebanks.repeats import text_key
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ramura.formats.reader import Data, PathLike
-from ramura.storage import store
-from ramura.storage.metadata import Metadata
+from ramura.data.formats.reader import Data, PathLike
+from ramura.model.storage import store
+from ramura.model.storage.metadata import Metadata
 from ramura.training.distillation.stages import open_teachers, train_student
 from ramura.training.engine import distributed
 from ramura.training.job import Job, overridden

@@ -12,12 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ramura.document.sentence import Sentence
-from ramura.errors import InputError, UsageError
-from ramura.formats.reader import Data, PathLike, Reader, expand
-from ramura.storage import store
-from ramura.storage.ensemble import Member, read_members
-from ramura.storage.metadata import Metadata
+from ramura.data.formats.reader import Data, PathLike, Reader, expand
+from ramura.data.sentence import Sentence
+from ramura.model.storage import store
+from ramura.model.storage.ensemble import Member, read_members
+from ramura.model.storage.metadata import Metadata
+from ramura.support.errors import InputError, UsageError
 from ramura.tasks.base.task import Tasks, TextTask
 from ramura.tasks.registry import task_classes
 from ramura.training.card import Ancestry
@@ -120,7 +120,7 @@ def train_student(
         if state is None:
             return
         # torch takes seconds to import, so it comes after the checks that do not need it.
-        from ramura.encoders.loading import load_pretrained
+        from ramura.model.encoders.loading import load_pretrained
         from ramura.training.distillation.annotation import annotate
         from ramura.training.distillation.learning import make_student
         from ramura.training.engine.loop import fit

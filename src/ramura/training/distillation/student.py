@@ -8,8 +8,8 @@ from itertools import cycle, islice
 
 from torch import nn
 
-from ramura.document.sentence import Sentence
-from ramura.subwords.batch import piece_count
+from ramura.data.sentence import Sentence
+from ramura.data.subwords.batch import piece_count
 from ramura.training.data import Treebank
 from ramura.training.distillation.annotation import AnnotatedText
 from ramura.training.examples import Example, trainable_parts

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from ramura.runtime.batches import Batcher
-from ramura.runtime.loading import load_splitter
-from ramura.runtime.torch_backend import TorchBackend
-from ramura.storage.metadata import Metadata
+from ramura.model.storage.metadata import Metadata
+from ramura.pipeline.batches import Batcher
+from ramura.pipeline.loading import load_splitter
+from ramura.pipeline.torch_backend import TorchBackend
 from ramura.tasks.base.head import Encoded
 from ramura.training.engine.progress import Meter
 

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 
-from ramura.errors import InputError, RamuraError, first_line
-from ramura.files import whole_file
-from ramura.storage import store
+from ramura.model.storage import store
+from ramura.support.errors import InputError, RamuraError, first_line
+from ramura.support.files import whole_file
 from ramura.training.engine.state import State
 
 if TYPE_CHECKING:

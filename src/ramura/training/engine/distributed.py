@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ramura.errors import RamuraError
+from ramura.support.errors import RamuraError
 
 if TYPE_CHECKING:
     from torch import Tensor

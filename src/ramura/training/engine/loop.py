@@ -11,7 +11,7 @@ from itertools import islice
 from types import FrameType
 from typing import Any, NamedTuple, Protocol
 
-from ramura.errors import RamuraError
+from ramura.support.errors import RamuraError
 from ramura.training.engine import distributed
 from ramura.training.engine.checkpoint import Checkpoints
 from ramura.training.engine.optimizer import Optimizer

@@ -7,9 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ramura.errors import RamuraError
-from ramura.memory import memory_advice
 from ramura.model.dropout import use_quick_dropout
+from ramura.support.errors import RamuraError, memory_advice
 from ramura.training.engine import distributed
 from ramura.training.engine.settings import Optimization
 

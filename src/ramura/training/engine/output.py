@@ -9,10 +9,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ramura.errors import InputError
-from ramura.files import whole_folder
-from ramura.formats.reader import PathLike
-from ramura.storage import store
+from ramura.data.formats.reader import PathLike
+from ramura.model.storage import store
+from ramura.support.errors import InputError
+from ramura.support.files import whole_folder
 from ramura.training.engine import distributed
 from ramura.training.engine.checkpoint import Checkpoints, cannot_save
 from ramura.training.engine.settings import Optimization

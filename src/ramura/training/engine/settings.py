@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ramura.settings import Amount, Count, Positive, Settings, Share
+from ramura.support.settings import Amount, Count, Positive, Settings, Share
 
 
 class Optimization(Settings):

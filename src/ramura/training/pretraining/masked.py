@@ -12,11 +12,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ramura.encoders.loading import load_pretrained, usable_window
-from ramura.errors import RamuraError
-from ramura.schemes.scheme import Spelling
-from ramura.subwords.batch import make_batch, piece_count, under_budget
-from ramura.subwords.splitter import Splitter, Word, WordPieces
+from ramura.data.schemes.scheme import Spelling
+from ramura.data.subwords.batch import make_batch, piece_count, under_budget
+from ramura.data.subwords.splitter import Splitter, Word, WordPieces
+from ramura.model.encoders.loading import load_pretrained, usable_window
+from ramura.support.errors import RamuraError
 from ramura.training.engine import distributed
 from ramura.training.engine.loop import Assessment
 from ramura.training.engine.optimizer import Optimizer

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from ramura.settings import Amount, Count, Positive, Rate, Share
+from ramura.support.settings import Amount, Count, Positive, Rate, Share
 from ramura.training.engine.settings import Optimization
 
 _SHAPE = ("vocabulary", "lowercase", "layers", "width", "heads", "positions")

@@ -7,12 +7,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ramura.document.sentence import Sentence
-from ramura.formats.reader import Data, PathLike
-from ramura.formats.writer import write_sentences
-from ramura.memory import memory_advice
-from ramura.schemes.scheme import SchemeLike
-from ramura.settings import from_arguments
+from ramura.data.formats.reader import Data, PathLike
+from ramura.data.formats.writer import write_sentences
+from ramura.data.schemes.scheme import SchemeLike
+from ramura.data.sentence import Sentence
+from ramura.support.errors import memory_advice
+from ramura.support.settings import from_arguments
 from ramura.training.engine import distributed
 from ramura.training.engine.output import Output
 from ramura.training.engine.settings import ADJUSTABLE
@@ -91,7 +91,7 @@ def _run(
     with output.claimed(inputs, recipe, resume=resume, overwrite=overwrite) as state:
         if state is None:
             return
-        from ramura.encoders.loading import quietly
+        from ramura.model.encoders.loading import quietly
         from ramura.training.engine.loop import fit
         from ramura.training.pretraining.masked import MaskedLearner
 

@@ -5,10 +5,10 @@ import logging
 import os
 from collections.abc import Iterator
 
-from ramura.errors import InputError, UsageError
-from ramura.formats.reader import Paths, Reader, expand
-from ramura.schemes.scheme import SchemeLike, Spelling, load_scheme
-from ramura.text.lines import STANDARD_INPUT, read_lines
+from ramura.data.formats.reader import Paths, Reader, expand
+from ramura.data.schemes.scheme import SchemeLike, Spelling, load_scheme
+from ramura.data.text.lines import STANDARD_INPUT, read_lines
+from ramura.support.errors import InputError, UsageError
 
 log = logging.getLogger(__name__)
 

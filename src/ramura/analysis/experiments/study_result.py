@@ -1,0 +1,200 @@
+"""What a study found, as plain data and as tables."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ramura.analysis.experiments.run_result import FORMAT_VERSION, Record
+from ramura.analysis.significance import MIN_GOLD
+from ramura.support.results import Cell, Numbers, PValue, Result, Table, interval
+
+_CAPITALS = {"f1", "las", "uas"}
+
+
+@dataclass(frozen=True, repr=False)
+class StudyResult(Result):
+    """The outcome of ``ramura.study``.
+
+    Attributes:
+        title: The study's title.
+        comparison: For each treebank and system, each measure's mean, deviation and interval.
+        differences: For each treebank, measure and pair of systems, the test of their difference.
+        label_differences: The same for the F1 of each bracket label.
+        claims: The study file's claims, each with its interval and verdict.
+        runs: Each finished run's test scores, by the run's name.
+        raw_runs: The same from raw text.
+        failed: Why each failed run failed.
+        pending: The names of the runs that are still to be done.
+        report: The HTML page with every table and figure.
+    """
+
+    title: str
+    comparison: list[Record]
+    differences: list[Record]
+    label_differences: list[Record]
+    claims: list[Record]
+    runs: dict[str, Record]
+    raw_runs: dict[str, Record]
+    failed: dict[str, str]
+    pending: list[str]
+    report: Path
+    _system_header: str = field(default="system", kw_only=True)
+
+    def to_dict(self) -> Record:
+        hidden = ("report", "_system_header")
+        shown = {key: value for key, value in vars(self).items() if key not in hidden}
+        return {"format_version": FORMAT_VERSION, **shown}
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """``comparison``; and, where they have rows, ``scores``, ``runs``, ``differences``,
+        ``label_differences`` and ``claims``."""
+        tables = {
+            "scores": self._scores(),
+            "runs": self._runs(),
+            "differences": _differences("Differences", "measure", self.differences),
+            "label_differences": _differences(
+                "Differences in F1 by label", "label", self.label_differences
+            ),
+            "claims": _claims(self.claims),
+        }
+        return {"comparison": self._comparison()} | {n: t for n, t in tables.items() if t.rows}
+
+    def unfinished(self) -> list[str]:
+        """A sentence on each failed run, and one on the runs that are still to be done."""
+        pending = [f"Not run yet: {', '.join(self.pending)}."] if self.pending else []
+        return [*(f"{name} failed: {why}" for name, why in self.failed.items()), *pending]
+
+    def _blocks(self) -> Iterator[str | Table]:
+        tables = self.tables
+        yield self.title
+        yield from (tables[name] for name in ("scores", "differences", "claims") if name in tables)
+        yield from self.unfinished()
+        yield f"The report is {self.report}"
+
+    def _scores_note(self) -> str:
+        note = (
+            "Test scores over every word, punctuation included: the mean and deviation over seeds."
+        )
+        levels = {row["tags"] for row in self.comparison}
+        coarse = dict.fromkeys(
+            row["system"] for row in self.comparison if row["tags"] == "category"
+        )
+        if coarse:
+            whose = f" of {', '.join(coarse)}" if len(levels) > 1 else ""
+            note += f" The tags{whose} are the scheme's categories, and not whole tags."
+        single = (row["system"] for row in self.comparison if row["finished"] == 1)
+        return f"{note} {_coverage_note(single)}"
+
+    def _comparison(self) -> Table:
+        rows = self.comparison
+        columns: dict[str, list[Cell]] = {
+            "treebank": [row["treebank"] for row in rows],
+            self._system_header: [row["system"] for row in rows],
+            "runs": list(map(_progress, rows)),
+        }
+        for key in dict.fromkeys(key for row in rows for key in row["measures"]):
+            name, found = _measure_name(key), [row["measures"].get(key, {}) for row in rows]
+            columns[name] = [one.get("mean") for one in found]
+            columns[f"{name} sd"] = [one.get("sd") for one in found]
+            if any(bounds := [one.get("interval") for one in found]):
+                columns[f"{name} 95% interval"] = [one and interval(*one) for one in bounds]
+        cells = list(zip(*columns.values(), strict=True))
+        return Table("Comparison", tuple(columns), cells, self._scores_note())
+
+    def _scores(self) -> Table:
+        rows = [
+            (
+                *(row["treebank"], row["system"], _progress(row), _measure_name(key)),
+                *(one["mean"], one["sd"], one["interval"] and interval(*one["interval"])),
+            )
+            for row in self.comparison
+            for key, one in row["measures"].items()
+        ]
+        header = ("treebank", "system", "runs", "measure", "mean", "sd", "95% interval")
+        return Table("Scores", header, rows, self._scores_note())
+
+    def _runs(self) -> Table:
+        keys = list(dict.fromkeys(key for row in self.comparison for key in row["measures"]))
+        rows = [
+            (
+                *(row["treebank"], row["system"], seed),
+                *(
+                    row["measures"][k]["values"][index] if k in row["measures"] else None
+                    for k in keys
+                ),
+            )
+            for row in self.comparison
+            for index, seed in enumerate(row["seeds"])
+        ]
+        return Table("Runs", ("treebank", "system", "seed", *map(_measure_name, keys)), rows)
+
+
+def _progress(row: Record) -> str:
+    return f"{row['finished']} of {row['planned']}"
+
+
+def _measure_name(key: str) -> str:
+    return " ".join(word.upper() if word in _CAPITALS else word for word in key.split("_"))
+
+
+def _coverage_note(one_seed: Iterable[str]) -> str:
+    if not (names := ", ".join(dict.fromkeys(one_seed))):
+        return "Intervals count the choice of seeds and of test data together."
+    return (
+        "Intervals count the choice of test data, and of seeds where there are several. "
+        f"With one seed, variation between seeds is not counted: {names}."
+    )
+
+
+def _seeds_counted(record: Record, systems: int) -> str:
+    single = len(record["one_seed"])
+    return "no" if single == systems else "partly" if single else "yes"
+
+
+def _differences(title: str, key: str, records: Sequence[Record]) -> Table:
+    rows = [
+        (
+            one["treebank"],
+            _measure_name(one[key]) if key == "measure" else one[key],
+            *(one["first"], one["second"], one["difference"], interval(one["low"], one["high"])),
+            *(PValue(one["p_value"]), PValue(one["holm_p_value"]), _seeds_counted(one, 2)),
+        )
+        for one in records
+    ]
+    header = ("treebank", key, "first", "second", "second - first", "95% interval", "p", "Holm p")
+    family = (
+        "pairs on one measure."
+        if key == "measure"
+        else f"rows. Labels with under {MIN_GOLD} gold brackets are too rare to test."
+    )
+    single = (name for one in records for name in one["one_seed"])
+    note = f"Paired and two-sided. Holm p allows for all of a treebank's {family}"
+    return Table(title, (*header, "seeds counted"), rows, f"{note} {_coverage_note(single)}")
+
+
+def _bounds(record: Mapping[str, float | None]) -> Numbers:
+    given = [f"{key} {record[key]:g}" for key in ("above", "below") if record[key] is not None]
+    return Numbers(", ".join(given))
+
+
+def _claims(records: Sequence[Record]) -> Table:
+    rows = [
+        (
+            *(one["claim"], one["treebank"], one["system"], one["versus"], _bounds(one)),
+            one["value"],
+            None if one["value"] is None else interval(one["low"], one["high"]),
+            one["verdict"],
+            None
+            if one["value"] is None
+            else _seeds_counted(one, len({one["system"], one["versus"] or one["system"]})),
+        )
+        for one in records
+    ]
+    header = ("claim", "treebank", "system", "versus", "claimed", "found", "95% interval")
+    note = (
+        "A claim holds if its whole interval lies within what is claimed, and does not hold if "
+        "none of it does. The intervals are not widened for the number of claims. Where seeds are "
+        "not counted, a verdict is about the trained models, and another seed could change it."
+    )
+    return Table("Claims", (*header, "verdict", "seeds counted"), rows, note)

@@ -1,0 +1,140 @@
+"""Systems' scores and their differences, over seeds and sentences together."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import mean, stdev
+
+import numpy as np
+
+from ramura.analysis.experiments.plan import Run
+from ramura.analysis.experiments.run_result import RAW, Record, RunResult, SentenceCounts
+from ramura.analysis.seeds import Estimate, Statistic, estimate, percentage
+from ramura.analysis.significance import MIN_GOLD, holm
+
+
+@dataclass(frozen=True)
+class Group:
+    """The runs of one system on one treebank."""
+
+    treebank: str
+    system: str
+    planned: list[Run]
+    results: dict[int, RunResult]
+    """Of the finished runs, by seed."""
+
+    def counts(self, measure: str, label: str | None = None) -> list[SentenceCounts]:
+        """Those of each seed, or none unless every finished run has them."""
+        found = [
+            result.counts.get(measure) if label is None else result.label_counts.get(label)
+            for result in self.results.values()
+        ]
+        return [] if None in found else list(filter(None, found))
+
+    def same_tags(self, other: "Group") -> bool:
+        """Whole tags and categories are different tasks, whose accuracies cannot be compared."""
+        return self.planned[0].recipe.tags == other.planned[0].recipe.tags
+
+
+def group_runs(planned: Sequence[Run], results: Mapping[str, RunResult]) -> list[Group]:
+    groups: dict[tuple[str, str], Group] = {}
+    for run in planned:
+        key = run.treebank, run.system
+        group = groups.setdefault(key, Group(*key, [], {}))
+        group.planned.append(run)
+        if run.name in results:
+            group.results[run.seed] = results[run.name]
+    return list(groups.values())
+
+
+def _f1(counts: Sequence[SentenceCounts]) -> Statistic:
+    matched, gold, predicted = np.array(counts).swapaxes(0, 1)
+    return percentage(2 * matched, gold + predicted)
+
+
+def mean_score(group: Group, measure: str) -> Estimate | None:
+    if not (counts := group.counts(measure)):
+        return None
+    found = estimate(_f1(counts))
+    return found._replace(low=max(found.low, 0.0), high=min(found.high, 100.0))
+
+
+def difference(
+    first: Group, second: Group, measure: str, label: str | None = None
+) -> Estimate | None:
+    """The second system's mean minus the first's, if both have the measure."""
+    before, after = first.counts(measure, label), second.counts(measure, label)
+    column = measure.removeprefix(RAW).rpartition("_")[0]
+    of_tags = any(column in result.scores["tags"] for result in first.results.values())
+    if not (before and after) or (of_tags and not first.same_tags(second)):
+        return None
+    found = estimate(_f1(after), _f1(before))
+    # If only a few sentences differ, even all of them favouring one system is likely enough.
+    differing = int((np.mean(before, axis=0) != np.mean(after, axis=0)).any(axis=0).sum())
+    return found._replace(p_value=min(1.0, max(found.p_value, 2.0 ** (1 - differing))))
+
+
+def comparison(group: Group) -> Record:
+    """A row of the ``comparison`` in ``results.json``."""
+    figures = [result.figures() for result in group.results.values()]
+    measures = {}
+    for name in figures[0] if figures else ():
+        if all(name in one for one in figures):
+            values, found = [one[name] for one in figures], mean_score(group, name)
+            measures[name] = {
+                "mean": mean(values),
+                "sd": stdev(values) if len(values) > 1 else None,
+                "interval": found and [found.low, found.high],
+                "values": values,
+            }
+    return {
+        "treebank": group.treebank,
+        "system": group.system,
+        "encoder": group.system,
+        "tags": group.planned[0].recipe.tags,
+        "finished": len(group.results),
+        "planned": len(group.planned),
+        "seeds": list(group.results),
+        "measures": measures,
+    }
+
+
+def one_seed(*groups: Group) -> list[str]:
+    """The systems whose variation between seeds is not known."""
+    return [group.system for group in groups if len(group.results) == 1]
+
+
+def differences(groups: Sequence[Group], *, by_label: bool = False) -> list[Record]:
+    """Every pair of systems on each measure, or else on the F1 of each label that is not rare.
+
+    Holm's correction is over a treebank's pairs on one measure, and then over all its labels.
+    """
+    families: dict[tuple[str, str], list[Record]] = {}
+    for first, second in combinations([group for group in groups if group.results], 2):
+        if first.treebank != second.treebank:
+            continue
+        for measure, label in _tests(next(iter(first.results.values())), by_label=by_label):
+            if found := difference(first, second, measure, label):
+                record = {
+                    "treebank": first.treebank,
+                    **({"label": label} if by_label else {"measure": measure}),
+                    "first": first.system,
+                    "second": second.system,
+                    "difference": found.value,
+                    "low": found.low,
+                    "high": found.high,
+                    "p_value": found.p_value,
+                    "one_seed": one_seed(first, second),
+                }
+                families.setdefault((first.treebank, measure), []).append(record)
+    return [
+        record | {"holm_p_value": adjusted}
+        for family in families.values()
+        for record, adjusted in zip(family, holm([one["p_value"] for one in family]), strict=True)
+    ]
+
+
+def _tests(result: RunResult, *, by_label: bool) -> Iterator[tuple[str, str | None]]:
+    if not by_label:
+        return ((measure, None) for measure in result.counts)
+    return (("f1", label) for label, c in result.label_counts.items() if sum(c.gold) >= MIN_GOLD)

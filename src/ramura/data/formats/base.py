@@ -1,0 +1,175 @@
+"""What the format modules share."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ramura.data.dependencies import Dependencies, tree_fault
+from ramura.data.layers import NAMED_LAYERS
+from ramura.data.sentence import Sentence
+from ramura.data.text.lines import Line
+from ramura.support.errors import InputError, UsageError
+
+log = logging.getLogger(__name__)
+
+# After a format's name, this accepts heads that do not form a tree.
+UNCHECKED = "-unchecked"
+HEAD_LINES = 200
+MAX_SENTENCE_LINES = 200_000
+MARKUP = re.compile(r"\s*(?:</?[A-Za-z?!][^<>]*>\s*)+")
+BOUNDARY = re.compile(r"\s*(?:<(?:/?(?:s|p|doc|text|corpus|div|body)|\?xml)(?:\s[^<>]*)?>\s*)+")
+COMMENT = re.compile(r"\s*(?:#|//|%|;;|\*x\*)")
+# The key in ``Sentence.extras`` of the layers that were copied from a model's input, not predicted.
+COPIED = "copied"
+_OTHER_FIELDS = ("multiwords", "offsets", "confidence")
+# NN, Np, Ncfsrn, Vmip3s, subst:sg, -LRB-; but not Paris, positive or 12.
+_TAG = re.compile(
+    r"(?![0-9]+$)([!-`{-~]+|[A-Z][a-z]|N[cp][mfn][sp][a-z-]*|[A-Za-z]+[0-9:_-][!-~]*)"
+)
+
+# A reader yields an error in place of an invalid sentence, and goes on with the next.
+Parsed = Iterator[Sentence | InputError]
+
+
+class Head:
+    """A file's first lines. ``rows`` are those that are not blank, comments or markup.
+
+    With ``expect_prose`` the file may well be plain text, of which any other format would lose
+    words, so a format must be sure before it claims the file.
+    """
+
+    def __init__(self, lines: Sequence[Line], *, expect_prose: bool = False) -> None:
+        self.expect_prose = expect_prose
+        self.texts = [line.text[:2000] for line in lines]
+        filled = filter(str.strip, self.texts)
+        self.rows = [text for text in filled if "\t" in text.strip() or not is_remark(text)]
+        self.tabbed = [text for text in self.rows if "\t" in text.strip()]
+        # Up to three title lines may stand before the data, but must not outnumber it by far.
+        self.enough = max(1, (len(self.rows) - 3) / 2)
+
+    def count(self, pattern: re.Pattern[str]) -> int:
+        """How many rows start with the pattern."""
+        return sum(1 for text in self.rows if pattern.match(text))
+
+
+def is_remark(text: str) -> bool:
+    """Whether a line is a comment, or markup such as ``<s id="1">``."""
+    return bool(COMMENT.match(text) or MARKUP.fullmatch(text))
+
+
+def look_like_tags(tags: Sequence[str], words: Sequence[str]) -> bool:
+    """Whether these are the words' tags, and not more words.
+
+    Tags in lower case look like words, so they count only if punctuation has tags too.
+    """
+    if any(map(is_punctuation, words)):
+        return sum(tag.isascii() and " " not in tag for tag in tags) > 0.8 * len(tags)
+    return sum(1 for tag in tags if _TAG.fullmatch(tag[:100])) > 0.6 * len(tags)
+
+
+def is_punctuation(word: str) -> bool:
+    return len(word) == 1 and word in ".,!?;:。，、।،"
+
+
+def cannot_write(sentence: Sentence) -> str:
+    raise UsageError("this format can only be read; brackets and jsonl hold its trees")
+
+
+@dataclass(frozen=True)
+class Format:
+    """A file format. To add one, define ``FORMAT`` in a module and list it in ``FORMATS``."""
+
+    name: str
+    suffix: str
+    read: Callable[[Iterable[Line], str], Parsed]
+    """Takes the file's lines and its name."""
+    write: Callable[[Sentence], str]
+    recognise: Callable[[Head], bool]
+    layers: tuple[str, ...] = ()
+    """What it holds besides words: names from ``Sentence.layers()``, ``multiwords``, ``offsets``
+    and ``confidence``. ``tags`` stands for tag columns of any name."""
+    scheme: str = "penn"
+    """The built-in scheme that cleans its files unless the user names another."""
+    write_file: Callable[[Iterable[Sentence]], Iterable[str]] | None = None
+    """For a format whose files have more than their sentences, such as a header or numbering."""
+    read_predictions: Callable[[Iterable[Line], str], Parsed] | None = None
+    """For a format in which parsers mark the sentences that they failed on."""
+    more_layers: Callable[[Sentence], Sequence[str]] | None = None
+    """The layers that it holds for some sentences only."""
+
+    @property
+    def writable(self) -> bool:
+        return self.write is not cannot_write
+
+    def dropped(self, layers: Iterable[str]) -> list[str]:
+        """Those of the layers that the format has no place for."""
+        layers = list(layers)
+        held = {*self.layers}
+        columns = [name for name in layers if name not in (*NAMED_LAYERS, *_OTHER_FIELDS)]
+        if "tags" in held:
+            held.update(columns)
+        elif "upos" not in held and "xpos" in held and "xpos" not in columns:
+            held.update(columns[:1])  # See Sentence.main_column.
+        return [name for name in layers if name not in held]
+
+
+class HeadsError(InputError):
+    """A sentence's heads do not form a tree. ``sentence`` is for callers that can use it anyway."""
+
+    sentence: Sentence
+
+
+def check_heads(sentence: Sentence, word_lines: Sequence[int], format: str) -> Sentence:
+    """The sentence, unless its heads have a cycle, two roots or a number out of range."""
+    if not (sentence.dependencies and (fault := tree_fault(sentence.dependencies.heads))):
+        return sentence
+    word, cause = fault
+    cause += f"; to read such heads as they are, use --from {format}{UNCHECKED}"
+    error = HeadsError(sentence.source.file, word_lines[word - 1], cause)
+    heads, relations = sentence.dependencies.heads, sentence.dependencies.relations
+    in_range = tuple(head if 0 <= (head or 0) <= len(heads) else None for head in heads)
+    if in_range != heads:
+        sentence = replace(sentence, dependencies=Dependencies(in_range, relations))
+    error.sentence = sentence
+    raise error
+
+
+def attempt(
+    parse: Callable[[Sequence[Line], str], Iterable[Sentence]], block: Sequence[Line], file: str
+) -> Parsed:
+    """The sentences in a block of lines, or else its first error."""
+    try:
+        for line in block:
+            if line.fault:
+                raise InputError(file, line.number, line.fault)
+        sentences = list(parse(block, file))
+    except InputError as error:
+        yield error
+    else:
+        yield from sentences
+
+
+def paragraphs(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    """Runs of lines between blank lines and lines of markup such as ``<s>``."""
+    block: list[Line] = []
+    for line in lines:
+        text = line.text
+        if not line.fault and (not text.strip() or ("\t" not in text and BOUNDARY.fullmatch(text))):
+            if block:
+                yield block
+            block = []
+        elif len(block) < MAX_SENTENCE_LINES:
+            block.append(line)
+        elif not block[0].fault:
+            cause = (
+                f"the sentence is longer than the limit of {MAX_SENTENCE_LINES:,} lines; "
+                "put a blank line after each sentence"
+            )
+            block[0] = block[0]._replace(fault=cause)
+    if block:
+        yield block
+
+
+def pass_over_title(line: Line, file: str) -> None:
+    log.warning("%s:%d: taken for a title and passed over: %.60r", file, line.number, line.text)

@@ -1,0 +1,147 @@
+"""Writing sentences to a file or to standard output."""
+
+import gzip
+import logging
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Any
+
+from ramura.data.formats import FORMATS, find_format
+from ramura.data.formats.base import Format
+from ramura.data.formats.reader import PathLike, files_under
+from ramura.data.sentence import Sentence
+from ramura.data.text.lines import STANDARD_INPUT
+from ramura.data.text.spacing import unwrapped
+from ramura.support.errors import InputError, UsageError
+from ramura.support.files import whole_file
+
+log = logging.getLogger(__name__)
+
+_PLURALS = {
+    "tree": "trees",
+    "lemmas": "lemmas",
+    "dependencies": "dependencies",
+    "feats": "features",
+}
+
+
+def protect_inputs(
+    out: PathLike | None, inputs: Iterable[PathLike | None], advice: str = ""
+) -> None:
+    """Refuse to write over an input, by whatever name or link.
+
+    Args:
+        out: The file to be written, or ``None`` for standard output.
+        inputs: Whatever the command reads, as the user gave it: files, ``-``, and folders such as
+            a model's. ``None``, and names that are no path (a built-in scheme), are ignored.
+        advice: Ends the error's message.
+    """
+    if out is None or not os.path.isfile(out):
+        return
+    target = os.stat(out)
+    for given in filter(None, inputs):
+        for file in files_under(given) if os.path.isdir(given) else [given]:
+            try:
+                status = os.fstat(sys.stdin.fileno()) if file == STANDARD_INPUT else os.stat(file)
+            except (OSError, AttributeError):  # sys.stdin is None if it is closed.
+                continue
+            if os.path.samestat(status, target):
+                what = "also the input" if file is given else f"part of the input {given}"
+                cause = f"this is {what}; choose another --out{advice}"
+                raise InputError(os.fspath(out), None, cause)
+
+
+@contextmanager
+def destination(out: PathLike | None) -> Iterator[Any]:
+    """A binary stream to a file, compressed as its name says, or to standard output."""
+    if out is None or os.fspath(out) == "-":
+        try:
+            yield sys.stdout.buffer
+        finally:
+            sys.stdout.buffer.flush()
+        return
+    path = Path(out)
+    try:
+        if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
+            with path.open("wb") as stream:
+                yield stream
+        else:
+            with (
+                whole_file(path) as draft,
+                draft.open("wb") as stream,
+                _compressing(stream, path) as compressed,
+            ):
+                yield compressed
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(str(path), None, f"cannot be written: {error.strerror or error}") from None
+
+
+def _compressing(stream: IO[bytes], path: Path) -> Any:
+    if path.suffix == ".gz":  # Named, since gzip would otherwise store the draft's name.
+        return gzip.GzipFile(path.name, "wb", fileobj=stream, mtime=0)
+    if path.suffix in (".bz2", ".xz"):
+        from xopen import xopen
+
+        return xopen(stream, "wb", threads=0, format=path.suffix[1:])
+    return nullcontext(stream)
+
+
+def layer_names(layers: Iterable[str]) -> str:
+    return ", ".join(_PLURALS.get(one, f"{one} tags") for one in layers)
+
+
+def _reporting_losses(sentences: Iterable[Sentence], format: Format) -> Iterator[Sentence]:
+    """Warn, once for each layer, that the format has no place for it."""
+    reported: set[str] = set()
+    for sentence in sentences:
+        held = format.more_layers(sentence) if format.more_layers else ()
+        if lost := [
+            one for one in format.dropped(sentence.layers()) if one not in {*reported, *held}
+        ]:
+            reported.update(lost)
+            keepers = [
+                one.name
+                for one in FORMATS.values()
+                if one.writable and not one.dropped(sentence.layers())
+            ]
+            log.warning(
+                "%s has no place for %s; to keep them, write %s",
+                *(format.name, layer_names(lost), " or ".join(keepers)),
+            )
+        yield sentence
+
+
+def encoded(sentences: Iterable[Sentence], format: str) -> Iterator[bytes]:
+    """The bytes of a file of these sentences, a piece at a time."""
+    chosen = find_format(format)
+    if not chosen.writable:
+        raise UsageError(f"{format} can only be read; write brackets or jsonl")
+    sentences = _reporting_losses(sentences, chosen)
+    if format != "jsonl":
+        sentences = map(unwrapped, sentences)
+    texts = chosen.write_file(sentences) if chosen.write_file else map(chosen.write, sentences)
+    return (text.encode() for text in texts)
+
+
+def write_sentences(sentences: Iterable[Sentence], format: str, out: PathLike | None) -> None:
+    """Stream sentences as UTF-8. A file appears only once it is whole."""
+    pieces = encoded(sentences, format)
+    with destination(out) as stream:
+        for piece in pieces:
+            stream.write(piece)
+
+
+def write(sentences: Iterable[Sentence], path: PathLike, *, format: str) -> None:
+    """Write sentences to a file. If that fails, the file is left as it was.
+
+    Args:
+        sentences: What to write.
+        path: The file.
+        format: Its format, such as ``brackets``, ``conllu`` or ``jsonl``.
+    """
+    write_sentences(sentences, format, path)

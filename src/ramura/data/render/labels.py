@@ -1,0 +1,89 @@
+"""The texts that stand for a sentence's words, tags and phrases, with differences marked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from ramura.data.layers import FEATURES, NO_TAG
+from ramura.data.render.picture import Kind, Mark, Picture, Text
+from ramura.data.tree import Tree
+
+if TYPE_CHECKING:
+    from ramura.data.sentence import Sentence
+
+PROBABILITY_HEIGHT = 12
+
+
+class Label(NamedTuple):
+    """A text, and the model's probability for it, which is drawn underneath."""
+
+    text: Text
+    probability: Text | None = None
+
+    @classmethod
+    def of(cls, text: Text, probabilities: Sequence[float], index: int) -> Label:
+        if not probabilities:
+            return cls(text)
+        return cls(text, Text(f"{probabilities[index]:.0%}", "probability"))
+
+    @property
+    def width(self) -> float:
+        return max(text.width for text in self if text)
+
+    @property
+    def extra_height(self) -> float:
+        return PROBABILITY_HEIGHT if self.probability else 0
+
+    def put(self, picture: Picture, x: float, y: float) -> None:
+        picture.put(self.text, x, y)
+        if self.probability:
+            picture.put(self.probability, x, y + PROBABILITY_HEIGHT + 1)
+
+
+def tag_column(preferred: str, *sentences: Sentence) -> str:
+    """The tag column to draw: the preferred one if all the sentences have it, else another."""
+    first, *others = sentences
+    shared = [name for name in first.tags if all(name in other.tags for other in others)]
+    columns = sorted(shared or first.tags, key=lambda name: (name != preferred, name == FEATURES))
+    return columns[0] if columns else preferred
+
+
+def word_row(
+    kind: Kind,
+    values: Sequence[str],
+    others: Sequence[str] | None = None,
+    mark: Mark | None = None,
+    probabilities: Sequence[float] = (),
+) -> list[Label]:
+    """A label for each word. One is marked if it differs from its known value in ``others``."""
+    row = []
+    for index, (value, other) in enumerate(zip(values, others or values, strict=True)):
+        differs = value != other and NO_TAG not in (value, other)
+        data: dict[str, str | int] = {"label": value, "start": index, "end": index + 1}
+        row.append(
+            Label.of(Text(value, kind, data, mark if differs else None), probabilities, index)
+        )
+    return row
+
+
+def tag_labels(
+    sentence: Sentence, other: Sentence | None, mark: Mark | None, preferred: str
+) -> list[Label]:
+    column = tag_column(preferred, sentence, other or sentence)
+    probabilities = sentence.confidence.tags.get(column, ()) if sentence.confidence else ()
+    others = other.column(column) if other else None
+    return word_row("tag", sentence.column(column), others, mark, probabilities)
+
+
+def phrase_labels(sentence: Sentence, other: Sentence | None, mark: Mark | None) -> list[Label]:
+    """A label for each bracket. One is marked if ``other`` lacks that bracket."""
+    tree = sentence.tree or Tree()
+    found = tree.found_in((other or sentence).tree or Tree())
+    probabilities = sentence.confidence.brackets if sentence.confidence else ()
+    labels = []
+    for index, bracket in enumerate(tree.brackets):
+        data = {"index": index, **bracket._asdict()}
+        text = Text(bracket.label, "phrase", data, None if found[index] else mark)
+        labels.append(Label.of(text, probabilities, index))
+    return labels

@@ -1,0 +1,78 @@
+"""What ``ramura.json`` says about a model."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainSerializer, PlainValidator, model_validator
+
+from ramura.data.schemes.scheme import Scheme, TagLevel
+from ramura.support.settings import Positive, Settings, Share
+from ramura.tasks.base.task import Tasks
+from ramura.tasks.registry import read_tasks
+
+FORMAT_VERSION = 2
+
+
+class Architecture(Settings):
+    """The layers that all tasks share. See ``docs/training.md`` for each key."""
+
+    pooling: Literal["first", "last", "mean"] = "mean"
+    letter_width: Annotated[int, Field(ge=0, le=256, strict=True)] = 0
+    context: Literal["none", "lstm", "attention"] = "lstm"
+    context_layers: Annotated[int, Field(ge=1, le=8, strict=True)] = 2
+    lstm_width: Annotated[int, Field(ge=0, multiple_of=2, strict=True)] = 0
+    attention_width: Positive = 1024
+    attention_heads: Positive = 8
+    attention_head_width: Positive = 64
+    attention_feed_forward: Positive = 2048
+    head_width: Positive = 256
+    dropout: Share = 0.1
+
+    @model_validator(mode="after")
+    def _halves_are_whole(self) -> Self:
+        if self.attention_width % 4 or self.attention_head_width % 2:
+            raise ValueError("attention_width must divide by 4, and attention_head_width by 2")
+        if self.attention_feed_forward % 2:
+            raise ValueError("attention_feed_forward must divide by 2")
+        return self
+
+
+class Fingerprint(Settings):
+    size: int
+    crc32: int
+
+
+class HeadGraphs(Settings):
+    """The names of a task's outputs in its graph, in order, and of its scorers' own graphs."""
+
+    outputs: tuple[str, ...]
+    scorers: tuple[str, ...] = ()
+
+
+class Export(Settings):
+    """How an ONNX model was made from a trained one."""
+
+    int8: bool
+    trimmed: bool
+    heads: Mapping[str, HeadGraphs]
+
+
+def _task_records(tasks: Tasks) -> dict[str, Any]:
+    return {name: task.model_dump(mode="json") for name, task in tasks.items()}
+
+
+class Metadata(Settings):
+    format_version: int = FORMAT_VERSION
+    ramura_version: str
+    run: str
+    """A digest of the recipe, scheme and data that trained the model."""
+    encoder: str
+    architecture: Architecture
+    tasks: Annotated[Tasks, PlainValidator(read_tasks), PlainSerializer(_task_records)]
+    scheme: Scheme
+    tag_level: TagLevel
+    pieces: Mapping[str, Any]
+    best_epoch: int
+    dev_scores: Mapping[str, Any]
+    export: Export | None = None
+    files: Mapping[str, Fingerprint] = {}

@@ -1,0 +1,109 @@
+"""Sealing a finished model folder, and opening one."""
+
+import json
+import zlib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ramura.model.storage.metadata import FORMAT_VERSION, Fingerprint, Metadata
+from ramura.model.storage.migrations import migrate
+from ramura.support.errors import InputError, RamuraError, first_line
+from ramura.support.settings import describe
+
+METADATA = "ramura.json"
+ENCODER = "encoder"
+HEADS = "heads.safetensors"
+RECIPE = "recipe.toml"
+WORD_COUNTS = "word_counts.json"
+METRICS = "metrics.jsonl"
+CARD = "README.md"
+
+# An exported model has these in place of the weights.
+GRAPHS = "onnx"
+EMBEDDINGS = f"{GRAPHS}/embeddings.npy"
+EMBEDDING_SCALES = f"{GRAPHS}/embedding_scales.npy"
+ENCODER_GRAPH = f"{GRAPHS}/encoder.onnx"
+LOWEST_LAYERS_GRAPH = f"{GRAPHS}/lowest_layers.onnx"
+HEADS_GRAPH = f"{GRAPHS}/heads.onnx"
+
+
+def graph_file(name: str) -> str:
+    return f"{GRAPHS}/{name}.onnx"
+
+
+def damaged(folder: Path, cause: str) -> InputError:
+    return InputError(
+        str(folder), None, f"the model is damaged: {cause}. Copy the folder again, or train again"
+    )
+
+
+def _fingerprint(path: Path) -> Fingerprint:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return Fingerprint(size=path.stat().st_size, crc32=checksum)
+
+
+def seal(folder: Path, metadata: Metadata) -> None:
+    """Write the metadata, with a checksum for each file that predictions depend on."""
+    paths = [folder / HEADS, *(folder / ENCODER).rglob("*"), *(folder / GRAPHS).rglob("*")]
+    needed = sorted(path for path in paths if path.is_file())
+    files = {path.relative_to(folder).as_posix(): _fingerprint(path) for path in needed}
+    text = metadata.model_copy(update={"files": files}).model_dump_json(indent=1)
+    (folder / METADATA).write_text(text + "\n", encoding="utf-8")
+
+
+def read_metadata(folder: Path) -> Metadata:
+    if not folder.is_dir():
+        raise InputError(str(folder), None, "no such model folder; `ramura train` makes one")
+    if not (folder / METADATA).is_file():
+        cause = f"not a model folder: it has no {METADATA}. Give the --out folder of `ramura train`"
+        raise InputError(str(folder), None, cause)
+    try:
+        record = json.loads((folder / METADATA).read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise damaged(folder, f"{METADATA} is not JSON ({first_line(error)})") from None
+    version = record.get("format_version") if isinstance(record, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise damaged(folder, f"{METADATA} has no format version")
+    if version > FORMAT_VERSION:
+        cause = (
+            f"the model has format version {version}, and this Ramura reads up to "
+            f"{FORMAT_VERSION}. Upgrade Ramura to use it"
+        )
+        raise InputError(str(folder), None, cause)
+    try:
+        return Metadata.model_validate(migrate(record))
+    except RamuraError as error:
+        raise InputError(str(folder), None, str(error)) from None
+    except (KeyError, TypeError) as error:
+        raise damaged(folder, f"{METADATA} is incomplete ({first_line(error)})") from None
+    except ValidationError as error:
+        raise damaged(folder, f"in {METADATA}, {describe(error, Metadata)[1]:.200}") from None
+
+
+def word_counts(folder: Path) -> dict[str, int]:
+    try:
+        counts = json.loads((folder / WORD_COUNTS).read_text(encoding="utf-8"))
+        return {word: int(count) for word, count in counts.items()}
+    except (OSError, ValueError, TypeError, AttributeError):
+        raise damaged(folder, f"{WORD_COUNTS} cannot be read") from None
+
+
+def require_weights(folder: Path, metadata: Metadata, purpose: str) -> None:
+    if metadata.export:
+        cause = f"this is an exported model, and {purpose} needs the one that it was made from"
+        raise InputError(str(folder), None, cause)
+
+
+def verify(folder: Path, metadata: Metadata) -> None:
+    if not metadata.files:
+        raise damaged(folder, f"{METADATA} has no checksums")
+    for name, fingerprint in metadata.files.items():
+        path = folder / name
+        if Path(name).is_absolute() or ".." in Path(name).parts or not path.is_file():
+            raise damaged(folder, f"{name} is missing")
+        if _fingerprint(path) != fingerprint:
+            raise damaged(folder, f"{name} has changed since it was saved")

@@ -1,0 +1,49 @@
+"""From a model folder to a pipeline."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from ramura.data.subwords.splitter import PieceSettings, Splitter
+from ramura.model.storage import store
+from ramura.model.storage.ensemble import ModelName, read_members, shared_tasks
+from ramura.model.storage.metadata import Metadata
+from ramura.pipeline.batches import Batcher
+from ramura.pipeline.pipeline import Pipeline
+from ramura.support.errors import first_line, memory_advice
+
+
+def load_splitter(folder: Path, metadata: Metadata) -> Splitter:
+    try:
+        return Splitter.load(folder / store.ENCODER, PieceSettings.model_validate(metadata.pieces))
+    except Exception as error:  # tokenizers raises plain Exception.
+        raise store.damaged(folder, f"its tokenizer does not load ({first_line(error)})") from None
+
+
+def load(model: ModelName | Sequence[ModelName], *, device: str | None = None) -> Pipeline:
+    """Open a trained or exported model.
+
+    Args:
+        model: A folder, a name that ``build`` has made, or an id on the Hugging Face Hub. A list of
+            these is an ensemble.
+        device: Such as ``"cpu"`` or ``"cuda"``. By default, a GPU if there is one.
+    """
+    members = read_members(model)
+    for folder, metadata in members:
+        store.verify(folder, metadata)
+    with memory_advice("Free some, or use a smaller model"):
+        models = [_open(*member, device) for member in members]
+    known, folders = members[0].metadata, [member.folder.resolve() for member in members]
+    reload = partial(load, folders, device=device)
+    return Pipeline(models, shared_tasks(members), known.scheme, known.tag_level, reload)
+
+
+def _open(folder: Path, metadata: Metadata, device: str | None) -> Batcher:
+    splitter = load_splitter(folder, metadata)
+    if metadata.export:
+        from ramura.pipeline.onnx_backend import OnnxBackend
+
+        return Batcher(OnnxBackend(folder, metadata, device), splitter)
+    from ramura.pipeline.torch_backend import TorchBackend
+
+    return Batcher(TorchBackend.load(folder, metadata, device), splitter)

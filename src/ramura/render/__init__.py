@@ -1,1 +1,0 @@
-"""Constituency and dependency trees as terminal text, SVG, PDF, PNG, LaTeX and nested dicts."""

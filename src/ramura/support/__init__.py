@@ -1,0 +1,1 @@
+"""What every package needs: errors, atomic files, settings, logging and results."""

@@ -1,0 +1,159 @@
+"""Files and folders that appear whole or not at all, and their digests."""
+
+import hashlib
+import os
+import re
+import secrets
+import shutil
+import signal
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+
+def _beside(path: Path, role: str) -> Path:
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.{role}")
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Let SIGTERM and SIGHUP run the block's ``finally`` clauses before they end the process."""
+    received: list[int] = []
+
+    def unwind(number: int, frame: object) -> None:
+        if not received:
+            received.append(number)
+            raise SystemExit(128 + number)
+
+    fatal = [
+        number
+        for number in signal.Signals
+        if number.name in ("SIGTERM", "SIGHUP")
+        and signal.getsignal(number) == signal.SIG_DFL
+        and threading.current_thread() is threading.main_thread()
+    ]
+    for number in fatal:
+        signal.signal(number, unwind)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """Raises ``OSError`` if another holds the lock. A process that dies releases its locks."""
+    if sys.platform == "win32":
+        raise OSError("drafts cannot be locked on Windows")
+    import fcntl
+
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _draft(path: Path, *, folder: bool) -> Iterator[Path]:
+    """An empty file or folder beside ``path``, which is removed unless the block renames it.
+
+    It is locked while in use, so an unlocked draft is one that a killed process left.
+    """
+    drafts_of_path = re.compile(rf"\.{re.escape(path.name)}\.[0-9a-f]{{8}}\.draft")
+    with suppress(OSError):
+        for name in filter(drafts_of_path.fullmatch, os.listdir(path.parent)):
+            with suppress(OSError), _locked(path.parent / name):
+                _remove(path.parent / name)
+    draft = _beside(path, "draft")
+    with _unwinding_on_signals(), ExitStack() as stack:
+        stack.callback(_remove, draft)
+        if folder:
+            draft.mkdir()
+        else:
+            draft.touch()
+        with suppress(OSError):  # Some file systems have no locks.
+            stack.enter_context(_locked(draft))
+        yield draft
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Give a draft path to write, which replaces ``path`` only if the block succeeds."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _draft(path, folder=False) as draft:
+        yield draft
+        _flush(draft)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+
+
+@contextmanager
+def whole_folder(path: Path, *, workspace: Path | None = None) -> Iterator[Path]:
+    """Give a draft folder to fill, which replaces ``path`` only if the block succeeds.
+
+    The draft lies beside ``path``, or in ``workspace``, which must be on the same file system.
+    """
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    near = workspace / path.name if workspace else path
+    old = _beside(near, "old")
+    with _draft(near, folder=True) as draft:
+        yield draft
+        for file in draft.rglob("*"):
+            if file.is_file():
+                _flush(file)
+        try:
+            if path.exists():
+                path.rename(old)
+            draft.rename(path)
+        except BaseException:
+            if old.exists() and not path.exists():
+                old.rename(path)
+            raise
+        shutil.rmtree(old, ignore_errors=True)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write ``data`` to ``path``, whole or not at all."""
+    if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
+        path.write_bytes(data)
+        return
+    with whole_file(path) as draft:
+        draft.write_bytes(data)
+
+
+def digests(paths: Iterable[Path]) -> list[str]:
+    """The SHA-256 digest of each path that is a file."""
+    found = []
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            found.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return found
+
+
+def cache_folder() -> Path:
+    """``RAMURA_CACHE``, or else the user's cache folder: ``~/.cache/ramura`` on Linux."""
+    return Path(os.environ.get("RAMURA_CACHE") or user_cache_path("ramura", appauthor=False))
