@@ -3,6 +3,7 @@
 A tensor is "on the GPU" if its storage is marked so. It then reports the device ``cuda:0``, and as
 on a real GPU it cannot be mixed with host tensors or read by numpy. Mixed precision runs as the
 CPU's own. Not simulated: Triton's kernels, CUDA's own kernels, and checks in the backward pass.
+The real driver is never started, whichever build of torch is installed.
 """
 
 import socket
@@ -113,6 +114,9 @@ def simulated_gpu():
     def no_triton(_):
         raise RuntimeError("Triton's interpreter would take minutes, so the chart is to use torch")
 
+    def no_driver():
+        raise AssertionError("this call needs CUDA's driver, so the simulation must answer it")
+
     def refuse(host, *_, **__):
         hosts.append(host)
         raise OSError("this machine is offline")
@@ -120,6 +124,10 @@ def simulated_gpu():
     with pytest.MonkeyPatch.context() as patch:
         for name, answer in _CUDA_ANSWERS.items():
             patch.setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)
+        # Torch's own code, such as Adam's step, asks which accelerator torch was built for, and
+        # then calls its driver from C++. Every build is to answer as the CPU build does.
+        patch.setattr(torch.accelerator, "current_accelerator", lambda check_available=False: None)
+        patch.setattr(torch.cuda, "_lazy_init", no_driver)
         patch.setattr(torch.backends.cudnn, "is_acceptable", lambda _: False)
         patch.setattr(torch.cuda, "device_of", no_triton)
         patch.setattr(threading.Thread, "run", run_with_gpu)
