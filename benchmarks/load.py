@@ -30,8 +30,8 @@ from processes import RAMURA
 
 import ramura
 from ramura.data.formats.jsonl import write
-from ramura.server.costs import sentence_cost
 from ramura.server.limits import COST_PER_BYTE
+from ramura.server.scheduler import sentence_cost
 
 Case = tuple[bytes, Any]
 Outcome = tuple[str, float]

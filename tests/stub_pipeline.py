@@ -15,6 +15,7 @@ from ramura.data.tree import Bracket, Tree
 from ramura.support.errors import RamuraError, UsageError
 
 ALL_LAYERS = ("upos", "xpos", "feats", "tree", "lemmas", "dependencies")
+OTHER_LAYERS = ("shape", "names", "links")
 _TOKEN = re.compile(r"cà\sphê|\w+|\S")
 
 
@@ -22,6 +23,7 @@ class StubPipeline:
     """Sentences end at a full stop, ``cà phê`` is one word, and ``des`` is ``de les``.
 
     A tree is an S that is halved again and again into NPs and VPs. Each word depends on the next.
+    ``OTHER_LAYERS`` has one layer of each kind that Ramura has no name for.
     The word ``FAIL`` makes a call fail, and the word ``HOLD`` makes it wait for ``release``.
     """
 
@@ -71,6 +73,11 @@ class StubPipeline:
             tree=Tree(brackets),
             lemmas=tuple(word.lower() for word in sentence.words),
             dependencies=Dependencies(heads, ["nmod" if head else "root" for head in heads]),
+            other_layers={
+                "shape": tuple("Xx" if word.istitle() else "x" for word in sentence.words),
+                "names": Tree((Bracket("PERSON", 0, 1),) if length else ()),
+                "links": Dependencies(range(length), ["after"] * length),
+            },
         ).with_layers(self.layers)
         if not confidence:
             return sentence
@@ -80,6 +87,9 @@ class StubPipeline:
             (0.8,) * len(brackets) if self.parses else (),
             lemmas=(0.7,) * length if sentence.lemmas else (),
             arcs=(0.6,) * length if sentence.dependencies else (),
+            other_layers={
+                name: (0.4,) * (1 if name == "names" else length) for name in sentence.other_layers
+            },
         )
         return replace(sentence, confidence=shares)
 

@@ -17,7 +17,7 @@ from ramura.pipeline.jobs import Job
 
 TREES = (SAMPLE / "test.mrg").read_text("utf-8")
 HOLD_A_CLUSTER = """
-from ramura.integrations.ray_cluster import connected
+from ramura.integrations.ray_run import connected
 with connected(None) as ray:
     print(ray.get_runtime_context().gcs_address, flush=True)
     input()

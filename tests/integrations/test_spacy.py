@@ -3,7 +3,7 @@ import pickle
 import pytest
 import spacy
 from spacy.tokens import Doc, DocBin
-from stub_pipeline import ALL_LAYERS, StubPipeline
+from stub_pipeline import ALL_LAYERS, OTHER_LAYERS, StubPipeline
 from support import tree
 
 import ramura
@@ -202,3 +202,15 @@ def test_a_contraction_is_one_token_with_the_arc_of_its_highest_word(stubbed):
         ("de les", "chats"),
         ("chats", "chats"),
     ]
+
+
+def test_any_layer_is_put_on_the_doc_by_its_kind(stubbed):
+    nlp = stubbed(OTHER_LAYERS)
+    doc = Doc.from_docs([nlp("Ana vine"), nlp("Ion  doarme")])
+    words = [token for token in doc if not token.is_space]
+    assert [token._.shape for token in words] == ["Xx", "x", "Xx", "x"]
+    assert [(one.text, one.label_) for one in doc.spans["names"]] == [
+        ("Ana", "PERSON"),
+        ("Ion", "PERSON"),
+    ]
+    assert [token._.links for token in words[2:]] == [(0, "ROOT"), (-2, "after")]

@@ -11,7 +11,7 @@ import pytest
 from browser import LAPTOP, PHONE, chromium, saved, scrolls_sideways, tab
 from PIL import Image
 from playwright.sync_api import expect
-from stub_pipeline import ALL_LAYERS, StubPipeline, served, until
+from stub_pipeline import ALL_LAYERS, OTHER_LAYERS, StubPipeline, served, until
 
 from ramura.data.render.latex import draw_forest, draw_tikz_dependency, latex_document
 
@@ -204,9 +204,22 @@ def test_lemmas_and_arcs_are_shown_and_word_lists_are_taken(browser):
         assert sorted(figure.locator("svg .relation").all_text_contents()) == ["nmod", "root"]
         button(figure, "Table").click()
         cells = figure.locator("tbody tr").first.locator("bdi")
-        expect(cells).to_have_text(["1", "Tôi", "tôi", "2", "nmod", "NOUN", "N", "Number=Sing"])
+        expect(cells).to_have_text(["Tôi", "2", "nmod", "NOUN", "N", "Number=Sing", "tôi"])
         assert not scrolls_sideways(page)
         assert "1\tTôi\ttôi\tNOUN\tN\tNumber=Sing\t2\tnmod" in copied(page, "Copy CoNLL-U")
         (sentence,) = stub.predict([["Tôi", "cà phê"]])
         name, latex = saved(page, button(figure, "Save LaTeX"))
         assert (name, draw_tikz_dependency(sentence) in latex.decode()) == ("arcs-1.tex", True)
+
+
+def test_any_layer_is_shown_by_its_kind(browser):
+    with served(StubPipeline(("xpos", "tree", *OTHER_LAYERS))) as address, tab(browser) as page:
+        page.goto(address)
+        parse(page, "Ana vine")
+        expect(page.locator("[name=show-picture]")).to_have_text(["Tree", "names", "links"])
+        _, names, links = page.locator("figure").all()
+        assert {"PERSON", "40%"} <= set(names.locator("svg text").all_text_contents())
+        assert {"after", "Xx", "40%"} <= set(links.locator("svg text").all_text_contents())
+        expect(links.locator("th")).to_have_text(["#", "word", "head", "relation", "xpos", "shape"])
+        names.locator("svg .phrase").click()
+        expect(names.locator("svg .folded")).to_have_text("PERSON")

@@ -124,7 +124,7 @@ def test_a_tree_too_deep_for_json_is_refused_by_name(client, monkeypatch):
     (sentence,) = STUB("a")
     deep = replace(sentence, tree=Tree((("X", 0, 1),) * 20_000))
     monkeypatch.setattr(STUB, "predict", lambda *_, **__: [deep])
-    monkeypatch.setattr("ramura.server.replies.as_record", lambda _: {})
+    monkeypatch.setattr("ramura.server.schema.as_record", lambda _: {})
     reply = client.post("/predict", json={"text": "a", "nested_tree": True})
     assert (reply.status_code, "too deep" in reply.json()["detail"]) == (422, True)
 

@@ -19,34 +19,30 @@ if TYPE_CHECKING:
 
 
 class Component:
-    """Annotates docs with a model. The arguments are the component's config."""
+    """Annotates docs with a model. ``wanted`` is false for the layers to leave out, or ``tags``."""
 
-    def __init__(
-        self,
-        model: str,
-        *,
-        device: str | None,
-        segment: bool,
-        tags: bool,
-        lemmas: bool = True,
-        dependencies: bool = True,
-    ) -> None:
-        from ramura.integrations.spacy_trees import install_extensions
+    def __init__(self, model: str, device: str | None, segment: bool, **wanted: bool) -> None:
         from ramura.pipeline.loading import load
 
-        self._pipeline = load(model, device=device)
-        self._segment, self._tags, self._lemmas = segment, tags, lemmas
-        self._dependencies = dependencies and "dependencies" in self._pipeline.layers
-        self._process_id = os.getpid()
+        self._pipeline, self._segment = load(model, device=device), segment
         if segment:
             self._pipeline("")  # Raises now if the model cannot segment.
-        install_extensions()
+        # The tree is stored apart, and read through benepar's extensions.
+        wanted |= dict.fromkeys(self._pipeline.columns, wanted["tags"]) | {"tree": False}
+        self._layers = {name for name in self._pipeline.layers if wanted.get(name, True)}
+        self._set_up_process()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._set_up_process()
+
+    def _set_up_process(self) -> None:
+        from ramura.integrations.spacy_tokens import install_layer_extensions
         from ramura.integrations.spacy_trees import install_extensions
 
-        vars(self).update(state, _process_id=os.getpid())
+        self._process_id = os.getpid()
         install_extensions()
+        install_layer_extensions(self._layers)
 
     def provide_noun_chunks(self, vocab: Vocab, labels: Sequence[str]) -> None:
         """Make ``doc.noun_chunks`` give the phrases with these labels, if the model has trees.
@@ -57,7 +53,7 @@ class Component:
 
         if self._pipeline.parses:
             own: Any = vocab.get_noun_chunks
-            own = None if self._dependencies else getattr(own, "from_dependencies", own)
+            own = None if "dependencies" in self._layers else getattr(own, "from_dependencies", own)
             vocab.get_noun_chunks = NounChunks(tuple(labels), own)
 
     def __call__(self, doc: Doc) -> Doc:
@@ -85,15 +81,9 @@ class Component:
         self, doc: Doc, sentences: Sequence[Sequence[Token]], results: Sequence["Sentence"]
     ) -> Doc:
         from ramura.integrations.spacy_storage import store_trees
-        from ramura.integrations.spacy_tokens import set_dependencies, set_lemmas, set_tags
+        from ramura.integrations.spacy_tokens import set_layers
 
-        for tokens, result in zip(sentences, results, strict=True):
-            if self._tags:
-                set_tags(tokens, result)
-            if self._lemmas and result.lemmas:
-                set_lemmas(tokens, result.lemmas)
-        if self._dependencies:
-            set_dependencies(doc, sentences, results)
+        set_layers(doc, sentences, results, self._layers)
         store_trees(doc, sentences, results)
         return doc
 
@@ -117,12 +107,12 @@ def make_component(
     device: str | None,
     segment: bool,
     tags: bool,
-    lemmas: bool = True,
-    dependencies: bool = True,
-    noun_phrases: Sequence[str] = ("NP",),
+    lemmas: bool,
+    dependencies: bool,
+    noun_phrases: Sequence[str],
 ) -> Component:
     component = Component(
-        model, device=device, segment=segment, tags=tags, lemmas=lemmas, dependencies=dependencies
+        model, device, segment, tags=tags, lemmas=lemmas, dependencies=dependencies
     )
     component.provide_noun_chunks(nlp.vocab, noun_phrases)
     return component

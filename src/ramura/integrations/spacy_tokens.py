@@ -1,6 +1,7 @@
-"""Puts a model's words and word-level annotation on a spaCy doc."""
+"""Puts a model's words and layers on a spaCy doc."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -9,11 +10,15 @@ from spacy.parts_of_speech import IDS
 from spacy.tokens import Doc, Span, Token
 
 from ramura.data.dependencies import Dependencies
-from ramura.data.layers import NO_TAG
+from ramura.data.layers import DEPENDENCIES, FEATURES, LEMMAS, NO_TAG, TREE
 from ramura.data.sentence import Sentence
+from ramura.data.tree import Tree
 from ramura.integrations.spacy_storage import is_positional
 
-_ATTRIBUTES = {"xpos": "tag_", "upos": "pos_"}
+# The layers that spaCy has attributes for.
+_ATTRIBUTES = ("xpos", "upos", FEATURES, LEMMAS, DEPENDENCIES)
+# Each token's head and relation, by the tokens' indices.
+Arcs = dict[int, tuple[int, str]]
 
 
 def sentence_spans(doc: Doc) -> list[Span]:
@@ -58,32 +63,58 @@ def retokenized(old: Doc, sentences: Sequence[Sentence]) -> tuple[Doc, list[list
     return doc, [[doc[index] for index in own] for own in indices]
 
 
-def set_tags(tokens: Sequence[Token], sentence: Sentence) -> None:
-    """A contraction gets the tags of its first word."""
-    for column, tags in sentence.tags.items():
-        for token, tag in reversed(list(zip(tokens, tags, strict=True))):
-            if column == "feats":
-                token.set_morph(tag)
-            elif column in _ATTRIBUTES and (column != "upos" or tag in IDS):
-                setattr(token, _ATTRIBUTES[column], tag)
+def install_layer_extensions(layers: Iterable[str]) -> None:
+    """``token._.NAME`` for each layer that spaCy has no attribute for."""
+    for name in set(layers) - {*_ATTRIBUTES, TREE}:
+        Token.set_extension(name, default=None, force=True)
 
 
-def set_lemmas(tokens: Sequence[Token], lemmas: Sequence[str]) -> None:
-    """A contraction gets its words' lemmas with spaces between, and an unknown lemma the text."""
+def set_layers(
+    doc: Doc, tokens: Sequence[Sequence[Token]], results: Sequence[Sentence], names: Container[str]
+) -> None:
+    """Put the layers in ``names`` on the doc. ``tokens`` has each result's tokens, by word."""
+    spans: dict[str, list[Span]] = defaultdict(list)
+    arcs: dict[str, Arcs] = defaultdict(dict)
+    for own, result in zip(tokens, results, strict=True):
+        indices = [token.i for token in own]
+        for name, layer in result.annotation().items():
+            if name not in names:
+                continue
+            if isinstance(layer, Tree):
+                spans[name] += (
+                    Span(doc, indices[start], indices[end - 1] + 1, label)
+                    for label, start, end in layer.brackets
+                )
+            elif isinstance(layer, Dependencies):
+                arcs[name] |= _token_arcs(indices, layer)
+            else:
+                _set_values(own, name, layer)
+    doc.spans.update(spans)
+    _set_dependencies(doc, arcs.pop(DEPENDENCIES, {}))
+    for name, found in arcs.items():
+        for index, (head, relation) in found.items():
+            doc[index]._.set(name, (head - index, relation))
+
+
+def _set_values(tokens: Sequence[Token], layer: str, values: Sequence[str]) -> None:
+    """A contraction gets its first word's value, but the lemmas of all its words."""
     for _, words in groupby(range(len(tokens)), key=lambda word: tokens[word].i):
         own = list(words)
-        token = tokens[own[0]]
-        token.lemma_ = " ".join(lemmas[w] for w in own if lemmas[w] != NO_TAG) or token.text
+        token, value = tokens[own[0]], values[own[0]]
+        if layer == LEMMAS:
+            token.lemma_ = " ".join(values[w] for w in own if values[w] != NO_TAG) or token.text
+        elif layer == FEATURES:
+            token.set_morph(value)
+        elif layer == "xpos":
+            token.tag_ = value
+        elif layer != "upos":
+            token._.set(layer, value)
+        elif value in IDS:  # spaCy refuses any other part of speech.
+            token.pos_ = value
 
 
-def set_dependencies(
-    doc: Doc, tokens: Sequence[Sequence[Token]], results: Sequence[Sentence]
-) -> None:
+def _set_dependencies(doc: Doc, arcs: Arcs) -> None:
     """Set every token's ``head`` and ``dep_`` at once: one by one takes quadratic time."""
-    arcs: dict[int, tuple[int, str]] = {}
-    for own, result in zip(tokens, results, strict=True):
-        if result.dependencies:
-            arcs |= _token_arcs([token.i for token in own], result.dependencies)
     if not arcs:
         return
     # spaCy derives sentences from heads, so white space hangs on a word of its own sentence.
@@ -100,11 +131,8 @@ def set_dependencies(
     doc.from_array(["HEAD", "DEP"], np.array(rows, np.uint64))
 
 
-def _token_arcs(tokens: Sequence[int], tree: Dependencies) -> dict[int, tuple[int, str]]:
-    """Each token's head and relation.
-
-    A contraction takes those of its word that is nearest the root, which cannot make a cycle.
-    """
+def _token_arcs(tokens: Sequence[int], tree: Dependencies) -> Arcs:
+    """A contraction takes the arc of its word that is nearest the root, which makes no cycle."""
     dependents: dict[int | None, list[int]] = {}
     for word, head in enumerate(tree.heads, 1):
         dependents.setdefault(head, []).append(word)

@@ -15,9 +15,8 @@ from ramura.pipeline.pipeline import Pipeline
 from ramura.server.limits import COST_PER_BYTE, UPLOAD_SECONDS, BodyLimits, ShutdownReplies
 from ramura.server.page import add_page
 from ramura.server.prediction import Predictor
-from ramura.server.replies import reply
 from ramura.server.scheduler import Scheduler
-from ramura.server.schema import Answer, Answers, Health, Question, Refusal
+from ramura.server.schema import Answer, Answers, Health, Question, Refusal, reply
 
 _REFUSALS = {
     400: "The body is not JSON.",

@@ -14,6 +14,8 @@ from starlette.concurrency import run_in_threadpool
 
 from ramura.data.formats import FORMATS, jsonl
 from ramura.data.formats.notation import format_tree
+from ramura.data.layers import DEPENDENCIES, NAMED_LAYERS, TREE
+from ramura.data.render.display import has_more_than_a_tree_shows
 from ramura.data.render.latex import draw_forest, draw_tikz_dependency, latex_document
 from ramura.data.render.svg import draw_dependencies_svg, draw_svg
 from ramura.data.sentence import Sentence
@@ -73,19 +75,56 @@ def _report(total: int, sentences: Sequence[Sentence]) -> str:
 
 
 def _shown(sentence: Sentence) -> dict[str, Any]:
-    """A sentence's record, and what its two figures show, copy and save."""
-    shown = {"record": jsonl.as_record(sentence)}
-    if sentence.tree is not None:
-        shown["tree"] = {
-            **_tree_pictures(sentence),
-            "text": _brackets(sentence),
-            "phrases": sentence.tree.brackets,
-            "tags": sentence.main_tags(),
-        }
-    if sentence.tree is None or sentence.dependencies or sentence.lemmas:
-        pictures = _pictures(draw_dependencies_svg(sentence), draw_tikz_dependency(sentence))
-        shown["words"] = {**pictures, "text": FORMATS["conllu"].write(sentence)}
-    return shown
+    """A figure for each span layer and each arc layer. The word layers are shown with the arcs."""
+    trees = [_tree_figure(name, _as(TREE, name, sentence)) for name in sentence.span_layers()]
+    arcs = [
+        _words_figure(name, _as(DEPENDENCIES, name, sentence)) for name in sentence.arc_layers()
+    ]
+    if not arcs and (not trees or has_more_than_a_tree_shows(sentence)):
+        arcs = [_words_figure(None, sentence)]
+    return {"record": jsonl.as_record(sentence), "trees": trees, "arcs": arcs}
+
+
+def _as(drawn: str, name: str, sentence: Sentence) -> Sentence:
+    """The sentence with its layer ``name`` in place of ``drawn``, the one that drawings show."""
+    confidence = sentence.confidence
+    if confidence:
+        own: dict[str, Any] = {NAMED_LAYERS[drawn]: confidence.by_layer().get(name, ())}
+        confidence = replace(confidence, **own)
+    return sentence.annotated({drawn: sentence.annotation()[name]}, confidence=confidence)
+
+
+def _column(sentence: Sentence, layer: str, values: Sequence[Any]) -> dict[str, Any]:
+    """Values with their probabilities, which are written as the drawings write them."""
+    shares = sentence.confidence.by_layer().get(layer, ()) if sentence.confidence else ()
+    return {"values": values, "probabilities": [f"{share:.0%}" for share in shares]}
+
+
+def _tree_figure(name: str, sentence: Sentence) -> dict[str, Any]:
+    return {
+        **_tree_pictures(sentence),
+        "layer": None if name == TREE else name,
+        "record": jsonl.write(sentence),
+        "text": _brackets(sentence),
+        "words": sentence.words,
+        "phrases": _column(sentence, TREE, sentence.span_layers()[TREE].brackets),
+        "tags": _column(sentence, sentence.main_column(), sentence.main_tags()),
+    }
+
+
+def _words_figure(name: str | None, sentence: Sentence) -> dict[str, Any]:
+    columns = [("word", {"values": sentence.words})]
+    if arcs := sentence.dependencies:
+        columns.append(("head", {"values": arcs.heads}))
+        columns.append(("relation", _column(sentence, DEPENDENCIES, arcs.relations)))
+    columns += [(n, _column(sentence, n, values)) for n, values in sentence.word_layers().items()]
+    return {
+        **_pictures(draw_dependencies_svg(sentence), draw_tikz_dependency(sentence)),
+        "layer": None if name == DEPENDENCIES else name,
+        "hasArcs": bool(arcs),
+        "text": FORMATS["conllu"].write(sentence),
+        "columns": columns,
+    }
 
 
 def _pictures(svg: str, latex: str) -> dict[str, Any]:

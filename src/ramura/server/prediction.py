@@ -11,8 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from ramura.data.sentence import Sentence
 from ramura.data.text.passages import LineRule, Passage, lines_of, passages
 from ramura.pipeline.pipeline import Pipeline
-from ramura.server.costs import sentence_cost, text_cost
-from ramura.server.scheduler import STEP_COST, Call, Scheduler
+from ramura.server.scheduler import STEP_COST, Call, Scheduler, sentence_cost, text_cost
 from ramura.server.schema import Question
 from ramura.support.errors import RamuraError, Source, UsageError
 

@@ -20,9 +20,29 @@ from typing import Any, NamedTuple
 
 from fastapi import HTTPException
 
-# In the units of ``costs``.
+from ramura.tasks.base.task import MAX_PARSE_WORDS
+
+# A cost estimates the model's work, in units of about one byte of ordinary text.
 SHORT_COST = 1_000
 STEP_COST = 5_000
+_OVERHEAD = 10
+
+
+def text_cost(text: str) -> int:
+    """The cost of splitting a text into sentences and words."""
+    return _OVERHEAD + len(text.encode())
+
+
+def sentence_cost(words: Sequence[str], *, confidence: bool) -> int:
+    """The cost of annotating a sentence.
+
+    The encoder takes linear time, scoring the pairs of words quadratic time, and summing over all
+    trees, which only probabilities need, cubic time.
+    """
+    # Longer sentences are only tagged, which takes linear time.
+    length = len(words) if len(words) <= MAX_PARSE_WORDS else 0
+    cost = text_cost(" ".join(words)) + length**2 // 300
+    return cost + length**3 // 50_000 if confidence else cost
 
 
 class Call(NamedTuple):
@@ -151,7 +171,7 @@ class _Queue:
 
 
 def _run_batch(batch: Sequence[_Step]) -> None:
-    """If a batch fails, its steps are run one by one, so that only the guilty request fails."""
+    """If a batch fails, its steps are run one by one, so that only the request at fault fails."""
     method, options = batch[0].call
     try:
         results = iter(list(method([item for step in batch for item in step.items], **options)))

@@ -1,9 +1,18 @@
-"""The bodies of requests and replies, as the OpenAPI spec shows them."""
+"""The bodies of requests and replies."""
 
-from typing import Annotated, Self
+from collections.abc import Sequence
+from itertools import islice
+from typing import Annotated, Any, Self
 
+from fastapi import HTTPException
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from ramura.data.formats.jsonl import as_record
+from ramura.data.render.display import has_more_than_a_tree_shows
+from ramura.data.render.nested import nested_tree
+from ramura.data.render.svg import draw_dependencies_svg, draw_svg
+from ramura.data.sentence import Sentence
 from ramura.data.text.passages import LineRule
 
 
@@ -35,16 +44,6 @@ class Question(BaseModel):
         return (self.texts or []) if self.text is None else [self.text]
 
 
-class Probabilities(BaseModel):
-    sentence: float
-    tags: dict[str, list[float]]
-    brackets: Annotated[list[float], Field(description="In the order that they open in `tree`.")]
-    lemmas: list[float] | None = None
-    arcs: Annotated[
-        list[float] | None, Field(description="Of each word's head and relation together.")
-    ] = None
-
-
 class Word(BaseModel):
     """A leaf of `nested_tree`."""
 
@@ -69,29 +68,18 @@ class Phrase(BaseModel):
 
 
 class Analysis(BaseModel):
-    """A sentence, as in the `jsonl` format, with the layers that the model predicts."""
+    """A sentence's record in the `jsonl` format, and the additions that the request asks for.
+
+    The record has a key for each layer that the model predicts, such as `tags`, `tree`, `lemmas`,
+    `heads` and `relations`. Raw text adds `text` and `offsets`, and `confidence` probabilities.
+    """
+
+    model_config = ConfigDict(extra="allow")
 
     words: list[str]
-    tags: dict[str, list[str]] = {}
-    tree: Annotated[str | None, Field(description="In bracket notation.")] = None
-    lemmas: list[str] | None = None
-    heads: Annotated[
-        list[int | None] | None, Field(description="Words count from 1; the root's head is 0.")
-    ] = None
-    relations: list[str] | None = None
-    multiwords: Annotated[
-        list[tuple[str, int, int]] | None,
-        Field(description="Each token that stands for several words: its form, start and end."),
-    ] = None
-    text: str | None = None
-    offsets: Annotated[
-        list[tuple[int, int]] | None,
-        Field(description="Each word's start and end in its text, in code points."),
-    ] = None
-    confidence: Probabilities | None = None
     nested_tree: Phrase | None = None
     svg: Annotated[str | None, Field(description="The tree, or else the tagged words.")] = None
-    dependencies_svg: Annotated[str | None, Field(description="The arcs and lemmas.")] = None
+    dependencies_svg: Annotated[str | None, Field(description="The words and arcs.")] = None
 
 
 class Answer(BaseModel):
@@ -117,3 +105,25 @@ class Health(BaseModel):
 
 class Refusal(BaseModel):
     detail: str
+
+
+def _analysis(sentence: Sentence, question: Question) -> dict[str, Any]:
+    record = as_record(sentence)
+    if question.nested_tree and sentence.tree is not None:
+        record["nested_tree"] = nested_tree(sentence)
+    if question.svg:
+        record["svg"] = draw_svg(sentence)
+        if has_more_than_a_tree_shows(sentence):
+            record["dependencies_svg"] = draw_dependencies_svg(sentence)
+    return record
+
+
+def reply(sentences: Sequence[Sentence], counts: Sequence[int], question: Question) -> JSONResponse:
+    """An ``Answer`` or ``Answers``. ``counts`` says how many of the sentences each text has."""
+    records = (_analysis(sentence, question) for sentence in sentences)
+    answers = [{"sentences": list(islice(records, count))} for count in counts]
+    try:
+        return JSONResponse(answers[0] if question.texts is None else {"texts": answers})
+    except RecursionError:
+        cause = "a tree is too deep for nested JSON; leave out nested_tree, and read tree"
+        raise HTTPException(422, cause) from None

@@ -20,12 +20,15 @@ _CORNER = 3
 
 
 def _rows(sentence: Sentence, other: Sentence | None, mark: Mark) -> list[list[Label]]:
-    """The tags and the lemmas, as far as the sentence has them."""
+    """One row of tags, and a row for each word layer that is no tag column, such as lemmas."""
     rows = [tag_labels(sentence, other, mark, "upos")] if sentence.tags else []
-    if sentence.lemmas:
-        probabilities = sentence.confidence.lemmas if sentence.confidence else ()
-        others = other.lemmas if other else None
-        rows.append(word_row("lemma", sentence.lemmas, others, mark, probabilities))
+    probabilities = sentence.confidence.by_layer() if sentence.confidence else {}
+    others = other.word_layers() if other else {}
+    for name, values in sentence.word_layers().items():
+        if name not in sentence.tags:
+            rows.append(
+                word_row("lemma", values, others.get(name), mark, probabilities.get(name, ()))
+            )
     return rows
 
 

@@ -13,9 +13,13 @@ if TYPE_CHECKING:
     from ramura.data.sentence import Sentence
 
 
+def has_more_than_a_tree_shows(sentence: Sentence) -> bool:
+    """Whether it has arcs, or word layers other than tags. The drawing of arcs shows those."""
+    return bool(sentence.dependencies or sentence.word_layers().keys() - sentence.tags.keys())
+
+
 def prefers_dependencies(sentence: Sentence) -> bool:
-    """Whether the drawing of dependencies, with its lemmas, is the one with more to show."""
-    return sentence.tree is None and bool(sentence.dependencies or sentence.lemmas)
+    return sentence.tree is None and has_more_than_a_tree_shows(sentence)
 
 
 def as_text(sentence: Sentence) -> str:

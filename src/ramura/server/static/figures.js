@@ -108,20 +108,22 @@ class Figure {
 }
 
 export class WordsFigure extends Figure {
-  constructor({ record, words }, number, availableWidth) {
-    const picture = record.heads ? "Arcs" : "Tags";
+  constructor(arcs, number, availableWidth) {
+    const picture = arcs.layer ?? (arcs.hasArcs ? "Arcs" : "Tags");
     const file = `${picture.toLowerCase()}-${number}`;
     const names = { picture, list: "Table", text: "CoNLL-U", file };
-    super(names, words.text, words, wordTable(record), availableWidth);
+    super(names, arcs.text, arcs, wordTable(arcs.columns), availableWidth);
   }
 }
 
 // Clicking a phrase's label, in either view, folds or unfolds it in both.
 export class TreeFigure extends Figure {
-  constructor({ record, tree }, number, availableWidth) {
-    const names = { picture: "Tree", list: "Indented", text: "brackets", file: `tree-${number}` };
-    super(names, tree.text, tree, indentedTree(record, tree, new Set()), availableWidth);
-    Object.assign(this, { record, tree, folded: new Set(), folding: Promise.resolve() });
+  constructor(tree, number, availableWidth) {
+    const picture = tree.layer ?? "Tree";
+    const file = `${picture.toLowerCase()}-${number}`;
+    const names = { picture, list: "Indented", text: "brackets", file };
+    super(names, tree.text, tree, indentedTree(tree, new Set()), availableWidth);
+    Object.assign(this, { tree, folded: new Set(), folding: Promise.resolve() });
     this.markPhrases();
     this.button("unfold").addEventListener("click", () => this.fold((folded) => folded.clear()));
     this.element.addEventListener("click", (event) => this.toggle(event));
@@ -156,8 +158,8 @@ export class TreeFigure extends Figure {
     const redraw = async () => {
       const folded = new Set(this.folded);
       change(folded);
-      const question = { record: JSON.stringify(this.record), folded: [...folded] };
-      this.draw(await call("page/fold", question), indentedTree(this.record, this.tree, folded));
+      const question = { record: this.tree.record, folded: [...folded] };
+      this.draw(await call("page/fold", question), indentedTree(this.tree, folded));
       this.folded = folded;
       this.markPhrases();
     };

@@ -41,11 +41,11 @@ function article(sentence, number, width) {
   note.append(element("span", likelihood(record), "probability"));
   const block = element("article");
   block.append(heading, note);
-  if (sentence.tree) {
+  if (sentence.trees.length) {
     note.append(element("span", "Click a phrase's label to fold it.", "hint"));
-    block.append(new TreeFigure(sentence, number, width).element);
   }
-  if (sentence.words) block.append(new WordsFigure(sentence, number, width).element);
+  for (const tree of sentence.trees) block.append(new TreeFigure(tree, number, width).element);
+  for (const arcs of sentence.arcs) block.append(new WordsFigure(arcs, number, width).element);
   return block;
 }
 
