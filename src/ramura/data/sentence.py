@@ -1,6 +1,6 @@
 """A sentence with its annotation: what every reader, model, scorer and writer takes or gives."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -27,6 +27,16 @@ class Multiword(NamedTuple):
     form: str
     start: int
     end: int
+
+
+def first_misplaced(multiwords: Iterable[tuple[str, int, int]], length: int) -> int | None:
+    """The index of the first token that overlaps an earlier one, or is not within the words."""
+    covered = 0
+    for index, (_, start, end) in enumerate(multiwords):
+        if not covered <= start < end <= length:
+            return index
+        covered = end
+    return None
 
 
 @dataclass(frozen=True, slots=True)

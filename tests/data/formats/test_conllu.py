@@ -117,6 +117,19 @@ def test_jsonl_carries_every_layer_and_its_probabilities():
     assert json.loads(jsonl(sentence))["multiwords"] == [["des", 0, 2]]
 
 
+def test_jsonl_carries_other_layers_of_every_kind_and_their_probabilities():
+    layers = {
+        "ner": ("B", "O"),
+        "chunks": ramura.Tree([("NP", 0, 1)]),
+        "roles": Dependencies((2, None), ("A0", "_")),
+    }
+    shares = {"ner": (1, 0.5), "chunks": (0.25,), "roles": (0.75, 0)}
+    confidence = Confidence(0.5, {}, other_layers=shares)
+    sentence = Sentence(("a", "b"), other_layers=layers, confidence=confidence)
+    (back,) = read_data(jsonl(sentence))
+    assert (back, back.confidence) == (sentence, confidence)
+
+
 def test_another_programs_keys_are_kept_and_reported(caplog):
     text = '{"heads": [0, 0], "lemmas": "a b", "words": ["a", "b"]}\n'
     (sentence,) = read_data(text)

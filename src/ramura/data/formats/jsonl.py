@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from pydantic import ValidationError
+
 from ramura.data.dependencies import Dependencies
 from ramura.data.formats import conllu
 from ramura.data.formats.base import (
@@ -21,17 +23,25 @@ from ramura.data.formats.base import (
     check_heads,
     pass_over_title,
 )
-from ramura.data.formats.notation import format_tree, parse_trees
-from ramura.data.layers import NAMED_LAYERS, NO_TAG, Confidence
+from ramura.data.formats.json_record import SentenceRecord, layer_from_record
+from ramura.data.formats.json_record import as_record as as_record
+from ramura.data.formats.notation import parse_trees
+from ramura.data.layers import NAMED_LAYERS, NO_TAG, TREE, Confidence
 from ramura.data.schemes.scheme import Spelling
-from ramura.data.sentence import Multiword, Sentence
+from ramura.data.sentence import Multiword, Sentence, first_misplaced
 from ramura.data.text.lines import Line
-from ramura.support.errors import InputError, Source
+from ramura.data.tree import Tree
+from ramura.support.errors import InputError, RamuraError, Source
 
 log = logging.getLogger(__name__)
 
 # Keys that are read only if they have the shape that Ramura writes.
-_LAYER_KEYS = ("lemmas", "heads", "multiwords", "conllu", COPIED)
+_LAYER_KEYS = ("lemmas", "heads", "other_layers", "multiwords", "conllu", COPIED)
+_REQUIRED_SHAPES = {
+    "words": "a list of strings",
+    "tags": 'an object with a list of strings for each column, such as {"xpos": ["Np", "Vm"]}',
+    "tree": "a string in bracket notation",
+}
 _START = re.compile(r'\s*(\{("|\s*"\w+"\s*:|\s*\}\s*$|\s*$)|\[(\s*\{|"|\[|\s*$))')
 _KEY = re.compile(r'\{\s*"[^"]+"\s*:')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -58,19 +68,19 @@ def _load(text: str, source: Source) -> dict[str, Any]:
     return record
 
 
-def _is_strings(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+def _known_keys(record: dict[str, Any], source: Source) -> SentenceRecord:
+    """Other programs use the same keys, so a value of another shape is left unread."""
+    try:
+        return SentenceRecord.model_validate(record)
+    except ValidationError as error:
+        unfit = {fault["loc"][0] for fault in error.errors()}
+    for key, shape in _REQUIRED_SHAPES.items():
+        if key in unfit:
+            raise source.error(f'"{key}" must be {shape}')
+    return SentenceRecord.model_validate({k: v for k, v in record.items() if k not in unfit})
 
 
-def _strings(value: Any, name: str, source: Source) -> tuple[str, ...]:
-    if not _is_strings(value):
-        raise source.error(f"{name} must be a list of strings")
-    return tuple(value)
-
-
-def _tree_sentence(text: Any, source: Source) -> Sentence:
-    if not isinstance(text, str):
-        raise source.error('"tree" must be a string in bracket notation')
+def _tree_sentence(text: str, source: Source) -> Sentence:
     lines = [Line(source.line or 0, part) for part in re.split(r"[\r\n]", text)]
     trees = list(parse_trees(lines, source.file))
     if len(trees) != 1:
@@ -81,37 +91,37 @@ def _tree_sentence(text: Any, source: Source) -> Sentence:
 def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
     source = Source(file, block[0].number)
     record = _load(block[0].text, source)
-    columns, tree = record.pop("tags", None), record.pop("tree", None)
-    if not isinstance(columns, dict | None):
-        raise source.error('"tags" must be an object such as {"xpos": ["Np", "Vm"]}')
-    tags = {name: _strings(tags, f"tags.{name}", source) for name, tags in (columns or {}).items()}
-    parsed = Sentence(()) if tree is None else _tree_sentence(tree, source)
-    words = _strings(record.pop("words", list(parsed.words)), '"words"', source)
-    if tree is not None and words != parsed.words:
+    known = _known_keys({"words": (), **record}, source)
+    parsed = Sentence(()) if known.tree is None else _tree_sentence(known.tree, source)
+    words = known.words if "words" in record else parsed.words
+    if parsed.tree and words != parsed.words:
         plain = Spelling(joiner="_").plain
         if list(map(plain, words)) != list(map(plain, parsed.words)):
             raise source.error('the words in "tree" differ from "words"')
-    sentence = Sentence(words, tags, parsed.tree, source, {"jsonl": record})
-    if parsed.tags and parsed.main_tags() not in tags.values():
+    sentence = Sentence(words, known.tags or {}, parsed.tree, source)
+    if parsed.tags and parsed.main_tags() not in sentence.tags.values():
         sentence = _with_tree_tags(sentence, parsed.main_tags())
-    # Other programs use the remaining keys too, so a value of another shape stays in the record.
-    known = _take_layers(record, len(words))
-    if isinstance(record.get("text"), str):
-        known["text"] = record.pop("text")
-        if _are_offsets(record.get("offsets"), len(words), known["text"]):
-            known["offsets"] = tuple(map(tuple, record.pop("offsets")))
-    if confidence := _confidence(record.get("confidence"), sentence):
-        known["confidence"] = confidence
-        del record["confidence"]
-    sentence = replace(sentence, **known) if known else sentence
-    if _is_strings(record.get(COPIED)):
-        sentence = replace(sentence, extras={**sentence.extras, COPIED: tuple(record.pop(COPIED))})
+    fields = _fields_that_fit(known, sentence)
+    taken = {"words", "tags", "tree", *fields}
+    if known.heads is not None and _one_for_each(words, known.heads, known.relations):
+        fields["dependencies"] = Dependencies(known.heads, known.relations or ())
+        taken |= {"heads", "relations"}
+    if type(record.get("id")) is int:
+        fields["id"] = str(record["id"])
+    unread = {key: value for key, value in record.items() if key not in taken}
+    extras: dict[str, Any] = {"jsonl": unread}
+    if known.copied is not None:
+        extras[COPIED] = tuple(unread.pop(COPIED))
+    sentence = replace(sentence, extras=extras, **fields)
+    if known.confidence and _fits(confidence := Confidence(**dict(known.confidence)), sentence):
+        sentence = replace(sentence, confidence=confidence)
+        del unread["confidence"]
     if original := _conllu_sentence(record.get("conllu"), source):
         if len(original.words) != len(words):
             cause = f'"conllu" has {len(original.words)} words and "words" has {len(words)}'
             raise source.error(f'{cause}; after adding or removing a word, delete "conllu"')
         sentence = conllu.with_lines(sentence, original)
-        del record["conllu"]
+        del unread["conllu"]
     yield check_heads(sentence, [block[0].number] * len(words), "jsonl")
 
 
@@ -134,83 +144,46 @@ def _with_tree_tags(sentence: Sentence, leaves: tuple[str, ...]) -> Sentence:
     return replace(sentence, tags={**sentence.tags, name: tuple(merged)})
 
 
-def _is_list(value: Any, length: int, *types: type) -> bool:
-    return isinstance(value, list) and len(value) == length and set(map(type, value)) <= {*types}
+def _one_for_each(words: Sequence[str], *layers: Sequence[object] | None) -> bool:
+    return all(layer is not None and len(layer) == len(words) for layer in layers)
 
 
-def _take_layers(record: dict[str, Any], words: int) -> dict[str, Any]:
-    """Remove lemmas, dependencies and multiword tokens, and give them as ``Sentence`` fields."""
-    fields: dict[str, Any] = {}
-    if _is_list(record.get("lemmas"), words, str):
-        fields["lemmas"] = tuple(record.pop("lemmas"))
-    if _is_list(record.get("heads"), words, int, type(None)) and _is_list(
-        record.get("relations"), words, str
-    ):
-        fields["dependencies"] = Dependencies(record.pop("heads"), record.pop("relations"))
-    if _are_multiwords(record.get("multiwords"), words):
-        fields["multiwords"] = tuple(Multiword(*one) for one in record.pop("multiwords"))
-    return fields
+def _fields_that_fit(known: SentenceRecord, sentence: Sentence) -> dict[str, Any]:
+    """The keys that are named as fields of ``Sentence``, where their values fit its words."""
+    words, text, offsets = sentence.words, known.text, known.offsets
+    fields = {name: getattr(known, name) for name in ("id", "document", "paragraph", "text")}
+    if _one_for_each(words, known.lemmas):
+        fields["lemmas"] = known.lemmas
+    if known.multiwords is not None and first_misplaced(known.multiwords, len(words)) is None:
+        fields["multiwords"] = tuple(Multiword(*one) for one in known.multiwords)
+    spans_text = offsets and text is not None and offsets[-1][1] - offsets[0][0] == len(text)
+    if spans_text and _one_for_each(words, offsets):
+        fields["offsets"] = offsets
+    if known.other_layers is not None:
+        with suppress(RamuraError):
+            layers = {name: layer_from_record(one) for name, one in known.other_layers.items()}
+            fields["other_layers"] = replace(sentence, other_layers=layers).other_layers
+    return {name: value for name, value in fields.items() if value is not None}
 
 
-def _are_multiwords(value: Any, words: int) -> bool:
-    covered = 0
-    for item in value if isinstance(value, list) else [None]:
-        match item:
-            case [str(), int(start), int(end)] if covered <= start < end <= words:
-                covered = end
-            case _:
-                return False
-    return True
+def _fits(confidence: Confidence, sentence: Sentence) -> bool:
+    """Whether each layer has a probability for each of its spans, or else for each word."""
+    spans = {TREE: Tree(), **sentence.span_layers()}
+    return all(
+        len(own) == len(spans[name].brackets if name in spans else sentence.words)
+        for name, own in confidence.by_layer().items()
+    )
 
 
 def _conllu_sentence(value: Any, source: Source) -> Sentence | None:
-    if value and _is_strings(value) and not re.search(r"[\r\n]", "".join(value)):
+    are_lines = isinstance(value, list) and all(isinstance(line, str) for line in value)
+    if value and are_lines and not re.search(r"[\r\n]", "".join(value)):
         with suppress(InputError):
             try:
                 return next(conllu.parse([Line(1, text) for text in value], source.file))
             except HeadsError as error:  # The record's own heads are the ones that count.
                 return error.sentence
     return None
-
-
-def _are_offsets(value: Any, words: int, text: str) -> bool:
-    return (
-        isinstance(value, list)
-        and len(value) == words > 0
-        and all(isinstance(pair, list) and list(map(type, pair)) == [int, int] for pair in value)
-        and value[-1][1] - value[0][0] == len(text)
-    )
-
-
-def _confidence(value: Any, sentence: Sentence) -> Confidence | None:
-    def are_probabilities(items: Any, count: int) -> bool:
-        return (
-            isinstance(items, list)
-            and len(items) == count
-            and all(type(item) in (int, float) and 0 <= item <= 1 for item in items)
-        )
-
-    match value:
-        case {"sentence": whole, "tags": dict(tags), "brackets": brackets, **rest} if (
-            rest.keys() <= {"lemmas", "arcs"}
-            and are_probabilities([whole], 1)
-            and all(
-                are_probabilities(column, len(sentence.words))
-                for column in (*tags.values(), *rest.values())
-            )
-            and are_probabilities(
-                brackets or [], len(sentence.tree.brackets) if sentence.tree and brackets else 0
-            )
-        ):
-            columns = {name: tuple(column) for name, column in tags.items()}
-            others: Any = rest
-            lemmas, arcs = tuple(others.get("lemmas", ())), tuple(others.get("arcs", ()))
-            return Confidence(whole, columns, tuple(brackets or ()), lemmas=lemmas, arcs=arcs)
-    return None
-
-
-def _rounded(probabilities: Iterable[float]) -> list[float]:
-    return [float(f"{one:.4g}") for one in probabilities]
 
 
 def read(lines: Iterable[Line], file: str) -> Parsed:
@@ -230,40 +203,6 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
                 cause = "does not fit the words as Ramura writes it, so it is kept but not read"
                 log.warning('%s:%d: "%s" %s', file, line.number, key, cause)
             yield item
-
-
-def as_record(sentence: Sentence) -> dict[str, Any]:
-    """The sentence as the object that ``write`` puts on a line."""
-    record = {**sentence.extras.get("jsonl", {}), "words": sentence.words}
-    if sentence.tags:
-        record["tags"] = sentence.tags
-    if sentence.tree is not None:
-        record["tree"] = format_tree(sentence)
-    if sentence.lemmas is not None:
-        record["lemmas"] = sentence.lemmas
-    if sentence.dependencies is not None:
-        record["heads"] = sentence.dependencies.heads
-        record["relations"] = sentence.dependencies.relations
-    if sentence.multiwords:
-        record["multiwords"] = [list(multiword) for multiword in sentence.multiwords]
-    if sentence.text is not None:
-        record["text"] = sentence.text
-    if sentence.offsets is not None:
-        record["offsets"] = sentence.offsets
-    if known := sentence.confidence:
-        record["confidence"] = {
-            "sentence": _rounded([known.sentence])[0],
-            "tags": {name: _rounded(column) for name, column in known.tags.items()},
-            "brackets": _rounded(known.brackets),
-        }
-        for name, probabilities in (("lemmas", known.lemmas), ("arcs", known.arcs)):
-            if probabilities:
-                record["confidence"][name] = _rounded(probabilities)
-    if copied := sentence.extras.get(COPIED):
-        record[COPIED] = list(copied)
-    if "conllu" in sentence.extras:
-        record["conllu"] = conllu.lines_of(sentence)
-    return record
 
 
 def write(sentence: Sentence) -> str:
