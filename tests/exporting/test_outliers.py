@@ -3,7 +3,7 @@ import torch
 from torch import nn
 
 from ramura.exporting.builder import Graph
-from ramura.exporting.encoder.outliers import channel_divisors
+from ramura.exporting.encoder.quantization import channel_divisors
 from ramura.pipeline.session import open_session
 
 
@@ -34,7 +34,7 @@ def test_a_large_channel_does_not_drown_the_others(tmp_path):
     weight[:, 0] /= 200
     divisors = channel_divisors(model, [torch.arange(20)])[model.layer]
     plain = error(model, lambda graph, rows: graph.linear(rows, weight), path)
-    smoothed = error(model, lambda g, rows: g.smoothed_linear(rows, weight, bias, divisors), path)
+    smoothed = error(model, lambda g, rows: g.linear(rows, weight, bias, divisors=divisors), path)
     assert smoothed < plain / 4
 
 
@@ -43,5 +43,5 @@ def test_a_large_row_does_not_drown_the_others(tmp_path):
     model.rows[0] *= 200
     weight, bias = model.layer.weight, model.layer.bias
     plain = error(model, lambda graph, rows: graph.linear(rows, weight), path)
-    rowwise = error(model, lambda graph, rows: graph.rowwise_linear(rows, weight, bias), path)
+    rowwise = error(model, lambda graph, rows: graph.linear(rows, weight, bias, by_row=True), path)
     assert rowwise < plain / 4

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -13,6 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 FUSED = "com.microsoft"
+PLACEHOLDERS = "ramura"
 OPSET = 20
 _IR_VERSION = 9
 
@@ -32,6 +33,14 @@ def quantize(
     scales = np.maximum(peaks, 1e-12) / limit
     scaled = values / scales
     return np.rint(scaled, out=scaled).astype(np.int8), scales.astype(np.float32)
+
+
+class Traced(NamedTuple):
+    """A graph that torch has traced, with a placeholder node for each of some linear layers."""
+
+    model: onnx.ModelProto
+    layers: Sequence[tuple[Any, Tensor | None]]
+    """Those layers with their divisors, by the number that their nodes hold."""
 
 
 class Graph:
@@ -68,14 +77,33 @@ class Graph:
         return self.many("Split", [value], parts, axis=-1, num_outputs=parts)
 
     def linear(
-        self, value: str, weight: Tensor, bias: Tensor | None = None, *, exact: bool = False
+        self,
+        value: str,
+        weight: Tensor,
+        bias: Tensor | None = None,
+        *,
+        divisors: Tensor | None = None,
+        by_row: bool = False,
     ) -> str:
-        """``weight`` is (outputs, inputs). An ``exact`` layer stays in float32."""
-        if self.int8 and not exact:
+        """``weight`` is (outputs, inputs). The options matter only in int8.
+
+        ``divisors`` move part of each channel's size from ``value`` to ``weight``. With ``by_row``,
+        each row has a scale of its own, so a row of large values does not round the others away.
+        """
+        if not self.int8:
+            product = self.op("MatMul", value, weight.T)
+        elif divisors is not None:
+            smoothed = self.op("Mul", value, 1 / divisors)
+            return self.linear(smoothed, weight * divisors, bias, by_row=by_row)
+        elif by_row:
+            peaks = self.op("ReduceMax", self.op("Abs", value), [-1])
+            peaks = self.op("Max", peaks, np.float32(1e-6))
+            scaled = self.op("Mul", value, self.op("Reciprocal", peaks))
+            product = self.op("Mul", self.linear(scaled, weight), peaks)
+        else:
             bytes_, scales = quantize(array(weight.T.contiguous()), axis=0)
             inputs = (value, bytes_, scales[0], "", "" if bias is None else bias)
             return self.op("DynamicQuantizeMatMul", *inputs, domain=FUSED)
-        product = self.op("MatMul", value, weight.T)
         return product if bias is None else self.op("Add", product, bias)
 
     def lookup(self, table: Tensor, rows: str) -> str:
@@ -84,22 +112,6 @@ class Graph:
         bytes_, scales = quantize(array(table), axis=1, limit=127)
         found = self.op("Cast", self.op("Gather", bytes_, rows), to=TensorProto.FLOAT)
         return self.op("Mul", found, self.op("Gather", scales, rows))
-
-    def smoothed_linear(
-        self, value: str, weight: Tensor, bias: Tensor, divisors: Tensor | None
-    ) -> str:
-        """The same product, with part of each channel's size moved from ``value`` to ``weight``."""
-        if divisors is None:
-            return self.linear(value, weight, bias)
-        return self.linear(self.op("Mul", value, 1 / divisors), weight * divisors, bias)
-
-    def rowwise_linear(self, value: str, weight: Tensor, bias: Tensor) -> str:
-        """For what GELU gives, where one piece can dwarf the rest: each row gets its own scale."""
-        if not self.int8:
-            return self.linear(value, weight, bias)
-        peaks = self.op("Max", self.op("ReduceMax", value, [-1]), np.float32(1))
-        product = self.linear(self.op("Mul", value, self.op("Reciprocal", peaks)), weight)
-        return self.op("Add", self.op("Mul", product, peaks), bias)
 
     def norm(self, value: str, layer: nn.LayerNorm, *, skip: str | None = None) -> str:
         """The layer norm of ``value``, or of ``value + skip``."""
@@ -112,10 +124,18 @@ class Graph:
         parts = self.split(queries_keys_values, 3)
         return self.op("MultiHeadAttention", *parts, num_heads=heads, domain=FUSED)
 
-    def include(self, traced: onnx.ModelProto, value: str) -> list[str]:
+    def include(self, traced: Traced, value: str, *, by_row: bool = False) -> list[str]:
         """Add a traced graph's nodes, with ``value`` as its one input. Gives its outputs."""
-        graph = onnx.compose.add_prefix_graph(traced.graph, f"{next(self._names)}/")
-        self._nodes += [helper.make_node("Identity", [value], [graph.input[0].name]), *graph.node]
+        graph = onnx.compose.add_prefix_graph(traced.model.graph, f"{next(self._names)}/")
+        self._nodes.append(helper.make_node("Identity", [value], [graph.input[0].name]))
+        for node in graph.node:
+            if node.domain == PLACEHOLDERS:
+                layer, divisors = traced.layers[node.attribute[0].i]
+                options: dict[str, Any] = {"divisors": divisors, "by_row": by_row}
+                product = self.linear(node.input[0], layer.weight, layer.bias, **options)
+                self._nodes.append(helper.make_node("Identity", [product], node.output))
+            else:
+                self._nodes.append(node)
         self._constants += graph.initializer
         return [output.name for output in graph.output]
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from ramura.exporting.builder import Graph
 from ramura.exporting.shared_layers import shared_layers
-from ramura.exporting.tracing import quantized, trace
+from ramura.exporting.tracing import trace
 from ramura.model.network import Network
 from ramura.model.storage import store
 from ramura.model.storage.metadata import HeadGraphs
@@ -32,13 +32,13 @@ def write_heads(
             graph = trace(
                 head, partial(_score, name), {"left": pairs, "right": pairs + 1, **tables}
             )
-            onnx.save(graph, folder / store.graph_file(name))
+            onnx.save(graph.model, folder / store.graph_file(name))
         written[task.name] = HeadGraphs(outputs=tuple(tables), scorers=tuple(head.scorers()))
 
     def write(name: str, together: Sequence[Task]) -> None:
         graph, heads = Graph(int8=int8), nn.ModuleList(map(network.heads.of, together))
         example = vectors[together[0].name]
-        traced = trace(quantized(heads) if int8 else heads, _forward, {"vectors": example})
+        traced = trace(heads, _forward, {"vectors": example}, int8=int8)
         alone = together[0].encoder_layers
         words = (
             graph.input("words", "slots", example.shape[1])

@@ -143,7 +143,7 @@ def _write_graphs(
 
     from ramura.exporting.builder import array, quantize
     from ramura.exporting.encoder.graph import write_encoder
-    from ramura.exporting.encoder.outliers import sample_pieces
+    from ramura.exporting.encoder.quantization import sample_pieces
     from ramura.exporting.heads import write_heads
     from ramura.model.encoders.layers import lowest_layers
     from ramura.model.weights import load_network
@@ -184,7 +184,8 @@ def _extend_card(draft: Path, made: Export, changes: dict[str, dict[str, float]]
         f"{'a trimmed' if made.trimmed else 'the whole'} vocabulary. The scores above are the "
         "original model's.\n"
     )
-    text += "\nOn the dev data given to `ramura export`:\n\n" * bool(changes)
+    if changes:
+        text += "\nOn the dev data given to `ramura export`:\n\n"
     for name, row in changes.items():
         text += f"- `{name}` went from {row['original']:.2f} to {row['exported']:.2f}\n"
     with (draft / store.CARD).open("a", encoding="utf-8") as card:

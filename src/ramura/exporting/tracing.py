@@ -1,54 +1,28 @@
-"""Turning a torch module into ONNX nodes by tracing it."""
+"""Turning a torch module into ONNX nodes by tracing it.
+
+A linear layer that is to run in int8 is traced as a placeholder, which ``Graph.include`` fills in.
+"""
 
 import io
+import logging
 import warnings
-from collections.abc import Callable, Mapping
-from copy import deepcopy
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import onnx
 import torch
 from torch import Tensor, nn
 
-from ramura.exporting.builder import FUSED, OPSET, array, quantize
+from ramura.exporting.builder import OPSET, PLACEHOLDERS, Traced
+from ramura.pipeline.session import import_runtime
 
-Run = Callable[[nn.Module, Mapping[str, Tensor]], list[Tensor]]
+Run = Callable[[Any, Mapping[str, Tensor]], list[Tensor]]
+Int8Layers = Mapping[nn.Module, Tensor | None]
+"""Linear layers, each with the divisors of its input channels, if it has any."""
 
-
-class _Int8Product(torch.autograd.Function):
-    """Traces to the node that ``Graph.linear`` writes for int8."""
-
-    @staticmethod
-    def forward(context: Any, value: Tensor, weights: Tensor, scales: Tensor) -> Tensor:
-        return value @ (weights * scales)
-
-    @staticmethod
-    def symbolic(graph: Any, value: Any, weights: Any, scales: Any) -> Any:
-        product = graph.op(f"{FUSED}::DynamicQuantizeMatMul", value, weights, scales)
-        return product.setType(value.type().with_sizes([None, scales.type().sizes()[0]]))
-
-
-class _Int8Linear(nn.Module):
-    def __init__(self, layer: nn.Linear) -> None:
-        super().__init__()
-        weights, scales = quantize(array(layer.weight.T.contiguous()), axis=0)
-        self.weights, self.scales = (nn.Buffer(torch.from_numpy(a)) for a in (weights, scales[0]))
-        self.bias = layer.bias
-
-    def forward(self, value: Tensor) -> Tensor:
-        product = _Int8Product.apply(value.flatten(0, -2), self.weights, self.scales)
-        product = product if self.bias is None else product + self.bias
-        return product if value.ndim == 2 else product.view(*value.shape[:-1], -1)
-
-
-def quantized(module: nn.Module) -> nn.Module:
-    """A copy to trace, whose linear layers are int8 unless they are named ``output``."""
-    module = deepcopy(module)
-    for parent in list(module.modules()):
-        for name, child in parent.named_children():
-            if isinstance(child, nn.Linear) and name != "output":
-                setattr(parent, name, _Int8Linear(child))
-    return module
+_LINEAR = f"{PLACEHOLDERS}::Linear"
 
 
 class _Call(nn.Module):
@@ -60,13 +34,53 @@ class _Call(nn.Module):
         return self.run(self.module, dict(zip(self.names, inputs, strict=True)))
 
 
-def trace(module: nn.Module, run: Run, example: dict[str, Tensor]) -> onnx.ModelProto:
+class _Placeholder(torch.autograd.Function):
+    """For the TorchScript exporter."""
+
+    @staticmethod
+    def forward(context: Any, value: Tensor, number: int, width: int) -> Tensor:
+        return value.new_zeros(*value.shape[:-1], width)
+
+    @staticmethod
+    def symbolic(graph: Any, value: Any, number: int, width: int) -> Any:
+        shape = [*value.type().varyingSizes()[:-1], width]
+        return graph.op(_LINEAR, value, number_i=number).setType(value.type().with_sizes(shape))
+
+
+def _dynamo_placeholder(value: Tensor, number: int, width: int) -> Tensor:
+    shape = (*value.shape[:-1], width)
+    return torch.onnx.ops.symbolic(
+        _LINEAR, (value,), {"number": number}, dtype=value.dtype, shape=shape, version=1
+    )
+
+
+@contextmanager
+def _tracing(layers: Int8Layers, placeholder: Callable[..., Tensor]) -> Iterator[None]:
+    """Replace the layers' outputs, and silence the exporter, which warns at length."""
+
+    def replace(number: int, layer: Any, inputs: tuple[Tensor, ...], _: Tensor) -> Tensor:
+        return placeholder(inputs[0], number, layer.out_features)
+
+    with ExitStack() as stack, warnings.catch_warnings(action="ignore"):
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.WARNING)
+        for number, layer in enumerate(layers):
+            stack.enter_context(layer.register_forward_hook(partial(replace, number)))
+        yield
+
+
+def trace(module: nn.Module, run: Run, example: dict[str, Tensor], *, int8: bool = False) -> Traced:
     """The graph of ``run(module, inputs)``, less any inputs that it does not use.
 
-    Each input's first dimension can have any size.
+    Each input's first dimension can have any size. Layers named ``output`` stay in float32.
     """
+    layers: Int8Layers = {
+        layer: None
+        for name, layer in module.named_modules()
+        if int8 and isinstance(layer, nn.Linear) and name.rpartition(".")[2] != "output"
+    }
     file = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
+    with _tracing(layers, _Placeholder.apply):
         torch.onnx.export(
             _Call(module, run, list(example)).eval(),
             tuple(value.clone() for value in example.values()),
@@ -76,4 +90,23 @@ def trace(module: nn.Module, run: Run, example: dict[str, Tensor]) -> onnx.Model
             opset_version=OPSET,
             dynamo=False,  # The newer exporter takes ten times as long on graphs this small.
         )
-    return onnx.load_from_string(file.getvalue())
+    return Traced(onnx.load_from_string(file.getvalue()), list(layers.items()))
+
+
+def trace_encoder(encoder: Any, layers: Int8Layers) -> Traced:
+    """The graph from one window's embedded pieces to their vectors, both (pieces, width)."""
+
+    def run(own: Any, inputs: Mapping[str, Tensor]) -> list[Tensor]:
+        return [own(inputs_embeds=inputs["pieces"][None], return_dict=True).last_hidden_state[0]]
+
+    import_runtime()
+    with _tracing(layers, _dynamo_placeholder):
+        program = torch.onnx.export(
+            _Call(encoder, run, ["pieces"]).eval(),
+            (encoder.get_input_embeddings()(torch.arange(8)),),
+            dynamic_shapes=(({0: torch.export.Dim.DYNAMIC},),),
+            opset_version=OPSET,
+            verbose=False,
+        )
+    assert program
+    return Traced(program.model_proto, list(layers.items()))

@@ -3,12 +3,10 @@
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
 
 from ramura.exporting.builder import FUSED, Graph
+from ramura.exporting.encoder.quantization import Divisors
 from ramura.model.encoders.families import FusedParts, PostNormLayer
-
-Divisors = dict[nn.Module, Tensor]
 
 
 def write_fused(
@@ -30,13 +28,14 @@ def _attention(
 ) -> str:
     inputs, output = (layer.query, layer.key, layer.value), layer.attention_output
     weight, bias = torch.cat([p.weight for p in inputs]), torch.cat([p.bias for p in inputs])
-    projected = graph.smoothed_linear(states, weight, bias, divisors.get(layer.query))
+    projected = graph.linear(states, weight, bias, divisors=divisors.get(layer.query))
     attended = graph.linear(graph.attention(projected, heads), output.weight, output.bias)
     return graph.norm(attended, layer.attention_norm, skip=states)
 
 
 def _feed_forward(graph: Graph, layer: PostNormLayer, states: str, divisors: Divisors) -> str:
     first, second = layer.feed_forward_input, layer.feed_forward_output
-    inner = graph.smoothed_linear(states, first.weight, first.bias, divisors.get(first))
-    outer = graph.rowwise_linear(graph.op("Gelu", inner, domain=FUSED), second.weight, second.bias)
+    inner = graph.linear(states, first.weight, first.bias, divisors=divisors.get(first))
+    activations = graph.op("Gelu", inner, domain=FUSED)
+    outer = graph.linear(activations, second.weight, second.bias, by_row=True)
     return graph.norm(outer, layer.feed_forward_norm, skip=states)

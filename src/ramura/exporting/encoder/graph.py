@@ -13,11 +13,10 @@ import torch
 from numpy.linalg import norm
 from torch import Tensor
 
-from ramura.exporting.builder import array
+from ramura.exporting.builder import Graph, array
 from ramura.exporting.encoder.fused import write_fused
-from ramura.exporting.encoder.outliers import channel_divisors
-from ramura.exporting.encoder.quantization import int8_layers, running_in_int8
-from ramura.exporting.encoder.traced import write_traced
+from ramura.exporting.encoder.quantization import channel_divisors, int8_layers
+from ramura.exporting.tracing import trace_encoder
 from ramura.model.encoders.families import family_of
 from ramura.model.encoders.layers import LowestLayers
 from ramura.model.encoders.loading import usable_window
@@ -61,8 +60,9 @@ def _attempts(encoder: Any, path: Path, *, int8: bool, sample: Sequence[Tensor])
     log.info("tracing the %s encoder", config.model_type)
     for quantized in int8_layers(encoder, sample, _INT8_TARGETS) if int8 else [{}]:
         try:
-            with running_in_int8(quantized):
-                write_traced(encoder, path)
+            graph = Graph(int8=int8)
+            pieces = graph.input("pieces", "pieces", encoder.get_input_embeddings().embedding_dim)
+            graph.save(path, graph.include(trace_encoder(encoder, quantized), pieces, by_row=True))
         except (OSError, MemoryError):
             raise
         except Exception as error:  # torch's exporter and ONNX's tools share no base class.

@@ -1,1 +1,1 @@
-"""Loading, cutting and exporting a pre-trained encoder."""
+"""Loading, cutting and running a pre-trained encoder."""
