@@ -69,7 +69,7 @@ def small_recipes(monkeypatch):
     small = {"encoder_layers": 0, "letter_width": 2, "head_width": 32, "epochs": 2}
 
     def read(path):
-        return {key: small.get(key, value) for key, value in read_toml(path).items()}
+        return read_toml(path) | (small if path.parent.name == "recipes" else {})
 
     monkeypatch.setattr("ramura.training.recipe.read_toml", read)
 

@@ -31,7 +31,7 @@ def test_the_notebook_stores_no_outputs():
 
 def test_the_notebook_runs(tmp_path, monkeypatch):
     def read(path):
-        return {key: SMALL.get(key, value) for key, value in read_toml(path).items()}
+        return read_toml(path) | (SMALL if path.parent.name == "recipes" else {})
 
     monkeypatch.setattr("ramura.training.recipe.read_toml", read)
     monkeypatch.chdir(tmp_path)

@@ -11,9 +11,10 @@ from ramura.cli import options
 from ramura.cli.display import print_result
 from ramura.data.formats import find_format
 from ramura.data.formats.reader import Reader
-from ramura.data.formats.writer import encoded, protect_inputs, write_sentences
+from ramura.data.formats.writer import encoded, write_sentences
 from ramura.support.errors import InputError, UsageError
 from ramura.support.files import whole_file
+from ramura.support.outputs import protect_inputs
 from ramura.treebanks.split import divide
 from ramura.treebanks.stats import stats as count_treebank
 

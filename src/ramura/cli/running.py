@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ramura.cli import options
-from ramura.data.formats.writer import protect_inputs
 from ramura.data.text.passages import LineRule
 from ramura.support.errors import UsageError
+from ramura.support.outputs import protect_inputs
 
 
 def predict(

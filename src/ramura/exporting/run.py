@@ -19,6 +19,7 @@ from ramura.pipeline.evaluation import evaluate_words
 from ramura.pipeline.loading import load, load_splitter
 from ramura.support.errors import InputError, UsageError, memory_advice
 from ramura.support.files import whole_folder
+from ramura.support.outputs import check_not_holding, check_not_inside, check_replaceable
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +59,13 @@ def export(
     inputs = [file for reader in (scored, sample) if reader for file in reader.files]
     source = store.read_metadata(model)
     store.require_weights(model, source, "exporting")
-    _check_destination(out, model, inputs, overwrite=overwrite)
+    check_not_holding(
+        out, [model, *inputs, Path.cwd()], "the model, the data or the working folder"
+    )
+    check_not_inside(out, [model / store.ENCODER], "the model's encoder")
+    check_replaceable(
+        out, marker=store.ENCODER_GRAPH, kind="an exported model", overwrite=overwrite
+    )
     store.verify(model, source)
     gold = list(scored.cleaned(source.scheme)) if scored else None
     _check_dev(gold, source, int8=int8)
@@ -90,23 +97,6 @@ def _check_dev(gold: list[Sentence] | None, source: Metadata, *, int8: bool) -> 
             log.warning("int8 changes some answers; add --dev to see by how much")
     elif not any(task.can_score(one) for one in gold for task in source.tasks.annotators):
         raise UsageError("--dev has no trees or tags of the kind that the model predicts")
-
-
-def _check_destination(out: Path, model: Path, inputs: Iterable[str], *, overwrite: bool) -> None:
-    needed = (model, *map(Path, inputs), Path.cwd())
-    if any(path.resolve().is_relative_to(out.resolve()) for path in needed):
-        cause = "it holds the model, the data or the working folder; choose another --out"
-    elif out.resolve().is_relative_to(model.resolve() / store.ENCODER):
-        cause = "it is inside the model's encoder; choose another --out"
-    elif not out.exists() or (out.is_dir() and not any(out.iterdir())):
-        return
-    elif not (out / store.ENCODER_GRAPH).is_file():
-        cause = "it exists and is not an exported model; choose another --out"
-    elif not overwrite:
-        cause = "a model is already here; choose another --out, or add --overwrite"
-    else:
-        return
-    raise InputError(str(out), None, cause)
 
 
 def _copy_all_but_weights(model: Path, draft: Path) -> None:

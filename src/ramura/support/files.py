@@ -14,6 +14,10 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+PathLike = str | os.PathLike[str]
+# As the name of a file, this means standard input or output.
+STANDARD_STREAM = "-"
+
 
 def _beside(path: Path, role: str) -> Path:
     return path.with_name(f".{path.name}.{secrets.token_hex(4)}.{role}")
@@ -143,6 +147,22 @@ def write_whole(path: Path, data: bytes) -> None:
         return
     with whole_file(path) as draft:
         draft.write_bytes(data)
+
+
+def files_under(folder: PathLike, skip: re.Pattern[str] | None = None) -> list[Path]:
+    """A folder's files at any depth, in order of name, without those under a name in ``skip``.
+
+    Links to folders are followed, but each folder is entered only once.
+    """
+    files, entered = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in entered:
+            folders.clear()
+            continue
+        entered.add(real)
+        folders[:] = sorted(name for name in folders if not (skip and skip.fullmatch(name)))
+        files += [Path(parent, name) for name in names if not (skip and skip.fullmatch(name))]
+    return sorted(filter(Path.is_file, files))
 
 
 def digests(paths: Iterable[Path]) -> list[str]:

@@ -102,3 +102,8 @@ def from_arguments(kind: type[Kind], values: Mapping[str, Any]) -> Kind:
         return kind.model_validate(values)
     except ValidationError as error:
         raise UsageError(describe(error, kind)[1]) from None
+
+
+def changed_keys(saved: Mapping[str, Any], current: Mapping[str, Any]) -> list[str]:
+    """The keys that both runs' settings have, with different values. With none, it is one run."""
+    return [key for key, value in current.items() if saved.get(key, value) != value]

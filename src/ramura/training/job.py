@@ -6,7 +6,6 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from ramura.data.formats.reader import Data, PathLike
@@ -15,12 +14,13 @@ from ramura.model.storage import store
 from ramura.model.storage.ensemble import Member
 from ramura.pipeline.loading import load
 from ramura.pipeline.pipeline import Pipeline
-from ramura.support.errors import InputError, memory_advice
+from ramura.support.errors import memory_advice
+from ramura.support.outputs import check_not_holding
 from ramura.training.card import Ancestry
 from ramura.training.data import prepare
 from ramura.training.engine.output import Output
+from ramura.training.engine.resuming import as_begun
 from ramura.training.recipe import Recipe
-from ramura.training.resuming import as_begun
 from ramura.training.sources import Source, open_sources
 
 log = logging.getLogger(__name__)
@@ -55,16 +55,6 @@ def files_among(names: Iterable[object]) -> list[str]:
     return list(filter(os.path.isfile, paths))
 
 
-def refuse_to_replace(out: PathLike, folder: PathLike | None, what: str) -> None:
-    """The output takes the place of all that is in ``out``, so ``folder`` must not be there."""
-    if (
-        folder
-        and os.path.isdir(folder)
-        and Path(folder).resolve().is_relative_to(Path(out).resolve())
-    ):
-        raise InputError(os.fspath(out), None, f"it holds {what}; choose another --out")
-
-
 def overridden(settings: Mapping[str, Any] | None, **arguments: Any) -> dict[str, Any]:
     """The settings, and over them the arguments that were given."""
     return {**(settings or {}), **{k: v for k, v in arguments.items() if v is not None}}
@@ -90,8 +80,8 @@ def train_on_gold(
     sources = job.sources(recipe)
     treebank = prepare(sources, recipe, start=start.metadata.tasks if start else None)
     output = Output(job.out, identity | {"data": treebank.digest()}, record=store.METADATA)
-    refuse_to_replace(job.out, start and start.folder, "the --init model")
-    refuse_to_replace(job.out, recipe.encoder, "the encoder")
+    check_not_holding(job.out, [start and start.folder], "the --init model")
+    check_not_holding(job.out, [recipe.encoder], "the encoder")
     inputs = job.inputs(sources)
     with output.claimed(inputs, recipe, resume=job.resume, overwrite=job.overwrite) as state:
         if state is None:

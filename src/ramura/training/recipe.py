@@ -10,6 +10,7 @@ import tomli_w
 from pydantic import Field, ValidationError, create_model, field_validator
 
 from ramura.data.schemes.scheme import TagLevel
+from ramura.model.storage import migrations, store
 from ramura.model.storage.metadata import Architecture
 from ramura.support.errors import InputError, UsageError
 from ramura.support.files import digests
@@ -29,7 +30,7 @@ from ramura.support.settings import (
     read_toml,
 )
 from ramura.tasks.registry import task_classes
-from ramura.training.engine.settings import ADJUSTABLE, Optimization
+from ramura.training.engine.settings import Optimization
 
 BUILT_IN = Path(__file__).parent / "recipes"
 
@@ -45,20 +46,20 @@ class Recipe(Optimization, Architecture):
     inner_space: Literal["auto", "space", "underscore"] = "auto"
     tags: TagLevel = "whole"
     tasks: list[str] = Field(default=[])
-    separate_treebanks: bool = False
-    word_dropout: Share = 0.0
+    separate_treebanks: bool = True
+    word_dropout: Share = 0.1
 
     batch_size: Positive = 16
-    even_batches: bool = False
+    even_batches: bool = True
     encoder_rate: Amount = 1e-4
     layer_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
     head_rate: Rate = 2e-3
 
     def identity(self) -> dict[str, Any]:
-        """What a resumed run must not change. An encoder's folder can be filled anew."""
+        """With the digests of a local encoder, whose folder may be filled anew."""
         folder = Path(self.encoder)
         files = digests(sorted(folder.iterdir())) if folder.is_dir() else []
-        return self.model_dump(exclude=ADJUSTABLE) | {"encoder_files": files}
+        return super().identity() | {"encoder_files": files}
 
     def part(self, kind: type[Part]) -> Part:
         """The keys that belong to ``Architecture``, or to a task's options."""
@@ -106,7 +107,7 @@ def load_recipe(name: str | os.PathLike[str], overrides: Mapping[str, Any] | Non
 
 def recipe_from(saved: Mapping[str, Any], overrides: Mapping[str, Any]) -> Recipe:
     """A recipe from the settings of an earlier run, less any that only distillation has."""
-    kind = _with_options(Recipe, *(task.options_type() for task in task_classes()))
+    kind = _with_task_options(Recipe)
     kept = {key: value for key, value in saved.items() if key in kind.model_fields}
     return from_arguments(kind, {**kept, **overrides})
 
@@ -132,6 +133,8 @@ def _with_base(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
     """A file's settings, over those of the built-in recipe that its ``base`` names."""
     settings, names = read_toml(path), built_in_names(BUILT_IN)
     base = settings.pop("base", None)
+    if path.name == store.RECIPE and path.with_name(store.METADATA).is_file():
+        settings = migrations.earlier_values(_with_task_options(Recipe)) | settings
     settings = _over(settings, overrides) if path.parent == BUILT_IN else {**settings, **overrides}
     if base is None:
         return settings
@@ -141,15 +144,19 @@ def _with_base(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
     return _with_base(BUILT_IN / f"{base}.toml", settings)
 
 
+def _with_task_options(kind: type[Kind]) -> type[Kind]:
+    return _joined(kind, *(task.options_type() for task in task_classes()))
+
+
 @cache
-def _with_options(*kinds: Any) -> Any:
+def _joined(*kinds: Any) -> Any:
     return create_model(kinds[0].__name__, __base__=kinds)
 
 
 def _read(
     kind: type[Kind], path: Path, defaults: Mapping[str, Any], overrides: Mapping[str, Any]
 ) -> Kind:
-    kind = _with_options(kind, *(task.options_type() for task in task_classes()))
+    kind = _with_task_options(kind)
     try:
         return kind.model_validate(_over(defaults, _with_base(path, overrides)))
     except ValidationError as error:

@@ -6,7 +6,6 @@ from typing import Any
 from ramura.model.storage import store
 from ramura.model.storage.ensemble import Member, ModelName, read_members
 from ramura.support.errors import UsageError
-from ramura.support.settings import read_toml
 from ramura.training.recipe import Recipe, load_recipe, recipe_from
 
 # Adam's first steps move every weight by the whole learning rate, which would undo a trained model.
@@ -36,6 +35,6 @@ def recipe_after(start: Member, name: ModelName | None, given: Mapping[str, Any]
     }
     if clashes := [key for key in given if given[key] != fixed.get(key, given[key])]:
         raise UsageError(f"--init takes {', '.join(clashes)} from the model; leave that unset")
-    own = load_recipe(name).model_dump() if name else read_toml(folder / store.RECIPE)
-    warmup = {"warmup_steps": max(own.get("warmup_steps", 0), _WARMUP_STEPS)}
+    own = load_recipe(name or folder / store.RECIPE).model_dump()
+    warmup = {"warmup_steps": max(own["warmup_steps"], _WARMUP_STEPS)}
     return recipe_from(own | warmup | {"tasks": []} | fixed, given)

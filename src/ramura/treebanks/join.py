@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from ramura.data.formats import find_format
 from ramura.data.formats.reader import expand
-from ramura.data.formats.writer import protect_inputs, write_sentences
+from ramura.data.formats.writer import write_sentences
 from ramura.data.sentence import Sentence
 from ramura.data.text.lines import Line, read_lines
 from ramura.support.errors import InputError
+from ramura.support.outputs import check_not_inside, protect_inputs
 
 PLACEHOLDER = re.compile(r"([1-9][0-9]{0,3})_SYLLABLE_WORD")
 _SENTENCE_MARK = re.compile(r"</?s(\s[^<>]*)?>")
@@ -30,8 +31,7 @@ def join_files(
     trees: Path, text: Path, out: Path, *, encoding: str | None, overwrite: bool
 ) -> Iterator[JoinedFile]:
     """Write each file of trees to ``out`` with its words, leaving out what does not fit."""
-    if any(out.resolve().is_relative_to(path.resolve()) for path in (trees, text)):
-        raise InputError(str(out), None, "it lies in the input; choose another --out")
+    check_not_inside(out, (trees, text), "the input")
     found = list(map(Path, expand(trees)))
     files = [file for file in found if file.suffix == ".prd"] or found
     targets = [out / (file.relative_to(trees) if trees.is_dir() else file.name) for file in files]

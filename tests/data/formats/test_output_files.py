@@ -9,8 +9,8 @@ from support import COMMAND, INPUTS
 
 import ramura
 from ramura import InputError
-from ramura.data.formats.writer import protect_inputs
 from ramura.support.files import whole_file, whole_folder, write_whole
+from ramura.support.outputs import protect_inputs
 
 TREES = INPUTS / "roots.mrg"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and file locks")

@@ -94,6 +94,6 @@ def test_the_kernels_compile_for_a_gpu(tmp_path):
     """The interpreter accepts code that the compiler does not. Compiling needs no GPU."""
     pytest.importorskip("triton")
     environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, ROOT / "tests/structs/compile_kernels.py"]
+    command = [sys.executable, ROOT / "tests/tasks/structs/compile_kernels.py"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.stdout.count("sm_90") == 4, done.stderr

@@ -137,7 +137,7 @@ def read_result(run: Run) -> RunResult | None:
     except (ValueError, KeyError, TypeError, AttributeError, EOFError):
         cause = "the result is damaged; delete it to make it again"
         raise InputError(str(path), None, cause) from None
-    was, now = json.loads(json.dumps(run.recipe.defaults())) | result.identity, identity(run)
+    was, now = json.loads(json.dumps(run.recipe.earlier_values())) | result.identity, identity(run)
     if not now["encoder_files"] and was.get("encoder_folder") == Path(run.recipe.encoder).name:
         del now["encoder_files"]  # The encoder's folder is on the machine that did the run.
     changed = differences(now, was)

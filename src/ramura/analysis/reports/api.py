@@ -20,10 +20,10 @@ from ramura.analysis.reports.results import (
     checked_formats,
 )
 from ramura.data.formats.reader import Data, PathLike
-from ramura.data.formats.writer import protect_inputs
 from ramura.data.schemes.scheme import SchemeLike, TagLevel
 from ramura.data.sentence import Sentence
 from ramura.support.errors import UsageError
+from ramura.support.outputs import protect_inputs
 from ramura.support.settings import from_arguments
 
 Systems = Data | Iterable[Data] | Mapping[str, Data]

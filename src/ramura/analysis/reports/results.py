@@ -14,10 +14,10 @@ from ramura.analysis.reports.charts import data_url
 from ramura.analysis.reports.comparison import comparison_sections, dimension_sections
 from ramura.analysis.reports.contents import analysis_sections
 from ramura.data.formats.reader import PathLike
-from ramura.data.formats.writer import protect_inputs
 from ramura.scoring.totals import Scores
 from ramura.support.errors import UsageError
 from ramura.support.files import write_whole
+from ramura.support.outputs import protect_inputs
 from ramura.support.results import Result, Table, block_as_html
 
 Record = dict[str, Any]

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile, islice
-from pathlib import Path
 from typing import Any, TypeVar
 
 from ramura.data.formats import FORMATS, find_format
@@ -16,6 +15,7 @@ from ramura.data.sentence import Sentence
 from ramura.data.text.lines import STANDARD_INPUT, Line, display_name, is_utf8, read_lines
 from ramura.data.text.passages import LineRule, Passage, passages
 from ramura.support.errors import InputError
+from ramura.support.files import files_under
 
 log = logging.getLogger(__name__)
 
@@ -28,22 +28,6 @@ Item = TypeVar("Item")
 _SKIPS_SHOWN = 20
 _CSV_ROW = re.compile(r"\s*(?=\S+\s*$)\S+[,;]\S")
 _NOT_DATA = re.compile(r"(\.|readme|licen[cs]e).*|.*\.(md|checkpoint)", re.IGNORECASE)
-
-
-def files_under(folder: PathLike, skip: re.Pattern[str] | None = None) -> list[Path]:
-    """A folder's files at any depth, in order of name, without those under a name in ``skip``.
-
-    Links to folders are followed, but each folder is entered only once.
-    """
-    files, entered = [], set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(parent)) in entered:
-            folders.clear()
-            continue
-        entered.add(real)
-        folders[:] = sorted(name for name in folders if not (skip and skip.fullmatch(name)))
-        files += [Path(parent, name) for name in names if not (skip and skip.fullmatch(name))]
-    return sorted(filter(Path.is_file, files))
 
 
 def expand(paths: Paths) -> list[str]:

@@ -11,9 +11,8 @@ from typing import IO, Any
 
 from ramura.data.formats import FORMATS, find_format
 from ramura.data.formats.base import Format
-from ramura.data.formats.reader import PathLike, files_under
+from ramura.data.formats.reader import PathLike
 from ramura.data.sentence import Sentence
-from ramura.data.text.lines import STANDARD_INPUT
 from ramura.data.text.spacing import unwrapped
 from ramura.support.errors import InputError, UsageError
 from ramura.support.files import whole_file
@@ -26,32 +25,6 @@ _PLURALS = {
     "dependencies": "dependencies",
     "feats": "features",
 }
-
-
-def protect_inputs(
-    out: PathLike | None, inputs: Iterable[PathLike | None], advice: str = ""
-) -> None:
-    """Refuse to write over an input, by whatever name or link.
-
-    Args:
-        out: The file to be written, or ``None`` for standard output.
-        inputs: Whatever the command reads, as the user gave it: files, ``-``, and folders such as
-            a model's. ``None``, and names that are no path (a built-in scheme), are ignored.
-        advice: Ends the error's message.
-    """
-    if out is None or not os.path.isfile(out):
-        return
-    target = os.stat(out)
-    for given in filter(None, inputs):
-        for file in files_under(given) if os.path.isdir(given) else [given]:
-            try:
-                status = os.fstat(sys.stdin.fileno()) if file == STANDARD_INPUT else os.stat(file)
-            except (OSError, AttributeError):  # sys.stdin is None if it is closed.
-                continue
-            if os.path.samestat(status, target):
-                what = "also the input" if file is given else f"part of the input {given}"
-                cause = f"this is {what}; choose another --out{advice}"
-                raise InputError(os.fspath(out), None, cause)
 
 
 @contextmanager

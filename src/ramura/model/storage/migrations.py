@@ -1,8 +1,37 @@
-"""Reading the ``ramura.json`` of earlier format versions. Their other files need no change."""
+"""Reading what earlier releases saved: their ``ramura.json``, and their recipes."""
 
 from typing import Any
 
+from pydantic import BaseModel
+
+from ramura.model.storage.metadata import Architecture
+from ramura.tasks.registry import task_classes
+
 Record = dict[str, Any]
+
+# What a saved model, checkpoint, recipe or study result means if it lacks one of these recipe keys.
+# A key belongs here if its default is not how Ramura behaved before the key existed.
+EARLIER_VALUES: Record = {
+    "clip_norm": 0.0,
+    "dependency_loss_weight": 0.0,
+    "dropout": 0.1,
+    "even_batches": False,
+    "function_loss_weight": 0.0,
+    "lemma_loss_weight": 0.0,
+    "letter_width": 0,
+    "phrase_swaps": 0.0,
+    "segment_variations": 0.0,
+    "segment_words": 0,
+    "segmenter_layers": 0,
+    "separate_treebanks": False,
+    "span_dropout": 0.0,
+    "span_head": "endpoints",
+    "span_loss": "cross_entropy",
+    "tag_loss_weight": 5.0,
+    "warmup_share": 0.0,
+    "weight_decay": 0.0,
+    "word_dropout": 0.0,
+}
 
 _FENCEPOST_TABLES = ("starts", "ends", "opening", "closing", "sums")
 
@@ -35,6 +64,21 @@ def _from_version_1(old: Record) -> Record:
     return new | {"format_version": 2, "architecture": shape, "tasks": tasks, "export": export}
 
 
+def earlier_values(kind: type[BaseModel]) -> Record:
+    """For each of these settings, what a saved file means if it does not name it."""
+    return {
+        key: EARLIER_VALUES.get(key, field.default)
+        for key, field in kind.model_fields.items()
+        if not field.is_required()
+    }
+
+
 def migrate(record: Record) -> Record:
-    """The record in the current format version."""
-    return _from_version_1(record) if record["format_version"] == 1 else record
+    """The record in the current format version, with every setting spelt out."""
+    if record["format_version"] == 1:
+        record = _from_version_1(record)
+    record["architecture"] = earlier_values(Architecture) | record["architecture"]
+    for kind in task_classes():
+        if task := record["tasks"].get(kind.name):
+            task["options"] = earlier_values(kind.options_type()) | task["options"]
+    return record

@@ -28,7 +28,7 @@ _IMPOSSIBLE = -1e4
 
 
 class DependencyOptions(Settings):
-    dependency_loss_weight: Amount = 0.0
+    dependency_loss_weight: Amount = 10.0
 
 
 class Arcs(NamedTuple):

@@ -28,7 +28,7 @@ _UNCHANGED = Script("keep", "", "", "", "")
 
 
 class LemmaOptions(Settings):
-    lemma_loss_weight: Amount = 0.0
+    lemma_loss_weight: Amount = 5.0
 
 
 def _pairs(sentence: Sentence) -> Iterator[tuple[str, str] | None]:

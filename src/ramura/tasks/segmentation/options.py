@@ -7,11 +7,11 @@ from ramura.support.settings import Count, Rate, Settings, Share
 
 
 class SegmentationOptions(Settings):
-    segment_words: Count = 0
-    segmenter_layers: Count = 0
-    segment_variations: Share = 0.0
+    segment_words: Count = 80_000
+    segmenter_layers: Count = 1
+    segment_variations: Share = 0.4
     word_patterns: list[str] = Field(default=[])
-    tag_loss_weight: Rate = 5.0
+    tag_loss_weight: Rate = 10.0
 
     @field_validator("word_patterns")
     @classmethod

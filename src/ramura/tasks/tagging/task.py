@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class TaggingOptions(Settings):
     tag_columns: list[str] = Field(default=[])
     tag_head: Literal["linear", "mlp"] = "linear"
-    tag_loss_weight: Rate = 5.0
+    tag_loss_weight: Rate = 10.0
 
 
 class Tagging(WordTask):

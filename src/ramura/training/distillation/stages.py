@@ -18,6 +18,7 @@ from ramura.model.storage import store
 from ramura.model.storage.ensemble import Member, read_members
 from ramura.model.storage.metadata import Metadata
 from ramura.support.errors import InputError, UsageError
+from ramura.support.outputs import check_not_holding
 from ramura.tasks.base.task import Tasks, TextTask
 from ramura.tasks.registry import task_classes
 from ramura.training.card import Ancestry
@@ -26,15 +27,14 @@ from ramura.training.distillation.plain_text import read_text
 from ramura.training.engine import distributed
 from ramura.training.engine.checkpoint import Checkpoints
 from ramura.training.engine.output import Output
+from ramura.training.engine.resuming import as_begun
 from ramura.training.job import (
     Job,
     files_among,
-    refuse_to_replace,
     train_on_gold,
     training_memory_advice,
 )
 from ramura.training.recipe import Recipe, StudentRecipe, load_recipe
-from ramura.training.resuming import as_begun
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def open_teachers(names: PathLike | Sequence[PathLike], out: PathLike) -> list[M
     teachers = read_members(names)
     for folder, metadata in teachers:
         store.require_weights(folder, metadata, "teaching a student")
-        refuse_to_replace(out, folder, "the teacher")
+        check_not_holding(out, [folder], "the teacher")
         store.verify(folder, metadata)
     return teachers
 
@@ -73,10 +73,10 @@ def train_student(
         raise InputError(os.fspath(job.out), None, cause)
     # An earlier release took text as bare words, and did not annotate it.
     annotating = text is not None and "targets" in identity
-    refuse_to_replace(job.out, recipe.encoder, "the encoder")
+    check_not_holding(job.out, [recipe.encoder], "the encoder")
     teacher_recipe = None if teachers else _teacher_recipe(recipe)
     if teacher_recipe:
-        refuse_to_replace(job.out, teacher_recipe.encoder, "the teacher's encoder")
+        check_not_holding(job.out, [teacher_recipe.encoder], "the teacher's encoder")
         job = replace(job, train=_rereadable(job.train), dev=job.dev and _rereadable(job.dev))
     sources = job.sources(recipe)
     treebank = prepare(sources, recipe, teacher=known.tasks if known else None)

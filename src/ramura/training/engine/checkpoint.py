@@ -15,6 +15,7 @@ from safetensors import SafetensorError, safe_open
 from ramura.model.storage import store
 from ramura.support.errors import InputError, RamuraError, first_line
 from ramura.support.files import whole_file
+from ramura.support.settings import changed_keys
 from ramura.training.engine.state import State
 
 if TYPE_CHECKING:
@@ -107,14 +108,13 @@ class Checkpoints:
                 raise InputError(str(self._latest), None, cause)
             return header["identity"], State(**header["state"])
 
-    def read_state(self, defaults: Mapping[str, Any]) -> State:
+    def read_state(self, earlier_values: Mapping[str, Any]) -> State:
         """The saved state, if it belongs to this recipe and data."""
         saved, state = self.read_header()
-        was = {**defaults, **saved}
+        was = {**earlier_values, **saved}
         changes = [
             _DIGESTED.get(key) or f"{key} (it was {was[key]!r})"
-            for key, value in self._identity.items()
-            if was.get(key, value) != value
+            for key in changed_keys(was, self._identity)
         ]
         if changes:
             cause = (

@@ -13,6 +13,7 @@ from ramura.data.formats.reader import PathLike
 from ramura.model.storage import store
 from ramura.support.errors import InputError
 from ramura.support.files import whole_folder
+from ramura.support.outputs import check_not_holding, check_replaceable
 from ramura.training.engine import distributed
 from ramura.training.engine.checkpoint import Checkpoints, cannot_save
 from ramura.training.engine.settings import Optimization
@@ -54,22 +55,26 @@ class Output:
     def _claim(
         self, inputs: Iterable[str], recipe: Optimization, *, resume: bool, overwrite: bool
     ) -> Iterator[State | None]:
+        check_not_holding(self._name, inputs, "the training data")
         with self.checkpoints.locked():
             begun = self.checkpoints.exists()
-            state = self.checkpoints.read_state(recipe.defaults()) if resume and begun else State()
+            state = (
+                self.checkpoints.read_state(recipe.earlier_values())
+                if resume and begun
+                else State()
+            )
             continuing = resume and self._holds_this_run()
             metrics = self.folder / store.METRICS
             done = continuing and not begun
             if continuing and begun and not overwrite and state.finished(recipe):
                 done = metrics.is_file() and metrics.read_text("utf-8") == state.metrics()
-            if self.folder.exists() and (not self.folder.is_dir() or any(self.folder.iterdir())):
-                if not self._record.is_file():
-                    raise self._refusal("it exists and is not a model folder; choose another --out")
-                if any(Path(file).resolve().is_relative_to(self.folder) for file in inputs):
-                    raise self._refusal("it holds the training data; choose another --out")
-                if not overwrite and not continuing:
-                    how = "give both --resume and --overwrite" if begun else "add --overwrite"
-                    raise self._refusal(f"a model is already here; choose another --out, or {how}")
+            check_replaceable(
+                self._name,
+                marker=self._record.name,
+                kind="a model folder",
+                overwrite=overwrite or continuing,
+                flags="both --resume and --overwrite" if begun else "--overwrite",
+            )
             if begun and not resume and not overwrite:
                 raise self._refusal("a run has begun here; add --resume to go on, or --overwrite")
             if done:

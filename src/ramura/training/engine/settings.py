@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from ramura.model.storage import migrations
 from ramura.support.settings import Amount, Count, Positive, Settings, Share
 
 
@@ -18,23 +19,23 @@ class Optimization(Settings):
     cpu_bfloat16: bool = False
 
     schedule: Literal["linear", "exponential", "plateau"] = "linear"
-    warmup_share: Share = 0.0
+    warmup_share: Share = 0.06
     warmup_steps: Count = 0
     decay: Annotated[float, Field(gt=0, le=1)] = 0.9
     decay_patience: Positive = 2
-    weight_decay: Amount = 0.0
+    weight_decay: Amount = 0.01
     beta2: Share = 0.999
-    clip_norm: Amount = 0.0
+    clip_norm: Amount = 1.0
 
     checkpoint_seconds: Amount = 120.0
 
-    def defaults(self) -> dict[str, Any]:
-        """What a saved run had for the settings that it does not name.
+    def identity(self) -> dict[str, Any]:
+        """What a resumed run must not change."""
+        return self.model_dump(exclude=ADJUSTABLE)
 
-        So a new setting's default must be the behaviour from before it.
-        """
-        fields = type(self).model_fields.items()
-        return {key: field.default for key, field in fields if not field.is_required()}
+    def earlier_values(self) -> dict[str, Any]:
+        """What a saved run had for the settings that it does not name."""
+        return migrations.earlier_values(type(self))
 
 
 # Settings that a resumed run may change.

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from ramura.support.settings import Amount, Count, Positive, Rate, Share
+from ramura.support.settings import Count, Positive, Rate, Share
 from ramura.training.engine.settings import Optimization
 
 _SHAPE = ("vocabulary", "lowercase", "layers", "width", "heads", "positions")
@@ -25,10 +25,7 @@ class PretrainingRecipe(Optimization):
     batch_pieces: Positive = 2048
     rate: Rate = 5e-4
     patience: Count = 0
-    warmup_share: Share = 0.06
-    weight_decay: Amount = 0.01
     beta2: Share = 0.98
-    clip_norm: Amount = 1.0
 
     @model_validator(mode="before")
     @classmethod

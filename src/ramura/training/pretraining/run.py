@@ -12,11 +12,12 @@ from ramura.data.formats.writer import write_sentences
 from ramura.data.schemes.scheme import SchemeLike
 from ramura.data.sentence import Sentence
 from ramura.support.errors import memory_advice
+from ramura.support.outputs import check_not_holding
 from ramura.support.settings import from_arguments
 from ramura.training.engine import distributed
 from ramura.training.engine.output import Output
-from ramura.training.engine.settings import ADJUSTABLE
-from ramura.training.job import files_among, overridden, refuse_to_replace
+from ramura.training.engine.resuming import as_begun
+from ramura.training.job import files_among, overridden
 from ramura.training.pretraining.recipe import PretrainingRecipe
 from ramura.training.pretraining.text import Corpus
 from ramura.training.result import TrainingResult
@@ -62,7 +63,8 @@ def pretrain(
     name = encoder and os.fspath(encoder)
     given = overridden(settings, encoder=name, vocabulary=vocabulary, epochs=epochs, seed=seed)
     recipe = from_arguments(PretrainingRecipe, given)
-    refuse_to_replace(out, recipe.encoder, "the encoder")
+    recipe, identity = as_begun(recipe, out, given) if resume else (recipe, recipe.identity())
+    check_not_holding(out, [recipe.encoder], "the encoder")
     items: list[Any] = [text] if isinstance(text, str | os.PathLike) else list(text)
     with TemporaryDirectory() as folder:
         if not items or isinstance(items[0], Sentence):  # A corpus is streamed from files.
@@ -73,13 +75,14 @@ def pretrain(
             items, format=format, scheme=scheme, encoding=encoding, skip_invalid=skip_invalid
         )
         inputs = [*corpus.files, *files_among([scheme])]
-        _run(corpus, recipe, out, inputs, resume=resume, overwrite=overwrite)
+        _run(corpus, recipe, identity, out, inputs, resume=resume, overwrite=overwrite)
     return TrainingResult.read(out, RECORD)
 
 
 def _run(
     corpus: Corpus,
     recipe: PretrainingRecipe,
+    identity: Mapping[str, Any],
     out: PathLike,
     inputs: list[str],
     *,
@@ -87,7 +90,7 @@ def _run(
     overwrite: bool,
 ) -> None:
     lines, digest = corpus.survey()
-    output = Output(out, recipe.model_dump(exclude=ADJUSTABLE) | {"data": digest}, record=RECORD)
+    output = Output(out, {**identity, "data": digest}, record=RECORD)
     with output.claimed(inputs, recipe, resume=resume, overwrite=overwrite) as state:
         if state is None:
             return
