@@ -91,7 +91,7 @@ def test_a_killed_worker_loses_nothing_and_a_rerun_skips(cli, parser, words_only
     assert results(corpus) == alone(cli, parser, corpus)
 
     assert "4 of 4 files are done" in cli(*command(parser, corpus)[len(COMMAND) :]).err
-    assert "another model" in cli(*command(words_only, corpus)[len(COMMAND) :]).err
+    assert "other models" in cli(*command(words_only, corpus)[len(COMMAND) :]).err
 
 
 def test_on_a_given_cluster_a_bad_file_is_named_and_can_be_mended(cli, parser, corpus):
@@ -122,7 +122,10 @@ def test_on_a_given_cluster_a_bad_file_is_named_and_can_be_mended(cli, parser, c
 def test_other_files_are_never_replaced(cli, parser, corpus, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "notes").touch()
-    for out, cause in ((corpus / "out", "overlaps"), (tmp_path / "mine", "not a folder of")):
+    for out, cause in (
+        (corpus / "out", "lies in an input"),
+        (tmp_path / "mine", "not a folder of"),
+    ):
         assert cause in cli("predict", parser, corpus, "--ray", "--out", out, "--overwrite").err
     assert cli("predict", parser, "--ray", "--out", tmp_path / "x").code == 2
 
@@ -139,7 +142,7 @@ def test_a_result_counts_only_for_the_input_that_made_it(corpus, tmp_path):
     os.utime(corpus / "a.txt", (0, 0))
     first.result("empty", ".x").unlink()
     assert plan().left() == ["a.txt", os.path.join("deep", "a.txt.gz"), "empty"]
-    with pytest.raises(ramura.InputError, match="input folder"):
+    with pytest.raises(ramura.InputError, match="other input"):
         plan(corpus / "deep")
     first.result("corrected").touch()
     plan(corpus / "deep", overwrite=True).begin()

@@ -14,6 +14,8 @@ from ramura.model.storage.metadata import Metadata
 from ramura.pipeline.jobs import Job
 from ramura.support.errors import InputError, UsageError
 from ramura.support.files import write_whole
+from ramura.support.outputs import check_not_holding, check_not_inside, check_replaceable
+from ramura.support.settings import changed_keys
 
 RECORD = ".ramura-predictions.jsonl"
 FORMAT_VERSION = 1
@@ -40,9 +42,9 @@ class Plan:
             raise UsageError("--ray reads files and folders, not standard input")
         self._out, self._record = out.resolve(), out / RECORD
         named = [Path(os.path.abspath(source)) for source in sources]
-        for one in map(Path.resolve, named):
-            if one.is_relative_to(self._out) or self._out.is_relative_to(one):
-                raise InputError(str(out), None, f"it overlaps {one}; choose another --out")
+        check_not_holding(out, sources, "an input")
+        check_not_inside(out, sources, "an input")
+        check_replaceable(out, marker=RECORD, kind="a folder of predictions", overwrite=True)
         root = os.path.commonpath([one if one.is_dir() else one.parent for one in named])
         self.files = {os.path.relpath(file, root): file for file in expand(sources)}
         """Maps each input's relative path to its path as the user gave it."""
@@ -55,12 +57,9 @@ class Plan:
         }
         earlier, *self._finished = self._read() or [self._run]
         self._overwrite = overwrite
-        if earlier != self._run and not overwrite:
-            cause = (
-                "it holds the results of another model, input folder or options; choose another "
-                "--out, or add --overwrite"
-            )
-            raise InputError(str(out), None, cause)
+        if not overwrite and (changed := changed_keys(earlier, self._run)):
+            cause = f"it holds the results of a run with other {' and '.join(changed)}"
+            raise InputError(str(out), None, f"{cause}; choose another --out, or add --overwrite")
 
     def _read(self) -> list[Any]:
         rows = []
@@ -68,9 +67,6 @@ class Plan:
             for line in self._record.read_bytes().splitlines():
                 with suppress(ValueError):  # A killed run can leave half a line.
                     rows.append(json.loads(line))
-        elif self._out.exists() and (not self._out.is_dir() or any(self._out.iterdir())):
-            cause = "it exists and is not a folder of predictions; choose another --out"
-            raise InputError(str(self._record.parent), None, cause)
         return rows
 
     def left(self) -> list[str]:

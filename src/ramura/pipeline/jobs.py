@@ -65,9 +65,10 @@ class Job:
         if reader.format == "jsonl" or self.request.confidence:
             return "jsonl"
         names = ["conllu"] if reader.format == "conllu" else []
-        names += (
-            ["brackets"] if "tree" in tasks.layers else ["columns"] * (tasks.layers == ("xpos",))
-        )
+        if "tree" in tasks.layers:
+            names.append("brackets")
+        elif tasks.layers == ("xpos",):
+            names.append("columns")
         return next(
             n for n in (*names, "conllu", "jsonl") if not find_format(n).dropped(tasks.layers)
         )
@@ -89,10 +90,10 @@ def _certainty(sentence: Sentence) -> float:
 
 
 def expected_error_rate(sentence: Sentence) -> float:
-    """How many of the predicted tags, lemmas, arcs and brackets should be wrong, for each word."""
+    """How many of the predicted values, spans and arcs should be wrong, for each word."""
     known = sentence.confidence
     assert known
-    shares = chain(*known.tags.values(), known.lemmas, known.arcs, known.brackets)
+    shares = chain(*known.by_layer().values())
     return sum(1 - share for share in shares) / max(1, len(sentence.words))
 
 

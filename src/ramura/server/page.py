@@ -113,7 +113,7 @@ def _tree_figure(name: str, sentence: Sentence) -> dict[str, Any]:
 
 
 def _words_figure(name: str | None, sentence: Sentence) -> dict[str, Any]:
-    columns = [("word", {"values": sentence.words})]
+    columns: list[tuple[str, Any]] = [("word", {"values": sentence.words})]
     if arcs := sentence.dependencies:
         columns.append(("head", {"values": arcs.heads}))
         columns.append(("relation", _column(sentence, DEPENDENCIES, arcs.relations)))

@@ -8,7 +8,7 @@ from fastapi import HTTPException
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from ramura.data.formats.jsonl import as_record
+from ramura.data.formats.json_record import SentenceRecord, as_record
 from ramura.data.render.display import has_more_than_a_tree_shows
 from ramura.data.render.nested import nested_tree
 from ramura.data.render.svg import draw_dependencies_svg, draw_svg
@@ -67,16 +67,9 @@ class Phrase(BaseModel):
     probability: float | None = None
 
 
-class Analysis(BaseModel):
-    """A sentence's record in the `jsonl` format, and the additions that the request asks for.
+class Analysis(SentenceRecord):
+    """A sentence, as in the `jsonl` format, with the additions that the request asks for."""
 
-    The record has a key for each layer that the model predicts, such as `tags`, `tree`, `lemmas`,
-    `heads` and `relations`. Raw text adds `text` and `offsets`, and `confidence` probabilities.
-    """
-
-    model_config = ConfigDict(extra="allow")
-
-    words: list[str]
     nested_tree: Phrase | None = None
     svg: Annotated[str | None, Field(description="The tree, or else the tagged words.")] = None
     dependencies_svg: Annotated[str | None, Field(description="The words and arcs.")] = None
