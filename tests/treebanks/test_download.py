@@ -55,13 +55,36 @@ def test_a_ud_treebank_is_fetched_once_with_its_licence(cli, served):
         ((404, {}, b""), "check the name"),
         ((200, {"Content-Length": 500}, b"short"), "broke off"),
         ((200, {}, b"<html>"), "damaged"),
-        ((200, {}, archive({"../../outside": "x"})), "lies outside"),
+        ((200, {}, archive({"../../outside": "x"})), "outside the destination"),
     ],
 )
 def test_a_failed_download_leaves_nothing(cli, served, tmp_path, reply, cause):
     served[UD] = reply
     outcome = cli("download", "UD_Test-One", "--release", "2.13")
     assert (outcome.code, cause in outcome.err, cached(tmp_path)) == (1, True, [])
+
+
+@pytest.mark.parametrize("busy", [429, 503])
+def test_a_busy_server_is_asked_again(cli, monkeypatch, tmp_path, busy):
+    replies = [(busy, {}, b""), (busy, {}, b""), (200, {}, archive({"README.md": README}))]
+    monkeypatch.setattr("ramura.treebanks.fetch._BACKOFF_SECONDS", 0)
+    with loopback(lambda path: replies.pop(0) if path == UD else (404, {}, b"")) as address:
+        monkeypatch.setenv("RAMURA_MIRROR", address)
+        monkeypatch.setenv("RAMURA_CACHE", str(tmp_path))
+        outcome = cli("download", "UD_Test-One", "--release", "2.13")
+    assert (outcome.code, replies) == (0, [])
+
+
+def test_finished_files_are_not_fetched_again(cli, served, tmp_path, monkeypatch):
+    checksums = {name: hashlib.sha256(name.encode()).hexdigest() for name in ("a", "b")}
+    entry = {"repository": "r", "commit": "c", "licence": "", "credit": "", "files": checksums}
+    monkeypatch.setattr(download, "read_toml", lambda _: {"two": entry})
+    served["/r/raw/c/a"] = 200, {}, b"a"
+    assert cli("download", "two").code == 1
+    served.clear()
+    served["/r/raw/c/b"] = 200, {}, b"b"
+    folder = Path(cli("download", "two").out.strip())
+    assert sorted(cached(tmp_path)) == [folder, folder / "a", folder / "b"]
 
 
 def serve_icon(served, content):
@@ -98,9 +121,7 @@ def test_a_name_that_cannot_be_is_a_wrong_call(cli, served, call):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have their own cache folders")
 @pytest.mark.parametrize(("variable", "inside"), [("HOME", ".cache"), ("XDG_CACHE_HOME", "")])
-def test_a_cache_from_the_first_release_is_found(
-    cli, served, tmp_path, monkeypatch, variable, inside
-):
+def test_the_cache_is_where_users_have_it(cli, served, tmp_path, monkeypatch, variable, inside):
     monkeypatch.delenv("RAMURA_CACHE")
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     monkeypatch.setenv(variable, str(tmp_path))

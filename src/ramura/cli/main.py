@@ -60,7 +60,9 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Turn a treebank into a part-of-speech tagger and a constituency parser."""
+    """Split text into words, tag and lemmatize them, and parse them into constituency and
+    dependency trees. Train on any treebank, and see where a model fails.
+    """
 
 
 def _fail(message: str, code: int) -> None:

@@ -1,15 +1,15 @@
-"""Files and folders that appear whole or not at all, and their digests."""
+"""Files and folders that appear whole or not at all, with their locks and digests."""
 
+import glob
 import hashlib
 import os
 import re
 import secrets
 import shutil
 import signal
-import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -23,7 +23,8 @@ def _beside(path: Path, role: str) -> Path:
     return path.with_name(f".{path.name}.{secrets.token_hex(4)}.{role}")
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
     if path.is_dir():
         shutil.rmtree(path, ignore_errors=True)
     else:
@@ -59,18 +60,28 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    """Raises ``OSError`` if another holds the lock. A process that dies releases its locks."""
-    if sys.platform == "win32":
-        raise OSError("drafts cannot be locked on Windows")
-    import fcntl
+def locked(path: Path, busy: Exception) -> Iterator[None]:
+    """Hold the lock file ``path`` for the block, or raise ``busy`` if another holds it.
 
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    A process that dies releases its locks.
+    """
+    from filelock import FileLock, Timeout
+
+    path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
-    finally:
-        os.close(descriptor)
+        held = FileLock(path).acquire(blocking=False)
+    except Timeout:
+        raise busy from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows cannot delete an open file.
+                path.unlink()
+
+
+def _draft_lock(draft: Path) -> AbstractContextManager[None]:
+    return locked(draft.with_suffix(".lock"), BlockingIOError(f"{draft} is in use"))
 
 
 @contextmanager
@@ -79,21 +90,19 @@ def _draft(path: Path, *, folder: bool) -> Iterator[Path]:
 
     It is locked while in use, so an unlocked draft is one that a killed process left.
     """
-    drafts_of_path = re.compile(rf"\.{re.escape(path.name)}\.[0-9a-f]{{8}}\.draft")
-    with suppress(OSError):
-        for name in filter(drafts_of_path.fullmatch, os.listdir(path.parent)):
-            with suppress(OSError), _locked(path.parent / name):
-                _remove(path.parent / name)
+    for left in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.draft"):
+        with suppress(OSError), _draft_lock(left):
+            remove(left)
     draft = _beside(path, "draft")
-    with _unwinding_on_signals(), ExitStack() as stack:
-        stack.callback(_remove, draft)
-        if folder:
-            draft.mkdir()
-        else:
-            draft.touch()
-        with suppress(OSError):  # Some file systems have no locks.
-            stack.enter_context(_locked(draft))
-        yield draft
+    with _unwinding_on_signals(), _draft_lock(draft):
+        try:
+            if folder:
+                draft.mkdir()
+            else:
+                draft.touch()
+            yield draft
+        finally:
+            remove(draft)
 
 
 def _flush(path: Path) -> None:

@@ -3,7 +3,7 @@
 import html
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from textwrap import fill
 from typing import Any
@@ -77,31 +77,26 @@ class Table(dict[str, list[Cell]]):
             for column in self.values()
         ]
 
+    def _tabulated(self, style: str, escape: Callable[[Cell], str]) -> str:
+        """The header and rows in one of tabulate's styles, with ``escape`` applied to each cell."""
+        from tabulate import tabulate
+
+        header, rows = list(map(escape, self.header)), [list(map(escape, r)) for r in self.rows]
+        if style == "plain" and header:  # As a header, it would be padded further.
+            header, rows = [], [header, *rows]
+        sides = ["left" if is_text else "right" for is_text in self.text_columns()]
+        return tabulate(rows, header, style, colalign=rows and sides, disable_numparse=True)
+
     def __repr__(self) -> str:
         """The table for a terminal. Rows are never wrapped or cut."""
-        cells = [[show(cell) for cell in row] for row in (self.header, *self.rows) if row]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        aligns = [str.ljust if is_text else str.rjust for is_text in self.text_columns()]
-        lines = (
-            "  ".join(a(text, w) for a, text, w in zip(aligns, row, widths, strict=True)).rstrip()
-            for row in cells
-        )
-        title, note = [show(self.title)] * bool(self.title), [_wrapped(self.note)] * bool(self.note)
-        return "\n".join([*title, *lines, *note])
+        parts = (show(self.title), self._tabulated("plain", show), _wrapped(self.note))
+        return "\n".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
-        sides = ["left" if is_text else "right" for is_text in self.text_columns()]
-
-        def line(tag: str, row: Sequence[Cell]) -> str:
-            cells = zip(sides, map(_escaped, row), strict=True)
-            inner = "".join(f'<{tag} style="text-align:{s}">{text}</{tag}>' for s, text in cells)
-            return f"<tr>{inner}</tr>"
-
-        head = f"<thead>{line('th', self.header)}</thead>" if self.header else ""
-        body = "".join(line("td", row) for row in self.rows)
         caption = f"<caption>{_escaped(self.title)}</caption>" if self.title else ""
         note = f"<p><small>{_escaped(self.note)}</small></p>" if self.note else ""
-        return f"<table>{caption}{head}<tbody>{body}</tbody></table>{note}"
+        table = self._tabulated("unsafehtml", _escaped)
+        return table.replace("<table>", f"<table>{caption}", 1) + note
 
 
 class Result(ABC):

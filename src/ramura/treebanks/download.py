@@ -105,12 +105,16 @@ def _pinned(entry: _Pinned, place: Path) -> Path:
         names = {Path(file).name: checksum for file, checksum in entry.files.items()}
         _warn_if_changed(folder, _wrong_file(folder, names) or _wrong_contents(folder, entry))
         return folder
+    # Each finished file waits here, so that it is not fetched again if a later one fails.
+    waiting = {file: folder.with_name(f".{folder.name}.{Path(file).name}") for file in entry.files}
+    for file, target in waiting.items():
+        if not target.exists():
+            fetch(f"{entry.repository}/raw/{entry.commit}/{file}", target, sha256=entry.files[file])
     with whole_folder(folder) as draft:
         if not entry.files:
             _fetch_archive(f"{entry.repository}/archive/{entry.commit}.tar.gz", draft)
-        for file, checksum in entry.files.items():
-            path = f"{entry.repository}/raw/{entry.commit}/{file}"
-            fetch(path, draft / Path(file).name, sha256=checksum)
+        for file, target in waiting.items():
+            target.rename(draft / Path(file).name)
         if pattern := _wrong_contents(draft, entry):
             raise RamuraError(
                 f"{pattern} in {entry.repository} does not have the expected checksum, so it was "

@@ -1,16 +1,17 @@
 """Fetching a file over HTTP, and unpacking an archive."""
 
-import logging
 import os
 import tarfile
 import zlib
 from pathlib import Path, PurePosixPath
-from shutil import copyfileobj
-from typing import cast
 
 from ramura.support.errors import RamuraError, first_line
+from ramura.support.files import digests, whole_file
 
 _SECONDS = 60
+_RETRIES = 4
+_BACKOFF_SECONDS = 1.0
+_BUSY = (429, 500, 502, 503, 504)
 
 
 class NotFoundError(RamuraError):
@@ -19,21 +20,35 @@ class NotFoundError(RamuraError):
 
 def fetch(path: str, target: Path, *, sha256: str | None = None, progress: bool = True) -> None:
     """``path`` lies on GitHub, or on the server that ``RAMURA_MIRROR`` names."""
-    import pooch
     import requests
+    from requests.adapters import HTTPAdapter
+    from tqdm import tqdm
+    from urllib3 import Retry
 
     url = f"{os.environ.get('RAMURA_MIRROR', 'https://github.com').rstrip('/')}/{path}"
-    downloader = pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16, timeout=_SECONDS)
-    pooch.get_logger().setLevel(logging.WARNING)
+    retry = Retry(
+        _RETRIES,
+        connect=0,
+        status_forcelist=_BUSY,
+        backoff_factor=_BACKOFF_SECONDS,
+        raise_on_status=False,
+    )
     try:
-        pooch.retrieve(url, sha256, target.name, target.parent, downloader=downloader)
-    except requests.HTTPError as error:
-        reply = cast(requests.Response, error.response)
-        answer = f"{url} answered {reply.status_code} {reply.reason}"
-        if reply.status_code == 404:
-            advice = "check the name, with its capitals, and the release"
-            raise NotFoundError(f"{answer}; {advice}") from None
-        raise RamuraError(f"{answer}; try again") from None
+        with requests.Session() as session, whole_file(target) as draft:
+            session.adapters = dict.fromkeys(session.adapters, HTTPAdapter(max_retries=retry))
+            reply = session.get(url, stream=True, timeout=_SECONDS)
+            answer = f"{url} answered {reply.status_code} {reply.reason}"
+            if reply.status_code == 404:
+                raise NotFoundError(f"{answer}; check the name, with its capitals, and the release")
+            if not reply.ok:
+                raise RamuraError(f"{answer}; try again")
+            size = int(reply.headers.get("Content-Length", 0))
+            bar = tqdm(total=size, unit="B", unit_scale=True, disable=not progress)
+            with bar, draft.open("wb") as file:
+                for chunk in reply.iter_content(1 << 16):
+                    bar.update(file.write(chunk))
+            if sha256 and digests([draft]) != [sha256]:
+                raise RamuraError(f"{url} does not have the expected checksum, so it was not kept")
     except (requests.ConnectionError, requests.Timeout):
         raise RamuraError(
             f"cannot fetch {url}: the server does not answer. Check your network connection, or "
@@ -43,28 +58,20 @@ def fetch(path: str, target: Path, *, sha256: str | None = None, progress: bool 
         raise RamuraError(f"{url} broke off before its end; try again") from None
     except requests.RequestException as error:
         raise RamuraError(f"cannot fetch {url}: {first_line(error)}") from None
-    except ValueError:
-        raise RamuraError(
-            f"{url} does not have the expected checksum, so it was not kept"
-        ) from None
 
 
 def unpack(archive: Path, folder: Path) -> None:
     """Extract the files under the archive's top folder, without links, and delete the archive."""
+
+    def without_top(member: tarfile.TarInfo, destination: str) -> tarfile.TarInfo | None:
+        if not member.isfile():
+            return None
+        name = PurePosixPath(*PurePosixPath(member.name).parts[1:]).as_posix()
+        return None if name == "." else tarfile.data_filter(member.replace(name=name), destination)
+
     try:
         with tarfile.open(archive) as packed:
-            for member in packed:
-                parts = PurePosixPath(member.name).parts[1:]
-                if not (member.isfile() and parts):
-                    continue
-                target = folder.joinpath(*parts).resolve()
-                if not target.is_relative_to(folder.resolve()):
-                    raise tarfile.TarError(f"{member.name} lies outside it")
-                target.parent.mkdir(parents=True, exist_ok=True)
-                content = packed.extractfile(member)
-                assert content
-                with target.open("wb") as file:
-                    copyfileobj(content, file)
+            packed.extractall(folder, filter=without_top)
     except (tarfile.TarError, EOFError, zlib.error) as error:
         raise RamuraError(f"the archive is damaged: {first_line(error)}") from None
     archive.unlink()

@@ -164,7 +164,7 @@ class Stats(Result):
             if not table.rows or name in ("tags", "lemmas"):
                 continue
             if limit := _ROWS_SHOWN.get(name):
-                note = f"The first {limit}; --json lists them all." * (len(table.rows) > limit)
+                note = f"The first {limit}; --json lists them all." if table.rows[limit:] else ""
                 title = f"{table.title}: {len(table.rows):,}"
                 table = replace(table, title=title, rows=table.rows[:limit], note=note)
             yield table
@@ -175,4 +175,5 @@ def _names(sources: Iterable[Source]) -> list[str]:
 
 
 def _listed(sources: Sequence[Source]) -> str:
-    return ", ".join(_names(sources[:_PLACES_SHOWN])) + ", ..." * (len(sources) > _PLACES_SHOWN)
+    shown = ", ".join(_names(sources[:_PLACES_SHOWN]))
+    return f"{shown}, ..." if len(sources) > _PLACES_SHOWN else shown

@@ -61,7 +61,7 @@ with whole_file(pathlib.Path("file")), whole_folder(pathlib.Path("folder")):
 """
     result = subprocess.run([sys.executable, "-c", program], cwd=tmp_path)
     assert result.returncode == -getattr(signal, name)
-    assert len([*tmp_path.iterdir()]) == (2 if name == "SIGKILL" else 0)
+    assert len([*tmp_path.iterdir()]) == (4 if name == "SIGKILL" else 0)  # Each draft has a lock.
     with whole_file(tmp_path / "file"), whole_folder(tmp_path / "folder"):
         pass
     assert sorted(path.name for path in tmp_path.iterdir()) == ["file", "folder"]

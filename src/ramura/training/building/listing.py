@@ -1,15 +1,13 @@
 """The built models in the cache: listing, locking and removing them."""
 
 import logging
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from filelock import FileLock, Timeout
-
 from ramura.model.storage import built
+from ramura.support import files
 from ramura.support.errors import RamuraError
 from ramura.support.results import Result, Table
 
@@ -46,8 +44,8 @@ def list_models() -> Listing:
         if not (entry := catalogue.entry(name)):
             continue
         folders = built.finished_folder(name), built.unfinished_folder(name)
-        files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
-        megabytes = sum(path.stat().st_size for path in files) / 1e6
+        saved = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+        megabytes = sum(path.stat().st_size for path in saved) / 1e6
         if folders[0].is_dir():
             models.append(ListedModel(name, "built", megabytes, entry.about))
         elif folders[1].is_dir():
@@ -67,21 +65,11 @@ def remove_models(names: Sequence[str]) -> None:
     for name in dict.fromkeys(names):
         with locked(name):
             for folder in (built.finished_folder(name), built.unfinished_folder(name)):
-                if folder.exists():
-                    shutil.rmtree(folder)
+                files.remove(folder)
         log.info("removed %s", name)
 
 
-@contextmanager
-def locked(name: str) -> Iterator[None]:
+def locked(name: str) -> AbstractContextManager[None]:
     """Keep other processes from building or removing this model."""
-    built.models_folder().mkdir(parents=True, exist_ok=True)
-    lock = FileLock(built.models_folder() / f".{name}.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise RamuraError(f"another process is building {name}; wait for it, or stop it") from None
-    try:
-        yield
-    finally:
-        lock.release()
+    busy = RamuraError(f"another process is building {name}; wait for it, or stop it")
+    return files.locked(built.models_folder() / f".{name}.lock", busy)

@@ -59,7 +59,7 @@ def read_text(reader: Reader, treebank: Treebank, *, skip_invalid: bool) -> Plai
             parts = [item._replace(text=text) for text in texts]
         else:
             item = treebank.scheme.clean(item)
-            parts = [Sentence(item.words, multiwords=item.multiwords)] * bool(item.words)
+            parts = [Sentence(item.words, multiwords=item.multiwords)] if item.words else []
         if any(characters(part) > MAX_SENTENCE_CHARACTERS for part in parts):
             error = item.source.error(
                 f"over {MAX_SENTENCE_CHARACTERS:,} characters with no end of a sentence are too "

@@ -2,19 +2,17 @@
 
 import hashlib
 import json
-import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 
 from ramura.model.storage import store
+from ramura.support import files
 from ramura.support.errors import InputError, RamuraError, first_line
-from ramura.support.files import whole_file
 from ramura.support.settings import changed_keys
 from ramura.training.engine.state import State
 
@@ -51,24 +49,16 @@ class Checkpoints:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other runs out. A run that saved nothing leaves no folder behind."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder / "lock")
+        cause = "another run is training here; wait for it, or choose another --out"
         try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            cause = "another run is training here; wait for it, or choose another --out"
-            raise InputError(str(self.folder), None, cause) from None
-        try:
-            # Drafts that a killed run left; safetensors names its own .tmp*.
-            for left in (*self.folder.glob(".*.draft"), *self.folder.glob(".*.old")):
-                shutil.rmtree(left) if left.is_dir() else left.unlink()
-            for left in self.folder.glob(".tmp*"):
-                left.unlink()
-            yield
+            with files.locked(self.folder / "lock", InputError(str(self.folder), None, cause)):
+                # What a killed run left. safetensors names its own drafts .tmp*.
+                for pattern in (".*.draft", ".*.lock", ".*.old", ".tmp*"):
+                    for left in self.folder.glob(pattern):
+                        files.remove(left)
+                yield
         finally:
-            lock.release()
-            (self.folder / "lock").unlink(missing_ok=True)
-            if not any(self.folder.iterdir()):
+            with suppress(OSError):  # It is not empty.
                 self.folder.rmdir()
 
     def clear(self) -> None:
@@ -145,7 +135,7 @@ class Checkpoints:
 @contextmanager
 def _saving(path: Path) -> Iterator[Path]:
     try:
-        with whole_file(path) as draft:
+        with files.whole_file(path) as draft:
             yield draft
     except (OSError, SafetensorError) as error:
         raise cannot_save(path, error) from None

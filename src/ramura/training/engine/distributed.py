@@ -36,10 +36,14 @@ def initialize() -> None:
     if world_size() == 1:
         return
     import torch
-    from accelerate import PartialState
+    from torch import distributed
 
-    # The other ranks wait while rank 0 evaluates or saves, however long that takes.
-    PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(days=1))
+    on_gpu = torch.cuda.is_available()
+    if on_gpu:
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
+    if not distributed.is_initialized():
+        # The other ranks wait while rank 0 evaluates or saves, however long that takes.
+        distributed.init_process_group("nccl" if on_gpu else "gloo", timeout=timedelta(days=1))
     if not is_main_process():
         logging.getLogger("ramura").setLevel(logging.ERROR)
 

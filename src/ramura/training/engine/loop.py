@@ -81,9 +81,9 @@ def fit(trainee: Trainee, state: State, checkpoints: Checkpoints) -> None:
     else:
         distributed.on_main_process(checkpoints.clear)
     on_cpu = optimizer.device.type == "cpu"
-    place = ("the CPU" if on_cpu else "the GPU") + f" in {distributed.world_size()} processes" * (
-        distributed.world_size() > 1
-    )
+    place = "the CPU" if on_cpu else "the GPU"
+    if distributed.world_size() > 1:
+        place += f" in {distributed.world_size()} processes"
     log.info("training on %s; metrics go to %s", place, checkpoints.metrics)
     meter = Meter(
         done=trainee.epoch_pieces * state.step // trainee.epoch_steps,
@@ -137,7 +137,7 @@ def _close_epoch(
     score, figures, details = assessment
     loss = state.loss / state.batch
     state.epoch, state.batch, state.loss = state.epoch + 1, 0, 0.0
-    # A model that has scored nothing yet has not stalled: it has not begun.
+    # While the score is still 0, an epoch does not count against the patience.
     improved = score > state.best_score or state.best_score == 0
     state.best_score = max(score, state.best_score)
     state.stalled = 0 if improved else state.stalled + 1
@@ -152,5 +152,5 @@ def _close_epoch(
     summary = ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in figures.items())
     log.info(
         "epoch %d: loss %.3f; dev %s%s; %s",
-        *(state.epoch, loss, summary, " (best)" * improved, clock(state.seconds)),
+        *(state.epoch, loss, summary, " (best)" if improved else "", clock(state.seconds)),
     )

@@ -41,8 +41,6 @@ class Optimizer:
         rate_scale: Callable[[str], float] = lambda name: 1.0,
     ) -> None:
         self._network, self._settings = network, settings
-        # Not through an ``Accelerator``: a process has one precision for all of those, and the
-        # program that calls Ramura may have chosen another.
         self.device = torch.empty(0, device="cuda" if torch.cuda.is_available() else "cpu").device
         self._precision = _precision(self.device, settings)
         self._scaler = torch.amp.GradScaler(
