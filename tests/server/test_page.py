@@ -200,7 +200,7 @@ def test_lemmas_and_arcs_are_shown_and_word_lists_are_taken(browser):
         expect(page.get_by_role("combobox")).to_be_hidden()
         parse(page, "Tôi cà␣phê")
         figure = page.locator("figure").last
-        expect(figure.locator("svg .lemma")).to_have_text(["tôi", "cà phê"])
+        expect(figure.locator("svg .value")).to_have_text(["tôi", "cà phê"])
         assert sorted(figure.locator("svg .relation").all_text_contents()) == ["nmod", "root"]
         button(figure, "Table").click()
         cells = figure.locator("tbody tr").first.locator("bdi")

@@ -10,15 +10,14 @@ from typer import Argument, Option
 from ramura.cli import options
 from ramura.data.formats.reader import Reader
 from ramura.data.formats.writer import destination
-from ramura.data.render.drawing import DrawingFormat, Layer, drawing, format_of
+from ramura.data.render.display import DrawingFormat, Layer, drawing, format_of
 from ramura.data.schemes.scheme import Scheme
 from ramura.data.sentence import Sentence
 from ramura.scoring.pairing import WordPairing
 from ramura.support.errors import InputError, UsageError
 from ramura.support.outputs import protect_inputs
 from ramura.tasks.base.convention import Convention
-from ramura.treebanks.patterns.found import CONTEXT_WORDS
-from ramura.treebanks.patterns.lines import Style, match_lines
+from ramura.treebanks.patterns.found import CONTEXT_WORDS, Style, match_lines
 from ramura.treebanks.patterns.matches import Pattern
 
 

@@ -8,9 +8,9 @@ from support import SAMPLE, tree
 import ramura
 from ramura import Confidence, Dependencies, Sentence, Tree
 from ramura.data.render.arc_layout import dependency_arcs
-from ramura.data.render.arc_text import draw_dependencies_text
-from ramura.data.render.latex import draw_forest
+from ramura.data.render.latex import draw_forest, draw_tikz_dependency
 from ramura.data.render.nested import nested_tree
+from ramura.data.render.outline import draw_dependencies_text
 from ramura.data.render.svg import draw_dependencies_svg, draw_svg, draw_svg_pair
 from ramura.data.render.tree_layout import compact_tree, mirrored_trees
 
@@ -111,6 +111,14 @@ def test_arcs_as_text():
         "  │ └───> c  nmod        N  C",
         "  └─────> d  obl         X  D",
     ]
+
+
+def test_any_word_layer_is_one_more_row():
+    sentence = replace(CROSSING, other_layers={"tone": ["hi", "lo", "mid", "fall"]})
+    values = nodes(draw_dependencies_svg(sentence), "value")
+    assert [node.text for node in values] == [*"ABCD", "hi", "lo", "mid", "fall"]
+    assert draw_dependencies_text(sentence).splitlines()[0].endswith("N  A  hi")
+    assert r"{hi} \& {lo}" in draw_tikz_dependency(sentence)
 
 
 @pytest.mark.parametrize("heads", [(None,) * 4, (1, 9, -1, 0), (2, 1, 0, 0)])

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from ramura.data.render.arcs import Arc, stacked_arcs
-from ramura.data.render.labels import PROBABILITY_HEIGHT, Label, tag_labels, word_row
+from ramura.data.dependencies import ROOT
+from ramura.data.render.labels import PROBABILITY_HEIGHT, Label, drawn_layers, layer_row, word_row
 from ramura.data.render.picture import BOX_HEIGHT, Mark, Picture, Text
 from ramura.data.text.spacing import unwrapped
 
@@ -19,17 +19,40 @@ _SIDESTEP = 7
 _CORNER = 3
 
 
+class Arc(NamedTuple):
+    """Words are counted from 0. The root's arc has no head."""
+
+    head: int | None
+    dependent: int
+    relation: str
+    level: int
+    """From 1, nearest to the words. The root's arc is above all others."""
+
+
+def stacked_arcs(sentence: Sentence) -> list[Arc]:
+    """An arc for each word whose head is the root or another word, in the words' order."""
+    if sentence.dependencies is None:
+        return []
+    heads, relations = sentence.dependencies.heads, sentence.dependencies.relations
+    pairs = [(head - 1, word) for word, head in enumerate(heads) if head and 0 < head <= len(heads)]
+    # The highest level in use between each word and the next.
+    highest, arcs = [0] * len(heads), []
+    for head, word in sorted(pairs, key=lambda pair: abs(pair[0] - pair[1])):
+        left, right = sorted((head, word))
+        if left < right:
+            level = max(highest[left:right]) + 1
+            highest[left:right] = [level] * (right - left)
+            arcs.append(Arc(head, word, relations[word], level))
+    top = max(highest, default=0) + 1
+    arcs += (Arc(None, word, relations[word], top) for word, at in enumerate(heads) if at == ROOT)
+    return sorted(arcs, key=lambda arc: arc.dependent)
+
+
 def _rows(sentence: Sentence, other: Sentence | None, mark: Mark) -> list[list[Label]]:
-    """One row of tags, and a row for each word layer that is no tag column, such as lemmas."""
-    rows = [tag_labels(sentence, other, mark, "upos")] if sentence.tags else []
-    probabilities = sentence.confidence.by_layer() if sentence.confidence else {}
-    others = other.word_layers() if other else {}
-    for name, values in sentence.word_layers().items():
-        if name not in sentence.tags:
-            rows.append(
-                word_row("lemma", values, others.get(name), mark, probabilities.get(name, ()))
-            )
-    return rows
+    """The words, then a row for each of their layers that is drawn."""
+    names = drawn_layers(sentence, other or sentence)
+    layers = [layer_row(name, sentence, other, mark) for name in names]
+    return [word_row(unwrapped(sentence).words), *layers]
 
 
 def _relations(sentence: Sentence, other: Sentence | None, mark: Mark) -> list[tuple[Arc, Label]]:
@@ -89,11 +112,11 @@ def _draw_arcs(
 
 
 def dependency_arcs(sentence: Sentence, predicted: Sentence | None = None) -> Picture:
-    """Arcs over the words, tags and lemmas. Those of ``predicted`` follow, with its arcs below."""
-    rows = [word_row("word", unwrapped(sentence).words), *_rows(sentence, predicted, "missed")]
+    """Arcs over the words and their layers. Those of ``predicted`` follow, with its arcs below."""
+    rows = _rows(sentence, predicted, "missed")
     above, below = _relations(sentence, predicted, "missed"), []
     if predicted:
-        rows += [word_row("word", unwrapped(predicted).words), *_rows(predicted, sentence, "wrong")]
+        rows += _rows(predicted, sentence, "wrong")
         below = _relations(predicted, sentence, "wrong")
     picture, centres, y = Picture(), _centres(rows, above + below), 0.0
     _draw_arcs(picture, above, centres, -1, -1)

@@ -1,16 +1,33 @@
-"""How a sentence shows itself to ``print`` and to Jupyter."""
+"""Choosing how to draw a sentence, for ``print``, Jupyter and ``ramura draw``."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
-from ramura.data.render.arc_text import draw_dependencies_text
-from ramura.data.render.outline import draw_text
-from ramura.data.render.svg import draw_dependencies_svg, draw_svg
+from ramura.data.render.arc_layout import dependency_arcs
+from ramura.data.render.latex import draw_forest, draw_tikz_dependency, latex_document
+from ramura.data.render.outline import draw_dependencies_text, draw_text
+from ramura.data.render.svg import picture_as_svg
+from ramura.data.render.tree_layout import compact_tree, mirrored_trees
 from ramura.data.text.spacing import unwrapped
+from ramura.data.tree import Tree, has_label
+from ramura.support.errors import UsageError
 
 if TYPE_CHECKING:
     from ramura.data.sentence import Sentence
+
+DrawingFormat = Literal["text", "svg", "pdf", "png", "latex", "latex-snippet"]
+Layer = Literal["constituents", "dependencies"]
+
+_EXTENSIONS: dict[str, DrawingFormat] = {
+    ".txt": "text",
+    ".svg": "svg",
+    ".pdf": "pdf",
+    ".png": "png",
+    ".tex": "latex",
+}
 
 
 def has_more_than_a_tree_shows(sentence: Sentence) -> bool:
@@ -18,7 +35,7 @@ def has_more_than_a_tree_shows(sentence: Sentence) -> bool:
     return bool(sentence.dependencies or sentence.word_layers().keys() - sentence.tags.keys())
 
 
-def prefers_dependencies(sentence: Sentence) -> bool:
+def _prefers_dependencies(sentence: Sentence) -> bool:
     return sentence.tree is None and has_more_than_a_tree_shows(sentence)
 
 
@@ -30,4 +47,51 @@ def as_text(sentence: Sentence) -> str:
 
 
 def as_svg(sentence: Sentence) -> str:
-    return (draw_dependencies_svg if prefers_dependencies(sentence) else draw_svg)(sentence)
+    return drawing(sentence, "svg").decode().rstrip()
+
+
+def format_of(path: Path | None) -> DrawingFormat:
+    """The format that a file's extension names. With no extension, that is text."""
+    extension = Path(path.name.removesuffix(".gz")).suffix.lower() if path else ""
+    if extension and extension not in _EXTENSIONS:
+        known = ", ".join(_EXTENSIONS)
+        raise UsageError(f"cannot draw a {extension} file; use {known}, or give a format with --to")
+    return _EXTENSIONS.get(extension, "text")
+
+
+def drawing(
+    sentence: Sentence,
+    format: DrawingFormat,
+    *,
+    layer: Layer | None = None,
+    predicted: Sentence | None = None,
+    fold: Sequence[str] = (),
+    font: str | None = None,
+) -> bytes:
+    """The bytes of a drawing. Phrases with a label in ``fold`` become triangles."""
+    arcs = layer == "dependencies" if layer else _prefers_dependencies(sentence)
+    if layer and (sentence.dependencies if arcs else sentence.tree) is None:
+        raise sentence.source.error(f"this sentence has no {layer} to draw")
+    if fold and (arcs or predicted or format == "text"):
+        raise UsageError("--fold needs one constituency tree, drawn as SVG, PDF, PNG or LaTeX")
+    folded = {
+        index
+        for index, bracket in enumerate((sentence.tree or Tree()).brackets)
+        if any(has_label(bracket.label, label) for label in fold)
+    }
+    if format == "text":
+        return f"{(draw_dependencies_text if arcs else draw_text)(sentence)}\n\n".encode()
+    if format == "latex" or format == "latex-snippet":
+        code = draw_tikz_dependency(sentence) if arcs else draw_forest(sentence, folded=folded)
+        return (latex_document([code], font=font) if format == "latex" else code + "\n").encode()
+    if arcs:
+        picture = dependency_arcs(sentence, predicted)
+    elif predicted:
+        picture = mirrored_trees(sentence, predicted)
+    else:
+        picture = compact_tree(sentence, folded=folded)
+    if format == "svg":
+        return (picture_as_svg(picture) + "\n").encode()
+    from ramura.data.render.image import picture_as_image
+
+    return picture_as_image(picture, format, font)

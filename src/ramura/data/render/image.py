@@ -41,7 +41,7 @@ def _warn_of_missing_glyphs(texts: list[str], families: list[str]) -> None:
             "%s has no glyph for %s, so boxes are drawn instead; name another font with --font, "
             "or draw SVG",
             families[0],
-            " ".join(missing[:_MISSING_SHOWN]) + " …" * (len(missing) > _MISSING_SHOWN),
+            " ".join(missing[:_MISSING_SHOWN]) + (" …" if missing[_MISSING_SHOWN:] else ""),
         )
 
 

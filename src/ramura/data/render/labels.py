@@ -49,31 +49,40 @@ def tag_column(preferred: str, *sentences: Sentence) -> str:
     return columns[0] if columns else preferred
 
 
-def word_row(
-    kind: Kind,
-    values: Sequence[str],
-    others: Sequence[str] | None = None,
-    mark: Mark | None = None,
-    probabilities: Sequence[float] = (),
+def drawn_layers(sentence: Sentence, *others: Sentence) -> list[str]:
+    """The word layers to draw under arcs: one tag column, and all that are not tag columns."""
+    column = tag_column("upos", sentence, *others)
+    return [name for name in sentence.word_layers() if name == column or name not in sentence.tags]
+
+
+def _text(value: str, kind: Kind, word: int) -> Text:
+    return Text(value, kind, {"label": value, "start": word, "end": word + 1})
+
+
+def word_row(words: Sequence[str]) -> list[Label]:
+    return [Label(_text(word, "word", index)) for index, word in enumerate(words)]
+
+
+def layer_row(
+    name: str, sentence: Sentence, other: Sentence | None, mark: Mark | None
 ) -> list[Label]:
-    """A label for each word. One is marked if it differs from its known value in ``others``."""
+    """A label for each word. One is marked if it differs from its known value in ``other``."""
+    kind: Kind = "value" if name in sentence.word_layers().keys() - sentence.tags.keys() else "tag"
+    values = sentence.word_layers().get(name) or sentence.column(name)
+    others = (other or sentence).word_layers().get(name, values)
+    probabilities = sentence.confidence.by_layer().get(name, ()) if sentence.confidence else ()
     row = []
-    for index, (value, other) in enumerate(zip(values, others or values, strict=True)):
-        differs = value != other and NO_TAG not in (value, other)
-        data: dict[str, str | int] = {"label": value, "start": index, "end": index + 1}
-        row.append(
-            Label.of(Text(value, kind, data, mark if differs else None), probabilities, index)
-        )
+    for index, (value, theirs) in enumerate(zip(values, others, strict=True)):
+        text = _text(value, kind, index)
+        if value != theirs and NO_TAG not in (value, theirs):
+            text.mark = mark
+        row.append(Label.of(text, probabilities, index))
     return row
 
 
-def tag_labels(
-    sentence: Sentence, other: Sentence | None, mark: Mark | None, preferred: str
-) -> list[Label]:
-    column = tag_column(preferred, sentence, other or sentence)
-    probabilities = sentence.confidence.tags.get(column, ()) if sentence.confidence else ()
-    others = other.column(column) if other else None
-    return word_row("tag", sentence.column(column), others, mark, probabilities)
+def tag_labels(sentence: Sentence, other: Sentence | None, mark: Mark | None) -> list[Label]:
+    """The tags that stand in a constituency tree."""
+    return layer_row(tag_column("xpos", sentence, other or sentence), sentence, other, mark)
 
 
 def phrase_labels(sentence: Sentence, other: Sentence | None, mark: Mark | None) -> list[Label]:

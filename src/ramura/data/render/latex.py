@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from ramura.data.layers import NO_TAG
-from ramura.data.render.arcs import stacked_arcs
-from ramura.data.render.labels import tag_column
+from ramura.data.render.arc_layout import stacked_arcs
+from ramura.data.render.labels import drawn_layers, tag_column
 from ramura.data.render.picture import printable
 from ramura.data.render.tree_layout import folded_walk
 from ramura.data.text.spacing import unwrapped
@@ -72,8 +72,10 @@ def draw_forest(sentence: Sentence, *, folded: Collection[int] = ()) -> str:
             line = _node(words[index]) + "]"
             line = line if tags[index] == NO_TAG else f"{_node(tags[index])} {line}]"
         lines.append("  " * min(depth + 1, _DEEPEST_INDENT) + line)
-        roots += depth == 0
-        depth += event == "open"
+        if depth == 0:
+            roots += 1
+        if event == "open":
+            depth += 1
     if roots != 1:
         lines = ["  [, phantom", *lines, "  ]"]
     style = "  for tree={parent anchor=south, child anchor=north, s sep=2mm, inner sep=1.5pt}"
@@ -81,9 +83,9 @@ def draw_forest(sentence: Sentence, *, folded: Collection[int] = ()) -> str:
 
 
 def draw_tikz_dependency(sentence: Sentence) -> str:
-    """A ``dependency`` environment, with any tags and lemmas under the words."""
+    """A ``dependency`` environment, with the words' layers in rows under them."""
     sentence = unwrapped(sentence)
-    rows = [sentence.words, sentence.tags.get(tag_column("upos", sentence)), sentence.lemmas]
+    rows = [sentence.words, *(sentence.word_layers()[name] for name in drawn_layers(sentence))]
     lines = [r"\begin{dependency}", r"  \begin{deptext}[column sep=1.2em]"]
     for row in filter(None, rows):
         lines.append("    " + r" \& ".join(f"{{{latex_escape(text)}}}" for text in row) + r" \\")

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from ramura.data.text.escapes import escape
 
 Point = tuple[float, float]
-Kind = Literal["phrase", "tag", "word", "lemma", "relation", "probability"]
+Kind = Literal["phrase", "tag", "word", "value", "relation", "probability"]
 Mark = Literal["missed", "wrong"]
 
 LINE_COLOUR = "#666666"
@@ -39,7 +39,7 @@ FONTS: Mapping[Kind, Font] = {
     "phrase": Font(11, "#000000", bold=True),
     "tag": Font(10.5, "#555555"),
     "word": Font(12, "#000000"),
-    "lemma": Font(11, "#555555", italic=True),
+    "value": Font(11, "#555555", italic=True),
     "relation": Font(10.5, "#000000"),
     "probability": Font(8.5, "#666666"),
 }

@@ -37,7 +37,7 @@ def _path(lines: list[list[Point]]) -> str:
 def _elements(text: Text) -> Iterator[str]:
     if text.mark:
         box = BOXES[text.mark]
-        dashes = ' stroke-dasharray="4 2"' * box.dashed
+        dashes = ' stroke-dasharray="4 2"' if box.dashed else ""
         yield (
             f'<rect class="{text.mark}" x="{_number(text.x - text.width / 2)}" '
             f'y="{_number(text.y - BOX_HEIGHT / 2)}" width="{_number(text.width)}" '
@@ -45,12 +45,13 @@ def _elements(text: Text) -> Iterator[str]:
             f'fill="{box.fill}"{dashes}/>'
         )
     font = FONTS[text.kind]
-    style = ' font-weight="bold"' * font.bold + ' font-style="italic"' * font.italic
+    style = ' font-weight="bold"' if font.bold else ' font-style="italic"' if font.italic else ""
+    classes = f"{text.kind} folded" if text.folded else text.kind
     data = "".join(
         f' data-{name}="{html.escape(printable(str(value)))}"' for name, value in text.data.items()
     )
     yield (
-        f'<text class="{text.kind}{" folded" * text.folded}"{data} x="{_number(text.x)}" '
+        f'<text class="{classes}"{data} x="{_number(text.x)}" '
         f'y="{_number(text.baseline)}" font-size="{font.size}" fill="{font.colour}"{style}>'
         f"{html.escape(printable(text.text))}</text>"
     )
@@ -97,5 +98,5 @@ def draw_svg_pair(gold: Sentence, predicted: Sentence) -> tuple[str, str]:
 
 
 def draw_dependencies_svg(sentence: Sentence, predicted: Sentence | None = None) -> str:
-    """Draw arcs, tags and lemmas. Those of ``predicted`` go below, and differences are boxed."""
+    """Draw arcs and word layers. Those of ``predicted`` go below, and differences are boxed."""
     return picture_as_svg(dependency_arcs(sentence, predicted))

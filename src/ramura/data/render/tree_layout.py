@@ -129,7 +129,7 @@ def compact_tree(
 ) -> Picture:
     """A tree from the top down, each word under its tag. What ``other`` lacks gets ``mark``."""
     sentence, picture = unwrapped(sentence), Picture()
-    words, tags = word_row("word", sentence.words), tag_labels(sentence, other, mark, "xpos")
+    words, tags = word_row(sentence.words), tag_labels(sentence, other, mark)
     phrases = phrase_labels(sentence, other, mark)
     siblings: list[list[_Shape]] = [[]]
     for event, index in folded_walk(sentence, folded):
@@ -169,12 +169,12 @@ def compact_tree(
 
 def mirrored_trees(gold: Sentence, predicted: Sentence) -> Picture:
     """One row of words, with the gold tree above it and the predicted tree below."""
-    picture, words = Picture(), word_row("word", unwrapped(gold).words)
+    picture, words = Picture(), word_row(unwrapped(gold).words)
     sides: list[tuple[Sentence, Sentence, Mark]] = [
         (gold, predicted, "missed"),
         (predicted, gold, "wrong"),
     ]
-    labels = [(tag_labels(*side, "xpos"), phrase_labels(*side)) for side in sides]
+    labels = [(tag_labels(*side), phrase_labels(*side)) for side in sides]
     widths = [word.width for word in words]
     for tags, phrases in labels:
         for label in (*tags, *phrases):

@@ -28,7 +28,7 @@ class Condition(NamedTuple):
 
 def _tested(test: Test, label_test: LabelTest | None = None) -> Condition:
     return Condition(
-        lambda nodes, node, names: (names,) * bool(test(nodes, node)), test, label_test
+        lambda nodes, node, names: [names] if test(nodes, node) else [], test, label_test
     )
 
 
@@ -120,7 +120,9 @@ def negated(part: Condition) -> Condition:
     if test := part.test:
         return _tested(lambda nodes, node: not test(nodes, node))
     return Condition(
-        lambda nodes, node, names: (names,) * (first_solution(part, nodes, node, names) is None)
+        lambda nodes, node, names: (
+            [names] if first_solution(part, nodes, node, names) is None else []
+        )
     )
 
 
@@ -132,12 +134,12 @@ def optional(part: Condition) -> Condition:
 def named(name: str) -> Condition:
     """Gives the node a name, which no other node may have."""
     return Condition(
-        lambda nodes, node, names: ({**names, name: node},) * (names.get(name, node) == node)
+        lambda nodes, node, names: [{**names, name: node}] if names.get(name, node) == node else []
     )
 
 
 def same_node(name: str) -> Condition:
-    return Condition(lambda nodes, node, names: (names,) * (names.get(name) == node))
+    return Condition(lambda nodes, node, names: [names] if names.get(name) == node else [])
 
 
 def same_label(name: str) -> Condition:

@@ -210,7 +210,7 @@ class _Parser:
         labels = conditions.labelled(
             lambda label: any(test(cut(label, "-=") if basic else label) for test, basic in tests)
         )
-        return any_of([labels] * bool(tests) + macros)
+        return any_of([labels, *macros] if tests else macros)
 
     def _label(self) -> Callable[[str], object]:
         if regex := self._take(r"(i@)?/((?:[^/\\]|\\.)*)/"):
