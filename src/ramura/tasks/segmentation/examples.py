@@ -15,11 +15,11 @@ from ramura.tasks.base.task import IGNORED
 from ramura.tasks.segmentation.atoms import NEW_SENTENCE, NEW_WORD, SAME_WORD, WINDOW
 from ramura.tasks.segmentation.options import SegmentationOptions
 from ramura.tasks.segmentation.rules import TextRules, learn_lexicon
-from ramura.tasks.segmentation.running_text import own_tokens, typed_tokens
+from ramura.tasks.segmentation.running_text import own_tokens, typed_tokens, with_space
 from ramura.tasks.segmentation.variations import Variations, typeset
 
 _SHORTEST_WINDOW = 12
-# Fewer atoms than this do not repay a pass through the encoder, so some steps have none.
+# A pass through the encoder is slow for fewer atoms than this, so steps are skipped to reach it.
 _ATOMS_A_STEP = 300
 # The share of windows with a space between all words, as in text that is already tokenized.
 _SPACED_SHARE = 0.2
@@ -79,7 +79,7 @@ class TextWindows:
                 starts[at] = NEW_WORD if number else NEW_SENTENCE
                 if token.text.lower() in self._rules.ambiguous:
                     expansions[at + len(token.text)] = token.words > 1
-                parts.append(token.text + " " * token.space)
+                parts.append(with_space(token))
                 at += len(parts[-1])
         atoms, shown, features = self._rules.read("".join(parts), self._scheme)
         kinds = [*(starts.get(start, SAME_WORD) for start, _ in atoms[1:]), NEW_WORD]

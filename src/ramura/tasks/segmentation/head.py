@@ -45,10 +45,10 @@ class GapHead(Head):
         self, width: int, hidden: int, features: int, weight: float, *, alone: bool
     ) -> None:
         super().__init__()
-        self.loss_weight, self.shape = weight, (features, EXPAND + alone)
+        self.loss_weight, self.shape = weight, (features, EXPAND + 1 if alone else EXPAND)
         self.context = Convolutions(width, hidden) if alone else nn.Identity()
         self.hidden = nn.Linear(2 * (hidden if alone else width), hidden)
-        self.output = nn.Linear(hidden, features * (EXPAND + alone))
+        self.output = nn.Linear(hidden, features * self.shape[1])
 
     def forward(self, vectors: Tensor) -> dict[str, Tensor]:
         """Takes a batch of windows too."""

@@ -16,12 +16,12 @@ from ramura.data.tree import Span
 from ramura.support.settings import Settings, read_toml
 from ramura.tasks.base.task import union
 from ramura.tasks.segmentation.atoms import Atomizer, word_pattern
-from ramura.tasks.segmentation.features import gap_features, in_ordinary_case
-from ramura.tasks.segmentation.lexicon import Lexicon
+from ramura.tasks.segmentation.features import Lexicon, gap_features, in_ordinary_case
 from ramura.tasks.segmentation.options import SegmentationOptions
-from ramura.tasks.segmentation.running_text import own_tokens, typed_tokens
+from ramura.tasks.segmentation.running_text import own_tokens, typed_tokens, with_space
 
 PATTERNS: Mapping[str, str] = read_toml(Path(__file__).with_name("patterns.toml"))
+_ADDRESSES = (PATTERNS["url"], PATTERNS["email"])
 # A pattern is dropped if the treebank has a word boundary inside this share of its matches.
 _CONTRADICTED = 0.2
 
@@ -44,9 +44,9 @@ class TextRules(Settings):
     """Words that make a multiword token with the word that they touch, as ``n't`` does."""
     abbreviations: tuple[str, ...] = ()
     """Words that end in a full stop, and never ended a sentence."""
-    patterns: tuple[str, ...] = (PATTERNS["url"], PATTERNS["email"])
+    patterns: tuple[str, ...] = _ADDRESSES
     lexicon: Lexicon | None = None
-    """``None`` for a segmenter over the whole network, which has only the basic features."""
+    """``None`` for the older segmenter, which runs the whole network and has fewer features."""
 
     def extended(self, new: "TextRules") -> "TextRules":
         """These rules, with what another treebank adds to them."""
@@ -66,11 +66,9 @@ class TextRules(Settings):
         atoms = self.atomizer(scheme).split(text)
         shown = [text[start:end] for start, end in atoms]
         shown = in_ordinary_case(shown) if self.lexicon else shown
-        return (
-            atoms,
-            shown,
-            gap_features(text, atoms, shown, self.lexicon) if atoms else np.empty(0, np.float32),
-        )
+        if not atoms:
+            return [], [], np.empty(0, np.float32)
+        return atoms, shown, gap_features(text, atoms, shown, self.lexicon)
 
 
 def _joined(old: Settings, new: Settings) -> dict[str, Any]:
@@ -88,7 +86,7 @@ def learn_rules(
         tokens, at = own_tokens(sentence, scheme), 0
         for token in tokens:
             words = tuple(word.lower() for word in sentence.words[at : at + token.words])
-            readings.setdefault(token.text.lower(), Counter())[words if words[1:] else ()] += 1
+            readings.setdefault(token.text.lower(), Counter())[words if len(words) > 1 else ()] += 1
             spaced_words |= " " in token.text
             at += token.words
         for left, right in pairwise(tokens):
@@ -100,35 +98,33 @@ def learn_rules(
                     proclitics[left.text.lower()] += 1
                 else:
                     enclitics[right.text.lower()] += 1
-    usual = {text: found.most_common(1)[0][0] for text, found in sorted(readings.items())}
+    readings = dict(sorted(readings.items()))
     last = {one.words[-1].lower() for one in sentences}
     starts, ends = _multiword_parts(sentences, scheme)
     rules = TextRules(
-        abbreviations=tuple(t for t in usual if t[:1].isalpha() and t[-1] == "." and t not in last),
+        abbreviations=tuple(
+            t for t in readings if t[:1].isalpha() and t[-1] == "." and t not in last
+        ),
         spaced_words=spaced_words,
         proclitics=_repeated(proclitics),
         enclitics=_repeated(enclitics),
-        contractions={text: words for text, words in usual.items() if words},
+        contractions={
+            text: max(filter(None, found), key=found.__getitem__)
+            for text, found in readings.items()
+            if any(found)
+        },
+        ambiguous=tuple(text for text, found in readings.items() if any(found) and found[()]),
         multiword_starts=starts,
         multiword_ends=ends,
+        patterns=(*options.word_patterns, *_agreeing_patterns(sentences, scheme)),
     )
-    patterns = rules.patterns
-    if options.segmenter_layers:
-        patterns = tuple(_agreeing_patterns(sentences, scheme))
-    rules = rules.model_copy(update={"patterns": (*options.word_patterns, *patterns)})
     if not options.segmenter_layers:
-        return rules
-    expansions = {
-        text: max(filter(None, found), key=found.__getitem__)
-        for text, found in sorted(readings.items())
-        if any(found)
-    }
-    learnt = {
-        "contractions": expansions,
-        "ambiguous": tuple(text for text in expansions if readings[text][()]),
-        "lexicon": learn_lexicon(sentences, scheme, rules),
-    }
-    return rules.model_copy(update=learnt)
+        # A checkpoint or an --init model has the older head, which decides no contraction.
+        usual = {t: w for t, w in rules.contractions.items() if readings[t][w] > readings[t][()]}
+        patterns = (*options.word_patterns, *_ADDRESSES)
+        older = {"contractions": usual, "ambiguous": (), "patterns": patterns}
+        return rules.model_copy(update=older)
+    return rules.model_copy(update={"lexicon": learn_lexicon(sentences, scheme, rules)})
 
 
 def learn_lexicon(
@@ -169,7 +165,7 @@ def can_share_a_token(*words: str) -> bool:
 
 def _agreeing_patterns(sentences: Sequence[Sentence], scheme: Scheme) -> Iterator[str]:
     tokens = [token for one in sentences for token in typed_tokens(one, scheme)]
-    parts = [token.text + " " * token.space for token in tokens]
+    parts = [with_space(token) for token in tokens]
     text, starts = "".join(parts), set(accumulate(map(len, parts)))
     for pattern in PATTERNS.values():
         spans = [found.span() for found in word_pattern(pattern).finditer(text)]

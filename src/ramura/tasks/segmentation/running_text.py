@@ -44,6 +44,10 @@ def typed_tokens(sentence: Sentence, scheme: Scheme) -> list[Token]:
     return spaced_as_usual(closed, scheme.enclitics)
 
 
+def with_space(token: Token) -> str:
+    return f"{token.text} " if token.space else token.text
+
+
 def _one_line(text: str) -> str:
     return " ".join(text.split()) or "\ufffd"
 
@@ -63,7 +67,7 @@ def write_out(sentences: Iterable[tuple[Sentence, Sequence[Token]]]) -> Written:
         text = ""
         for token in tokens:
             offsets += [(at + len(text), at + len(text) + len(token.text))] * token.words
-            text += token.text + " " * token.space
+            text += with_space(token)
         placed.append(replace(sentence, text=text.rstrip(), offsets=tuple(offsets)))
         parts.append(text)
         at += len(text)

@@ -20,7 +20,7 @@ from ramura.tasks.segmentation.rules import TextRules, can_share_a_token
 _LIST_NUMBER = re.compile(r"(\d{1,3}(\.\d{1,3})*|[^\W\d]|[IVX]{1,5})[.)]")
 # The log odds above which the head can end a sentence that has no final punctuation.
 _SURE = 3.0
-# The log odds below which the head can go on past a full stop that looks like a sentence's end.
+# A full stop that looks like a sentence's end is one, unless its log odds are below this.
 _DOUBTED = -2.0
 
 
@@ -75,7 +75,7 @@ class Segmenter:
         if "\t" in text:
             gaps = zip(ends, starts[1:], strict=False)
             ends_word[:-1] |= np.array(["\t" in text[i:j] for i, j in gaps], bool)
-        if passage.guessed and not self._rules.lexicon:  # This head never saw a line break.
+        if passage.guessed and not self._rules.lexicon:  # The older head never saw a line break.
             ends_sentence |= np.array(doubtful_breaks(text, atoms))
         ends_sentence &= not passage.one_sentence
         kinds = np.where(ends_sentence, NEW_SENTENCE, np.where(ends_word, NEW_WORD, SAME_WORD))
@@ -101,7 +101,7 @@ class Segmenter:
         """No sentence ends after an abbreviation, or is only the number of a list item."""
         start, end, _ = tokens[-1]
         is_number = _LIST_NUMBER.fullmatch(text, tokens[0][0], end)
-        if tokens[1:] and tokens[-2][1] == start and text[start:end] == ".":
+        if len(tokens) > 1 and tokens[-2][1] == start and text[start:end] == ".":
             start = tokens[-2][0]
         return not is_number and text[start:end].lower() not in self._rules.abbreviations
 
@@ -148,7 +148,7 @@ def cased_like(contraction: str, words: Sequence[str]) -> list[str]:
 
 
 def _plain_stops(text: str, atoms: list[Span], margins: Any) -> Iterator[int]:
-    """Full stops before a space and a capital, on which the head narrowly goes on.
+    """Full stops before a space and a capital, where "no boundary" wins by a small margin.
 
     Training has more abbreviations than real text does, so these end a sentence, unless the word
     before is shaped like one: ``R.``, ``St.``, ``PGS.``, ``ThS.``
