@@ -49,7 +49,7 @@ def errors(original, exported):
     [
         ("make_bert", {}),
         ("make_byte_level", ATTENTION | {"tag_head": "mlp", "pooling": "last"}),
-        ("make_phobert", {"context": "none", "pooling": "first", "segmenter_layers": 0}),
+        ("make_phobert", {"context": "none", "pooling": "first"}),
         ("make_distilbert", {"lstm_width": 6}),
     ],
 )

@@ -215,7 +215,8 @@ def test_running_out_of_memory_splits_the_batch_and_keeps_the_step(tmp_path, mon
     config |= {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
     (encoder / "config.json").write_text(json.dumps(config))
     settings, forward = {"dropout": 0.0, "span_dropout": 0.0, "letter_width": 0}, Network.forward
-    settings["segmenter_layers"] = 0  # Its convolutions have dropout of their own.
+    # The segmenter's convolutions have dropout of their own.
+    monkeypatch.setattr(torch.nn.Dropout, "forward", lambda _, values: values)
     train_tiny(tmp_path / "roomy", encoder, settings=settings)
 
     def cramped(network, batch, layers=0):

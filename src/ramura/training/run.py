@@ -73,6 +73,9 @@ def train(
     chosen = (
         recipe_after(start, recipe, given) if start else load_recipe(recipe or "default", given)
     )
+    if not (start or resume or chosen.model_dump()["segmenter_layers"]):
+        # Only a checkpoint or a trained model can still have the first release's segmenter.
+        chosen = chosen.model_copy(update={"segmenter_layers": 1})
     if (text is not None or teacher) and not isinstance(chosen, StudentRecipe):
         raise UsageError("--text and --teacher go with --recipe distilled")
     teachers = open_teachers(teacher, out) if teacher else []

@@ -122,6 +122,11 @@ def test_a_model_that_has_not_learnt_to_segment_says_so(cli, words_only):
         assert (outcome.code, "segment_words" in outcome.err) == (2, True)
 
 
+def test_a_new_model_never_gets_the_older_segmenter(encoder, tmp_path):
+    model = train_tiny(tmp_path / "m", encoder, settings={"segmenter_layers": 0})
+    assert model._tasks.segmenter.encoder_layers == 1
+
+
 def test_clitics_and_contractions_are_learnt_from_conllu(encoder, tmp_path):
     def row(number, word, tag="_", note="_"):
         return f"{number}\t{word}\t_\t{tag}\t_\t_\t_\t_\t_\t{note}\n"
