@@ -6,7 +6,10 @@ python benchmarks/ranking.py MODEL GOLD
 import random
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import mean
+
+import results
 
 import ramura
 from ramura.pipeline.jobs import expected_error_rate
@@ -43,15 +46,18 @@ def main(model: str, file: str) -> None:
     orders = {
         "random, mean of 200": [random.Random(n).sample(pairs, len(pairs)) for n in range(200)],
         "longest first": [sorted(pairs, key=lambda pair: -len(pair[0].words))],
-        "--least-certain-first": [sorted(pairs, key=lambda pair: pair[0].confidence.sentence)],
-        "--most-errors-first": [sorted(pairs, key=lambda pair: -expected_error_rate(pair[0]))],
+        "`--least-certain-first`": [sorted(pairs, key=lambda pair: pair[0].confidence.sentence)],
+        "`--most-errors-first`": [sorted(pairs, key=lambda pair: -expected_error_rate(pair[0]))],
     }
-    print(
-        f"{sum(count for _, count in pairs)} errors; found in the first",
-        *map("{:.0%}".format, SHARES),
-    )
-    for name, tries in orders.items():
-        print(name, *(round(mean(found_within(one, s) for one in tries)) for s in SHARES), sep="\t")
+    rows = {
+        name: {
+            f"first {share:.0%} of the words": round(mean(found_within(o, share) for o in tries))
+            for share in SHARES
+        }
+        for name, tries in orders.items()
+    }
+    note = f"`{Path(model).name}` makes {sum(count for _, count in pairs):,} errors in all."
+    results.save("ranking", "order of the sentences", rows, note)
 
 
 main(*sys.argv[1:])

@@ -4,10 +4,14 @@ python benchmarks/sentences.py MODEL TEXT [SEED]
 
 TEXT has a sentence a line. 400 that start with a capital and end with a stop are drawn from it,
 and joined five to a paragraph. The sentences that were not found whole go to standard error.
+The default seed is 2. Read the misses of another seed when you change the segmenter.
 """
 
 import random
 import sys
+from pathlib import Path
+
+import results
 
 import ramura
 from ramura.data.text.lines import read_lines
@@ -31,4 +35,5 @@ def whole_share(nlp: ramura.Pipeline, file: str, seed: int, count: int = SENTENC
 
 if __name__ == "__main__":
     model, text, *seed = sys.argv[1:]
-    print(f"{whole_share(ramura.load(model), text, int(*seed or [1])):.2f}% whole")
+    share = whole_share(ramura.load(model), text, int(*seed or [2]))
+    results.save_row("sentences", "model", f"`{Path(model).name}`", {"whole, %": share})

@@ -20,7 +20,7 @@ import ramura
 from ramura.cli.main import app
 from ramura.training.recipe import load_recipe
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -100,6 +100,11 @@ def test_links_lead_somewhere(page):
             headings = re.findall(r"^#+ (.*)", Path(target).read_text("utf-8"), re.MULTILINE)
             anchors = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
             assert anchor in anchors, path
+
+
+def test_the_tables_of_figures_are_those_that_the_benchmarks_saved():
+    for page, text in runpy.run_path(ROOT / "benchmarks/results.py")["pages"]().items():
+        assert page.read_text("utf-8") == text, "run python benchmarks/results.py"
 
 
 def test_the_source_names_only_pages_that_exist():

@@ -85,7 +85,9 @@ class Table(dict[str, list[Cell]]):
         if style == "plain" and header:  # As a header, it would be padded further.
             header, rows = [], [header, *rows]
         sides = ["left" if is_text else "right" for is_text in self.text_columns()]
-        return tabulate(rows, header, style, colalign=rows and sides, disable_numparse=True)
+        return tabulate(
+            rows, header, style, colalign=sides if rows else None, disable_numparse=True
+        )
 
     def __repr__(self) -> str:
         """The table for a terminal. Rows are never wrapped or cut."""

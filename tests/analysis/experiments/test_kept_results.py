@@ -1,7 +1,6 @@
 """The study results kept in benchmarks/results."""
 
 import re
-import runpy
 
 import pytest
 from support import ROOT
@@ -9,7 +8,6 @@ from support import ROOT
 import ramura
 
 BENCHMARKS = ROOT / "benchmarks"
-column = runpy.run_path(BENCHMARKS / "chart.py")["column"]
 
 
 def merged(study, out, **options):
@@ -26,9 +24,9 @@ def test_the_vietnamese_results_merge_without_data_and_give_the_published_f1(tmp
         recipe: runs[f"vi-niivtb/{recipe}/seed-1"]["brackets"]["f1"]
         for recipe in ("tran2020", "default")
     }
-    assert found == pytest.approx(column("vietnamese.md", "Scores", "F1"), abs=0.005)
-    published = column("accuracy.md", "Constituency parsing", "test F1")["vi-default"]
-    assert found["default"] == pytest.approx(published, abs=0.005)
+    page = (ROOT / "docs/vietnamese.md").read_text("utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| [\d.]+ \| [\d.]+ \| ([\d.]+) \|", page, re.MULTILINE)
+    assert found == pytest.approx({recipe: float(f1) for recipe, f1 in rows}, abs=0.005)
 
 
 @pytest.mark.parametrize("study", ["vietnamese", "romanian"])

@@ -4,8 +4,6 @@ import pytest
 from support import ROOT, SAMPLE
 
 from ramura.analysis.experiments.plan import load_plan
-from ramura.analysis.experiments.study_file import StudyFile
-from ramura.support.settings import read_toml
 
 STUDY = """\
 seeds = [1]
@@ -73,9 +71,3 @@ def test_the_folder_that_join_writes_is_a_treebank(cli, tmp_path, monkeypatch, n
 def test_the_papers_studies_are_valid(tmp_path, study, count):
     _, planned = load_plan(study, data=tmp_path, out=tmp_path)
     assert len({run.folder for run in planned}) == count
-
-
-def test_the_accuracy_studies_are_valid():
-    studies = [StudyFile(**read_toml(path)) for path in ROOT.glob("benchmarks/accuracy/*.toml")]
-    assert len(studies) == 4
-    assert all(system.recipe == system.name for one in studies for system in one.systems)
