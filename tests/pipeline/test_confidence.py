@@ -104,7 +104,7 @@ def test_every_loss_gets_a_temperature_that_is_saved(encoder, tmp_path, loss, cp
         right = [r for a, g in zip(answers, dev, strict=True) for r in a.tree.found_in(g.tree)]
         return ((np.concatenate([a.confidence.brackets for a in answers]) - right) ** 2).sum()
 
-    loaded._tasks = loaded._tasks.calibrated(lambda task: {})
+    loaded._tasks = loaded._tasks.calibrated({name: {} for name in loaded._tasks})
     assert brier(trained) < brier(loaded)
 
 

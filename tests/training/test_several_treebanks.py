@@ -1,13 +1,18 @@
-"""One model from trees in one file and dependencies in another."""
+"""One model from several treebanks, each with its own layers, labels and words."""
 
 import json
+import pickle
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 import ud_sample
-from support import SAMPLE, tiny_arguments
+from support import SAMPLE, TINY, tiny_arguments
 
 import ramura
+from ramura.model.storage.store import read_metadata
 from ramura.training.data import prepare
+from ramura.training.learner import Learner
 from ramura.training.recipe import load_recipe
 from ramura.training.sources import open_sources
 
@@ -25,29 +30,140 @@ def test_each_file_teaches_what_it_has(cli, encoder, tmp_path):
     outcome = cli(*tiny_arguments(tmp_path / "m", encoder, *more))
     assert "learning segmentation, tagging, constituency, lemmas, dependencies" in outcome.err
     assert ramura.evaluate(tmp_path / "m", DEV).brackets.f1 > 50
-    assert ramura.evaluate(tmp_path / "m", dev)._headlines()["las"] > 80
+    assert ramura.evaluate(tmp_path / "m", dev, treebank="a")._headlines()["las"] > 80
     record = json.loads(cli("predict", tmp_path / "m", stdin="Tôi thích cà phê.".encode()).out)
     assert record["words"] == ["Tôi", "thích", "cà phê", "."]
     assert {"tree", "lemmas", "heads", "relations"} <= record.keys()
     assert list(record["tags"]) == ["xpos", "upos", "feats"]
 
 
-def test_a_second_tag_set_in_a_column_is_left_out_by_name(tmp_path, caplog):
-    (tmp_path / "other.tsv").write_text("Ana\tNpfsry\nvine\tVmip3s\n\nEa\tPp3fsr\n")
-    (tmp_path / "same.tsv").write_text("Ana\tN\nvine\tV\n\nEa\tP\n")
-    alone = prepared([TREES], DEV).tasks["tagging"].tags
-    assert prepared([tmp_path / "other.tsv", TREES], [DEV]).tasks["tagging"].tags == alone
-    assert "other.tsv: its xpos tags are another tag set" in caplog.text
-    assert prepared([TREES, tmp_path / "same.tsv"], [DEV]).train[-1].tags == {"xpos": ("P",)}
+def rewritten(path, column, change):
+    """The CoNLL-U file with another convention in one column."""
+    rows = [line.split("\t") for line in path.read_text("utf-8").splitlines()]
+    for row in rows:
+        if row[0].isdigit():
+            row[column] = change(row)
+    path.write_text("".join("\t".join(row) + "\n" for row in rows), "utf-8")
+    return path
 
 
-def test_the_first_treebank_decides_what_a_word_is(tmp_path):
+def variants(treebank):
+    return {name: task.variant for name, task in treebank.tasks.items()}
+
+
+@pytest.fixture(scope="module")
+def two_tag_sets(tmp_path_factory, encoder):
+    """Two treebanks of one language, whose XPOS tags are in upper and in lower case."""
+    folder = tmp_path_factory.mktemp("two")
+    upper = rewritten(ud_sample.write(folder / "upper", 60, 1), 4, lambda row: f"X{row[3]}")
+    lower = rewritten(ud_sample.write(folder / "lower", 40, 2), 4, lambda row: row[3].lower())
+    settings = {"settings": TINY, "recipe": "fast", "encoder": encoder, "epochs": 6}
+    ramura.train(
+        [upper, lower, TREES], out=folder / "m", scheme=["ud", "ud", "viettreebank"], **settings
+    )
+    return folder
+
+
+def test_a_model_answers_in_the_set_that_is_chosen(two_tag_sets):
+    model, words = two_tag_sets / "m", [s.words for s in ramura.read(two_tag_sets / "lower")]
+    assert ramura.load(model).treebanks == ("sample", "upper", "lower")
+    for name, case in (("upper", str.isupper), ("lower", str.islower)):
+        nlp = pickle.loads(pickle.dumps(ramura.load(model, treebank=name)))
+        assert (nlp.treebanks[0], nlp._scheme.name) == (name, "ud")
+        assert all(case(tag) for one in nlp.predict(words) for tag in one.tags["xpos"])
+        assert ramura.evaluate(model, two_tag_sets / name, treebank=name).tags["xpos"].accuracy > 85
+    assert "cà phê" in ramura.load(model)("Tôi thích cà phê.")[0].words
+    with pytest.raises(ramura.RamuraError, match="no treebank 'x'; it has sample, upper, lower"):
+        ramura.load(model, treebank="x")
+
+
+def test_each_treebank_is_scored_and_calibrated(two_tag_sets):
+    learnt = read_metadata(two_tag_sets / "m").treebanks()
+    assert [one.dev_scores["sentences"] for one in learnt[1:]] == [6, 4]
+    assert all(one.tasks["tagging"].calibration["xpos"] != 1 for one in learnt)
+    assert all(one.tasks["dependencies"].calibration for one in learnt)
+    assert "`lower: las`" in (two_tag_sets / "m" / "README.md").read_text("utf-8")
+
+
+def test_an_export_keeps_every_treebank(cli, two_tag_sets, tmp_path):
+    ramura.export(two_tag_sets / "m", out=tmp_path / "e")
+    for name in ("sample", "upper", "lower"):
+        each = [ramura.load(one, treebank=name) for one in (two_tag_sets / "m", tmp_path / "e")]
+        assert each[0]("The cats sleep. Tôi thích cà phê.") == each[1](
+            "The cats sleep. Tôi thích cà phê."
+        )
+    out = cli(
+        "evaluate", tmp_path / "e", two_tag_sets / "lower", "--treebank", "lower", "--json"
+    ).out
+    assert json.loads(out)["tags"]["xpos"]["accuracy"] > 85
+
+
+def test_training_on_goes_on_from_the_treebank_of_the_same_name(two_tag_sets, tmp_path):
+    still = {"encoder_rate": 0, "head_rate": 1e-9}
+    data = two_tag_sets / "lower"
+    after = ramura.train(
+        data, init=two_tag_sets / "m", out=tmp_path / "m", epochs=1, settings=still
+    )
+    words = [one.words for one in ramura.read(data)]
+    before = ramura.load(two_tag_sets / "m", treebank="lower")
+    assert list(after.predict(words)) == list(before.predict(words))
+
+
+def test_only_what_differs_is_kept_apart(tmp_path):
+    first, same = (ud_sample.write(tmp_path / name, 40, seed) for seed, name in enumerate("ab"))
+    other = rewritten(ud_sample.write(tmp_path / "c", 40, 3), 7, lambda row: row[7].upper())
+    main = prepared([first, same, other])
+    assert main.others[0].tasks == main.tasks
+    assert variants(main.others[1]) == variants(main) | {"dependencies": 1}
+    assert all(label.isupper() for label in main.others[1].tasks["dependencies"].relations)
+
+
+def test_two_sets_of_phrase_labels_never_meet(tmp_path):
+    (tmp_path / "other.mrg").write_text(TREES.read_text("utf-8").replace("(VP", "(GV"), "utf-8")
+    main = prepared([TREES, tmp_path / "other.mrg"], None, ["viettreebank"])
+    ours, theirs = (own.tasks["constituency"] for own in main.with_others())
+    assert ours == prepared(TREES, None, ["viettreebank"]).tasks["constituency"]
+    assert {label for chain in theirs.chains for label in chain} & {"VP", "GV"} == {"GV"}
+    assert variants(main.others[0]) == variants(main) | {"constituency": 1}
+
+
+def test_each_treebank_has_its_own_words(tmp_path):
     english = ud_sample.write(tmp_path / "a", 20, 1)
-    for files, spaced in (([TREES, english], True), ([english, TREES], False)):
-        schemes = ["viettreebank" if one == TREES else "ud" for one in files]
-        treebank = prepared(files, None, schemes)
-        assert treebank.tasks.segmenter.rules.spaced_words == spaced
-        assert treebank.scheme.name == "viettreebank"
+    found = prepared([english, TREES], None, ["ud", "viettreebank"]).with_others()
+    assert [own.scheme.name for own in found] == ["viettreebank", "ud"]
+    assert [own.tasks.segmenter.rules.spaced_words for own in found] == [True, False]
+
+
+def test_a_dev_file_finds_its_treebank_and_the_other_holds_some_out(tmp_path):
+    first = ud_sample.write(tmp_path / "a", 40, 1)
+    second, dev = (
+        rewritten(ud_sample.write(tmp_path / name, count, 2), 1, lambda row: row[1][::-1])
+        for name, count in (("b", 30), ("dev", 7))
+    )
+    found = prepared([first, second], [dev]).with_others()
+    assert [(len(own.train), len(own.dev)) for own in found] == [(36, 4), (30, 7)]
+
+
+def test_a_small_treebank_is_shown_more_often(tmp_path, encoder):
+    files = [ud_sample.write(tmp_path / name, count, 1) for name, count in (("a", 180), ("b", 20))]
+    recipe = load_recipe("fast", {"encoder": str(encoder)})
+    shown = Counter(one.sentence.treebank for one in Learner(recipe, prepared(files)).examples)
+    assert shown == {"a": 162, "b": 3 * 18}
+
+
+def test_names_come_from_paths_or_sentences_and_many_like_files_are_one_treebank(tmp_path):
+    (tmp_path / "icon").mkdir()
+    names = ["ro_rrt-ud-train.conllu", "icon/train.txt", "icon/icon.conllu"]
+    files = [ud_sample.write(tmp_path / name, 5, 1) for name in names]
+    assert [one.name for one in open_sources(files, None, separate=True)] == [
+        "ro_rrt",
+        "icon",
+        "icon-2",
+    ]
+    named = [replace(one, treebank="xy"[n % 2]) for n, one in enumerate(ramura.read(files))]
+    assert [one.name for one in open_sources(named, None, separate=True)] == ["x", "y"]
+    many = [ud_sample.write(tmp_path / f"part{n}", 8, n) for n in range(12)]
+    assert [len(one.train) for one in open_sources(many, None, separate=True)] == [96]
 
 
 def test_one_sentence_shared_with_anothers_dev_is_reported(tmp_path, caplog):

@@ -28,6 +28,12 @@ Partners = Annotated[
     list[str] | None,
     Option("--with", metavar="MODEL", help="Another model, for an ensemble; can be repeated."),
 ]
+Treebank = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", help="Which of the model's treebanks it answers as. By default, the main."
+    ),
+]
 Train = Annotated[list[str], Argument(metavar="TRAIN...", help="Treebank files or folders.")]
 Dev = Annotated[
     list[str] | None,

@@ -39,6 +39,7 @@ def evaluate(
     model: options.Model,
     gold: Annotated[list[str], Argument(metavar="GOLD...", help="Files, scored as one.")],
     partners: options.Partners = None,
+    treebank: options.Treebank = None,
     raw: Annotated[
         bool, Option("--raw", help="Give the model running text, and score its segmentation too.")
     ] = False,
@@ -53,9 +54,8 @@ def evaluate(
     from ramura.pipeline.loading import load
 
     reader = Reader(gold, format=source_format, encoding=encoding, skip_invalid=skip_invalid)
-    scores = ramura.evaluate(
-        load([model, *(partners or ())], device=device), reader, prm=prm, raw=raw
-    )
+    pipeline = load([model, *(partners or ())], device=device, treebank=treebank)
+    scores = ramura.evaluate(pipeline, reader, prm=prm, raw=raw)
     scores.skipped = reader.skipped
     print_result(scores, json)
 

@@ -14,14 +14,15 @@ from ramura.exporting.shared_layers import shared_layers
 from ramura.exporting.tracing import trace
 from ramura.model.network import Network
 from ramura.model.storage import store
-from ramura.model.storage.metadata import HeadGraphs
-from ramura.tasks.base.task import Task, Tasks
+from ramura.model.storage.metadata import HeadGraphs, LearntTreebank
+from ramura.tasks.base.task import Task
 
 
 def write_heads(
-    network: Network, tasks: Tasks, folder: Path, *, int8: bool
+    network: Network, treebank: LearntTreebank, folder: Path, *, int8: bool
 ) -> dict[str, HeadGraphs]:
     """One graph for all word tasks, one for the segmenter, and one for each scorer."""
+    tasks = treebank.tasks
     vectors = {name: torch.zeros(7, network.heads.width_for(t)) for name, t in tasks.items()}
     pairs = torch.arange(3)
     written = {}
@@ -32,8 +33,8 @@ def write_heads(
             graph = trace(
                 head, partial(_score, name), {"left": pairs, "right": pairs + 1, **tables}
             )
-            onnx.save(graph.model, folder / store.graph_file(name))
-        written[task.name] = HeadGraphs(outputs=tuple(tables), scorers=tuple(head.scorers()))
+            onnx.save(graph.model, folder / store.graph_file(name, treebank.number))
+        written[task.key] = HeadGraphs(outputs=tuple(tables), scorers=tuple(head.scorers()))
 
     def write(name: str, together: Sequence[Task]) -> None:
         graph, heads = Graph(int8=int8), nn.ModuleList(map(network.heads.of, together))
@@ -45,11 +46,11 @@ def write_heads(
             if alone
             else shared_layers(graph, network)
         )
-        graph.save(folder / name, graph.include(traced, words))
+        graph.save(folder / store.graph_file(name, treebank.number), graph.include(traced, words))
 
     write(store.HEADS_GRAPH, tasks.annotators)
     if tasks.segmenter:
-        write(store.graph_file(tasks.segmenter.head_name), [tasks.segmenter])
+        write(tasks.segmenter.head_name, [tasks.segmenter])
     return written
 
 

@@ -14,7 +14,7 @@ from ramura.data.sentence import Sentence
 from ramura.exporting.result import ExportResult
 from ramura.model.storage import store
 from ramura.model.storage.hub import model_folder
-from ramura.model.storage.metadata import Export, Metadata
+from ramura.model.storage.metadata import Export, HeadGraphs, Metadata
 from ramura.pipeline.evaluation import evaluate_words
 from ramura.pipeline.loading import load, load_splitter
 from ramura.support.errors import InputError, UsageError, memory_advice
@@ -114,8 +114,9 @@ def _trim(draft: Path, metadata: Metadata, words: Iterable[str]) -> tuple[Metada
     if not splitter.settings.fast:
         raise UsageError("--trim-vocabulary needs an encoder with a fast tokenizer")
     forms = set(words)
-    if segmenter := metadata.tasks.segmenter:
-        forms |= segmenter.units(forms, metadata.scheme)
+    for treebank in metadata.treebanks():
+        if segmenter := treebank.tasks.segmenter:
+            forms |= segmenter.units(forms, treebank.scheme)
     used = {piece for word in splitter.split(forms) for piece in word}
     trimmed = trim((draft / _TOKENIZER).read_text("utf-8"), splitter.settings, used)
     shutil.rmtree(draft / store.ENCODER)
@@ -145,7 +146,9 @@ def _write_graphs(
     if source.tasks.segmenter and (count := source.tasks.segmenter.encoder_layers):
         lowest = lowest_layers(network.encoder, count)
         write_encoder(lowest, draft / store.LOWEST_LAYERS_GRAPH, int8=int8, sample=sample)
-    heads = write_heads(network, source.tasks, draft, int8=int8)
+    heads: dict[str, HeadGraphs] = {}
+    for treebank in source.treebanks():
+        heads |= write_heads(network, treebank, draft, int8=int8)
     table = network.encoder.get_input_embeddings()
     rows = array(table(torch.arange(len(table.weight)) if kept is None else torch.tensor(kept)))
     stored = quantize(rows, axis=1, limit=127) if int8 else (rows, np.ones_like(rows[:, :1]))

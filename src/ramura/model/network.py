@@ -15,7 +15,7 @@ from ramura.model.letters import LetterVectors
 from ramura.model.lstm import ResidualLstm
 from ramura.model.storage.metadata import Architecture
 from ramura.tasks.base.head import Encoded, Head
-from ramura.tasks.base.task import Task, Tasks
+from ramura.tasks.base.task import Task, Tasks, numbered
 
 # Not cuDNN's, which builds a plan for each new shape: nearly every batch has one.
 ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
@@ -38,14 +38,15 @@ class Heads(nn.Module):
             self.context = PartitionedAttention(width, shape)
             width = shape.attention_width
         self.width, self.dropout = width, nn.Dropout(shape.dropout)
-        for task in filter(None, (*tasks.annotators, tasks.segmenter)):
-            self.add_module(task.head_name, task.make_head(self.width_for(task), shape.head_width))
+        for task in (*tasks.annotators, *tasks.segmenters):
+            head = task.make_head(self.width_for(task), shape.head_width)
+            self.add_module(numbered(task.head_name, task.variant), head)
 
     def width_for(self, task: Task) -> int:
         return self.encoder_width if task.encoder_layers else self.width
 
     def of(self, task: Task) -> Head:
-        return getattr(self, task.head_name)
+        return getattr(self, numbered(task.head_name, task.variant))
 
 
 class Network(nn.Module):

@@ -1,5 +1,6 @@
 """A network's weights in a model folder."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
@@ -9,6 +10,7 @@ from ramura.model.network import Network
 from ramura.model.storage import store
 from ramura.model.storage.metadata import Metadata
 from ramura.support.errors import first_line, is_out_of_memory
+from ramura.tasks.base.task import Task, numbered
 
 
 def save_network(network: Network, folder: Path) -> None:
@@ -26,7 +28,7 @@ def load_network(folder: Path, metadata: Metadata) -> Network:
             encoder = load_encoder(
                 folder / store.ENCODER, local_files_only=True, use_safetensors=True
             )
-        network = Network(encoder, metadata.architecture, metadata.tasks)
+        network = Network(encoder, metadata.architecture, metadata.every_task())
         network.heads.load_state_dict(load_file(folder / store.HEADS))
     except Exception as error:  # transformers, torch and safetensors share no base class.
         if is_out_of_memory(error):
@@ -35,13 +37,18 @@ def load_network(folder: Path, metadata: Metadata) -> Network:
     return network.eval()
 
 
-def copy_heads(folder: Path, network: Network) -> None:
-    """Start the network's heads from a model's, whose labels are the first of the network's.
+def copy_heads(folder: Path, network: Network, origins: Iterable[tuple[Task, Task]]) -> None:
+    """Start the shared layers from a model's, and each new task's head from an old task's.
 
+    ``origins`` has pairs of a new and an old task. The old labels are the first of the new ones.
     A new label starts as the mean of the old ones, so it changes no answer until it is learnt.
     """
-    weights = network.heads.state_dict()
-    for name, old in load_file(folder / store.HEADS).items():
-        if name in weights:
-            weights[name][: len(old)] = old
-            weights[name][len(old) :] = old.mean(0)
+    sources = {"letters": "letters", "context": "context"}
+    for new, old in origins:
+        sources[numbered(new.head_name, new.variant)] = numbered(old.head_name, old.variant)
+    saved = load_file(folder / store.HEADS)
+    for name, weight in network.heads.state_dict().items():
+        module, _, part = name.partition(".")
+        if (rows := saved.get(f"{sources.get(module)}.{part}")) is not None:
+            weight[: len(rows)] = rows
+            weight[len(rows) :] = rows.mean(0)

@@ -14,6 +14,7 @@ from ramura.scoring.raw import score_raw
 from ramura.scoring.run import convention_of
 from ramura.scoring.scorer import score_sentences
 from ramura.scoring.totals import Scores
+from ramura.support.errors import UsageError
 
 
 def evaluate(
@@ -22,6 +23,7 @@ def evaluate(
     *,
     prm: PathLike | None = None,
     raw: bool = False,
+    treebank: str | None = None,
 ) -> Scores:
     """Run a model on the words of gold sentences, and score it under the model's own scheme.
 
@@ -30,11 +32,15 @@ def evaluate(
         gold: The right answers, as files, folders or sentences.
         prm: An EVALB parameter file to count by.
         raw: Give the model running text, so that it must find the sentences and words too.
+        treebank: With a model's folder, the treebank that it answers as. By default, the main one.
     """
-
     convention = convention_of(prm, raw)
     reader = Reader(gold)
-    pipeline = load(model) if isinstance(model, os.PathLike | Sequence) else model
+    pipeline = (
+        load(model, treebank=treebank) if isinstance(model, os.PathLike | Sequence) else model
+    )
+    if treebank not in (None, *pipeline.treebanks[:1]):
+        raise UsageError(f"give treebank={treebank!r} to ramura.load, or give evaluate the folder")
     cleaned = reader.cleaned(pipeline._scheme)
     return evaluate_raw(pipeline, cleaned) if raw else evaluate_words(pipeline, cleaned, convention)
 

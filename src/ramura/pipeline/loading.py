@@ -20,22 +20,30 @@ def load_splitter(folder: Path, metadata: Metadata) -> Splitter:
         raise store.damaged(folder, f"its tokenizer does not load ({first_line(error)})") from None
 
 
-def load(model: ModelName | Sequence[ModelName], *, device: str | None = None) -> Pipeline:
+def load(
+    model: ModelName | Sequence[ModelName],
+    *,
+    device: str | None = None,
+    treebank: str | None = None,
+) -> Pipeline:
     """Open a trained or exported model.
 
     Args:
         model: A folder, a name that ``build`` has made, or an id on the Hugging Face Hub. A list of
             these is an ensemble.
         device: Such as ``"cpu"`` or ``"cuda"``. By default, a GPU if there is one.
+        treebank: For a model trained on several, the one whose tags, labels, words and scheme it
+            answers in. By default, the main one.
     """
-    members = read_members(model)
+    members = read_members(model, treebank)
     for folder, metadata in members:
         store.verify(folder, metadata)
     with memory_advice("Free some, or use a smaller model"):
         models = [_open(*member, device) for member in members]
     known, folders = members[0].metadata, [member.folder.resolve() for member in members]
-    reload = partial(load, folders, device=device)
-    return Pipeline(models, shared_tasks(members), known.scheme, known.tag_level, reload)
+    reload = partial(load, folders, device=device, treebank=treebank)
+    names = [one.treebank for one in known.treebanks()]
+    return Pipeline(models, shared_tasks(members), known.scheme, known.tag_level, reload, names)
 
 
 def _open(folder: Path, metadata: Metadata, device: str | None) -> Batcher:

@@ -52,10 +52,13 @@ class OnnxBackend(Backend):
             self._encoder = open_session(folder / store.ENCODER_GRAPH)
             if self._tasks.segmenter and self._tasks.segmenter.encoder_layers:
                 self._lowest_layers = open_session(folder / store.LOWEST_LAYERS_GRAPH)
-            self._heads = open_session(folder / store.HEADS_GRAPH)
-            names = [name for graphs in self._graphs.values() for name in graphs.scorers]
+            names = [store.HEADS_GRAPH]
+            names += [name for t in self._tasks.values() for name in self._graphs[t.key].scorers]
             names += [self._tasks.segmenter.head_name] if self._tasks.segmenter else []
-            self._sessions = {name: open_session(folder / store.graph_file(name)) for name in names}
+            self._sessions = {
+                name: open_session(folder / store.graph_file(name, metadata.number))
+                for name in names
+            }
         except Exception as error:  # ONNX Runtime's errors share no base class.
             if is_out_of_memory(error):
                 raise
@@ -74,11 +77,11 @@ class OnnxBackend(Backend):
 
     def _logits(self, inputs: dict[str, Any], tasks: Sequence[Task]) -> list[Logits]:
         splits = isinstance(tasks[0], TextTask)
-        session = self._sessions[tasks[0].head_name] if splits else self._heads
+        session = self._sessions[tasks[0].head_name if splits else store.HEADS_GRAPH]
         outputs = iter(session.run(None, inputs))
         found = {}
         for task in tasks if splits else self._tasks.annotators:
-            graphs = self._graphs[task.name]
+            graphs = self._graphs[task.key]
             tables = {name: next(outputs) for name in graphs.outputs}
             scorers = {name: partial(self._score, name, tables) for name in graphs.scorers}
             found[task.name] = Logits(len(inputs["words"]) - 2, [tables | scorers])

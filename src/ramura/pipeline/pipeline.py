@@ -34,14 +34,21 @@ class Pipeline:
         scheme: Scheme,
         tag_level: TagLevel,
         reload: Callable[[], "Pipeline"] | None = None,
+        treebanks: Sequence[str] = (),
     ) -> None:
         """Several ``models`` are an ensemble, in which the first one splits raw text."""
         self._models, self._backend, self._splitter = models, models[0].backend, models[0].splitter
         self._tasks, self._scheme, self._tag_level, self._reload = tasks, scheme, tag_level, reload
+        self._treebanks = tuple(treebanks)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle names the model's folder, and unpickling loads the model from there."""
         return self._reload, ()
+
+    @property
+    def treebanks(self) -> tuple[str, ...]:
+        """The names of the treebanks that the model has learnt. It answers as the first does."""
+        return self._treebanks
 
     @property
     def layers(self) -> tuple[str, ...]:

@@ -38,12 +38,22 @@ class Ancestry:
         return terms
 
 
+def _data_row(treebank: Treebank) -> str:
+    words = sum(len(sentence.words) for sentence in treebank.train)
+    origin = "held out from the training files" if treebank.held_out else "given apart"
+    return (
+        f"| {_code(treebank.name)} | {_code(treebank.scheme.name)} | {len(treebank.train):,} "
+        f"| {words:,} | {len(treebank.dev):,}, {origin} |"
+    )
+
+
 def model_card(
     metadata: Metadata, treebank: Treebank, figures: Mapping[str, float], ancestry: Ancestry
 ) -> str:
     usage = "--from text" if metadata.tasks.segmenter else "--from tokens"
-    words = sum(len(sentence.words) for sentence in treebank.train)
-    origin = "held out from the training files" if treebank.held_out else "given apart"
+    if treebank.others:
+        usage += " [--treebank NAME]"
+    data = "\n".join(map(_data_row, treebank.with_others()))
     table = "\n".join(f"| {_code(name)} | {value:.2f} |" for name, value in figures.items())
     return f"""\
 ---
@@ -53,14 +63,17 @@ pipeline_tag: token-classification
 
 # A Ramura model for {", ".join(metadata.tasks)}
 
-Fine-tuned from {_code(metadata.encoder)} with Ramura {metadata.ramura_version}, on \
-{len(treebank.train):,} sentences ({words:,} words). `recipe.toml` has every setting. \
-{ancestry.terms()}
+Fine-tuned from {_code(metadata.encoder)} with Ramura {metadata.ramura_version}. `recipe.toml` has \
+every setting. {ancestry.terms()}
+
+| treebank | scheme | training sentences | words | dev sentences |
+| --- | --- | --- | --- | --- |
+{data}
 
 ## Dev scores
 
-On {len(treebank.dev):,} sentences, {origin}, with gold words. The weights are those of \
-epoch {metadata.best_epoch}. Where dev chose the epoch, expect a little less on other text.
+With gold words. The weights are those of epoch {metadata.best_epoch}. Where dev chose the epoch, \
+expect a little less on other text.
 
 | measure | % |
 | --- | --- |

@@ -1,51 +1,78 @@
-"""The treebank as training sees it: checked, with a dev set and the labels of each task."""
+"""The treebanks as training sees them: cleaned, each with a dev set and with its tasks' labels."""
 
 import hashlib
 import json
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ramura.data.formats.reader import Reader
 from ramura.data.schemes.scheme import Scheme, TagLevel, built_in_schemes, matches
 from ramura.data.sentence import Sentence
+from ramura.model.storage.metadata import Metadata
 from ramura.support.errors import InputError
 from ramura.support.settings import Settings
-from ramura.tasks.base.task import MAX_TRAINING_WORDS, Tasks, TextTask, WordTask
+from ramura.tasks.base.task import MAX_TRAINING_WORDS, Task, Tasks, TextTask, WordTask
 from ramura.tasks.registry import task_classes
-from ramura.training.recipe import Recipe
-from ramura.training.sources import Source, main_source, settle_tag_sets, warn_of_overlap
+from ramura.training.recipe import Recipe, StudentRecipe
+from ramura.training.sharing import WORDS, Teachers, Usage, pooled_teachers, who_teaches
+from ramura.training.sources import Source
+from ramura.treebanks.repeats import text_key
 from ramura.treebanks.split import hold_out
 
 log = logging.getLogger(__name__)
 
+Kinds = Mapping[Any, Settings]
 
-@dataclass(frozen=True)
+
+@dataclass
 class Treebank:
+    """One treebank of a run. The main one stands for the run's data, and lists the ``others``."""
+
+    name: str
+    scheme: Scheme
     train: list[Sentence]
     dev: list[Sentence]
     held_out: bool
-    scheme: Scheme
-    tasks: Tasks
-    for_segmenter: tuple[list[Sentence], list[Sentence]]
-    """The training and dev sentences of the one treebank whose words the segmenter learns."""
+    teachers: Teachers | None = None
+    """``None`` if there is no other treebank."""
+    for_segmenter: tuple[Sequence[Sentence], Sequence[Sentence]] = ((), ())
+    """The training sentences of all treebanks that divide words as it does, and dev sentences."""
+    tasks: Tasks = field(default_factory=Tasks)
+    origins: list[tuple[Task, Task]] = field(default_factory=list)
+    """Its tasks that go on from an earlier model's, each with that earlier task."""
+    others: Sequence["Treebank"] = ()
     text: Sequence[Sentence] = ()
     """Bare words, which only a teacher can make use of."""
+
+    def with_others(self) -> list["Treebank"]:
+        return [self, *self.others]
+
+    def view(self, sentence: Sentence) -> Sentence:
+        """Any treebank's sentence, with only the layers that this treebank learns from it."""
+        if self.teachers is None:
+            return sentence
+        taught = {layer for layer, names in self.teachers.items() if sentence.treebank in names}
+        if not taught.issuperset(sentence.span_layers()):
+            sentence = replace(sentence, extras={})  # They hold the tree's function tags.
+        return sentence if taught.issuperset(sentence.layers()) else sentence.with_layers(taught)
 
     def digest(self) -> str:
         """Changes whenever the data or its cleaning does, but not with a file's name."""
         # Defaults are left out, so that adding a key to schemes changes no saved digest.
         scheme = self.scheme.model_dump_json(exclude={"name"}, exclude_defaults=True)
-        digest = hashlib.sha256(scheme.encode())
+        digest, layers = hashlib.sha256(scheme.encode()), self.tasks.layers
         for part in filter(None, (self.train, self.dev, self.text)):
             digest.update(b"\0")
             for one in part:
                 record: list[object] = [one.words, one.tags, one.tree and one.tree.brackets]
+                record += [repr(own) for name, own in one.other_layers.items() if name in layers]
                 for task in self.tasks.values():
                     record += task.fingerprint(one, self.scheme)
                 digest.update(json.dumps(record).encode())
+        for other in self.others:
+            digest.update(other.digest().encode())
         return digest.hexdigest()
 
 
@@ -54,77 +81,72 @@ def prepare(
     recipe: Recipe,
     *,
     teacher: Tasks | None = None,
-    start: Tasks | None = None,
+    start: Metadata | None = None,
 ) -> Treebank:
-    """The model will predict what the training data holds, or else what a ``teacher`` does.
+    """The main treebank, which is the first with trees or else the first, with all the others.
 
-    It also keeps the tasks and labels of the model that it ``start``s from.
+    The model will predict what the training data holds, or else what a ``teacher`` does. It also
+    keeps the tasks and labels of the model that it ``start``s from.
     """
-    kinds: dict[Any, Settings] = {
+    kinds: Kinds = {
         kind: recipe.part(kind.options_type())
         for kind in task_classes()
         if kind.name in recipe.tasks or not recipe.tasks
         if teacher is None or kind.name in teacher or issubclass(kind, TextTask)
     }
-    first, held_out = sources[0], not any(source.dev_readers for source in sources)
+    given = _divided(sources, recipe, kinds)
+    _warn_of_overlap(given)
+    main = next((own for own in given if any(one.tree for one in own.train)), given[0])
+    treebanks = [main, *(other for other in given if other is not main)]
+    _choose_teachers(treebanks, given, pooled=recipe.pool_treebanks)
+    if recipe.pool_treebanks or isinstance(recipe, StudentRecipe):
+        treebanks = [main := _as_one(main, given)]
+    main.others = treebanks[1:]
+    for treebank in treebanks:
+        for kind, options in kinds.items():
+            if issubclass(kind, TextTask) and not (teacher or start):
+                treebank.scheme = kind.adapt_scheme(
+                    treebank.for_segmenter[0], treebank.scheme, options
+                )
+    _learn_tasks(treebanks, kinds, teacher, _earlier_tasks(treebanks, start))
+    _check(main, sources[0], recipe, kinds, taught=teacher is not None)
+    main.scheme.check_level(recipe.tags)
+    _announce(main)
+    return main
+
+
+def _divided(sources: Sequence[Source], recipe: Recipe, kinds: Kinds) -> list[Treebank]:
+    """The cleaned treebanks. Each that has no dev file holds some of its own sentences out."""
+    treebanks, any_dev = [], any(source.dev for source in sources)
     for source in sources:
-        read = partial(_read, scheme=source.scheme, level=recipe.tags, kinds=kinds)
-        source.train, source.dev = read(source.readers), read(source.dev_readers)
-        if held_out:
-            _hold_out(source, recipe.seed)
-    settle_tag_sets(sources)
-    warn_of_overlap(sources)
-    train, dev = [s for own in sources for s in own.train], [s for own in sources for s in own.dev]
-    scheme, tasks = main_source(sources).scheme, Tasks()
-    for kind, options in kinds.items():
-        if issubclass(kind, TextTask) and not (teacher or start):
-            scheme = kind.adapt_scheme(first.train, scheme, options)
-    for kind, options in kinds.items():
-        sentences = first.train if issubclass(kind, TextTask) else train
-        task = kind.learn(sentences, scheme, options, teacher and teacher.get(kind.name))
-        if old := start and start.get(kind.name):
-            task = old.extended(task) if task else old
-        if task:
-            tasks[kind.name] = task
-        elif recipe.tasks:
-            cause = f"cannot learn {kind.name}: the data lacks it, or the recipe turns it off"
-            raise InputError(first.name, None, cause)
-    if not any(task.can_score(one) for one in train for task in tasks.annotators) and not teacher:
-        cause = (
-            f"there are no tags or trees to learn from (read as {first.format}; --from names "
-            "another format)"
+        train, dev = (
+            _cleaned(raw, source, recipe.tags, kinds) for raw in (source.train, source.dev)
         )
-        raise InputError(first.name, None, cause)
-    if not any(task.can_score(one) for one in dev for task in tasks.annotators):
-        cause = "the dev sentences have none of the tags or trees that the model will learn"
-        raise InputError((first.dev_readers or first.readers)[0].name, None, cause)
-    scheme.check_level(recipe.tags)
-    log.info("learning %s; the model will predict %s", ", ".join(tasks), ", ".join(tasks.layers))
-    if tasks.segmenter and sources[1:]:
-        log.info("raw text will be split into words as in %s, the first treebank", first.name)
-    return Treebank(train, dev, held_out, scheme, tasks, (first.train, first.dev))
-
-
-def _hold_out(source: Source, seed: int) -> None:
-    if len(source.train) < 2:
+        held_out = not dev and len(train) > 1 and not (any_dev and recipe.pool_treebanks)
+        if held_out:
+            train, dev = hold_out(train, seed=recipe.seed)
+            log.info(
+                "no --dev for %s: holding out %d sentences, a seeded tenth", source.name, len(dev)
+            )
+        treebanks.append(Treebank(source.name, source.scheme, train, dev, held_out))
+    if not any(treebank.dev for treebank in treebanks):
         cause = "one sentence is too few to hold any out; add more, or give --dev"
-        raise InputError(source.name, None, cause)
-    source.train, source.dev = hold_out(source.train, seed=seed)
-    log.info("no --dev: holding out %d sentences, a seeded tenth", len(source.dev))
+        raise InputError(sources[0].train[0].source.file, None, cause)
+    return treebanks
 
 
-def _read(
-    readers: Sequence[Reader], scheme: Scheme, level: TagLevel, kinds: Mapping[Any, Settings]
+def _cleaned(
+    given: list[Sentence], source: Source, level: TagLevel, kinds: Kinds
 ) -> list[Sentence]:
-    sentences = []
-    for raw, one in (pair for reader in readers for pair in reader.raw_and_cleaned(scheme)):
+    sentences, scheme = [], source.scheme
+    for raw, one in Reader(given).raw_and_cleaned(scheme):
         for kind, options in kinds.items():
             if issubclass(kind, WordTask):
                 one = kind.prepare_gold(one, raw, scheme, level, options)
         if one.words:
-            sentences.append(scheme.at_level(one, level))
-    if readers and not sentences:
-        raise InputError(readers[0].name, None, "there are no sentences")
+            sentences.append(replace(scheme.at_level(one, level), treebank=source.name))
+    if given and not sentences:
+        raise InputError(given[0].source.file, None, "there are no sentences")
     # Wordless trees are refused whichever scheme was chosen.
     for known in (scheme, *built_in_schemes()):
         for one in sentences if known.placeholder_words else ():
@@ -138,3 +160,117 @@ def _read(
                 MAX_TRAINING_WORDS,
             )
     return sentences
+
+
+def _warn_of_overlap(treebanks: Sequence[Treebank]) -> None:
+    """A few sentences recur in any treebank, but none should be shared with another's dev."""
+    trained = [(own, {text_key(one, own.scheme) for one in own.train}) for own in treebanks]
+    for tested in treebanks:
+        keys = [text_key(one, tested.scheme) for one in tested.dev]
+        for other, seen in trained:
+            shared = sum(key in seen for key in keys)
+            if shared > (len(keys) / 20 if tested is other else 0):
+                log.warning(
+                    "%d of %d dev sentences are also training sentences, so dev scores will be too "
+                    "high: %s shares them with %s",
+                    *(shared, len(keys), tested.dev[0].source.file, other.train[0].source.file),
+                )
+
+
+def _choose_teachers(treebanks: list[Treebank], given: list[Treebank], *, pooled: bool) -> None:
+    """``treebanks`` has the main one first, and ``given`` has them in the user's order."""
+    main = treebanks[0]
+    if pooled and len(treebanks) > 1:
+        main.teachers = pooled_teachers({own.name: own.train for own in treebanks})
+    elif len(treebanks) > 1:
+        taught = who_teaches({own.name: Usage(own.train, own.scheme) for own in treebanks})
+        for own in treebanks:
+            own.teachers = taught[own.name]
+            own.dev = list(map(own.view, own.dev))
+    for own in treebanks:
+        alike = (own.teachers or {}).get(WORDS, [own.name])
+        train = [one for other in given if other.name in alike for one in other.train]
+        own.for_segmenter = train, own.dev
+    if pooled:
+        main.for_segmenter = given[0].train, given[0].dev
+
+
+def _as_one(main: Treebank, treebanks: Sequence[Treebank]) -> Treebank:
+    """One treebank, with the main one's name and all that it learns from any of them."""
+
+    def joined(parts: Iterable[list[Sentence]]) -> list[Sentence]:
+        return [replace(main.view(one), treebank=main.name) for part in parts for one in part]
+
+    train, dev = joined(own.train for own in treebanks), joined(own.dev for own in treebanks)
+    held_out = any(own.held_out for own in treebanks)
+    return replace(main, train=train, dev=dev, held_out=held_out, teachers=None)
+
+
+def _earlier_tasks(treebanks: Sequence[Treebank], start: Metadata | None) -> dict[str, Tasks]:
+    """A treebank goes on from the earlier one of its name, or if it is the main one, the main."""
+    if start is None:
+        return {}
+    earlier = {one.treebank: one.tasks for one in start.treebanks()}
+    names = {treebank.name for treebank in treebanks}
+    if dropped := [one.treebank for one in start.other_treebanks if one.treebank not in names]:
+        log.warning("with no data from it, the model no longer answers as %s", ", ".join(dropped))
+    return {treebanks[0].name: start.tasks} | earlier
+
+
+def _learn_tasks(
+    treebanks: Sequence[Treebank], kinds: Kinds, teacher: Tasks | None, earlier: Mapping[str, Tasks]
+) -> None:
+    """Treebanks that learn a task from the same sentences share one variant of it."""
+    variants: dict[Any, dict[Any, Task]] = {kind: {} for kind in kinds}
+    for own in treebanks:
+        viewed = [own.view(one) for other in treebanks for one in other.train]
+        for kind, options in kinds.items():
+            sentences = own.for_segmenter[0] if issubclass(kind, TextTask) else viewed
+            task = kind.learn(sentences, own.scheme, options, teacher and teacher.get(kind.name))
+            if old := earlier.get(own.name, Tasks()).get(kind.name):
+                task = old.extended(task) if task else old
+            if not task:
+                continue
+            layers = task.layers if isinstance(task, WordTask) else [WORDS]
+            sources = frozenset((layer, (own.teachers or {}).get(layer)) for layer in layers)
+            known, key = variants[kind], (sources, old.variant if old else 0)
+            if key not in known:
+                known[key] = task.model_copy(update={"variant": len(known)})
+                if old:
+                    own.origins.append((known[key], old))
+            own.tasks[kind.name] = known[key]
+
+
+def _check(main: Treebank, first: Source, recipe: Recipe, kinds: Kinds, *, taught: bool) -> None:
+    def scorable(part: str) -> bool:
+        return any(
+            task.can_score(one)
+            for own in main.with_others()
+            for task in own.tasks.annotators
+            for one in getattr(own, part)
+        )
+
+    file = first.train[0].source.file
+    if missing := [kind.name for kind in kinds if recipe.tasks and kind.name not in main.tasks]:
+        cause = f"cannot learn {missing[0]}: the data lacks it, or the recipe turns it off"
+        raise InputError(file, None, cause)
+    if not (taught or scorable("train")):
+        cause = (
+            f"there are no tags or trees to learn from (read as {first.format}; --from names "
+            "another format)"
+        )
+        raise InputError(file, None, cause)
+    if not scorable("dev"):
+        cause = "the dev sentences have none of the tags or trees that the model will learn"
+        raise InputError((first.dev or first.train)[0].source.file, None, cause)
+
+
+def _announce(main: Treebank) -> None:
+    tasks = main.tasks
+    log.info("learning %s; the model will predict %s", ", ".join(tasks), ", ".join(tasks.layers))
+    if main.others:
+        log.info("it will answer as the treebank %s, unless --treebank names another", main.name)
+    for other in main.others:
+        ours, theirs = main.teachers or {}, other.teachers or {}
+        own = ", ".join(layer.strip("<>") for layer in ours if ours[layer] != theirs[layer])
+        log.info("the treebank %s differs from it in %s", other.name, own or "nothing")

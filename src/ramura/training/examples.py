@@ -1,13 +1,15 @@
-"""Training sentences as pieces and indices, and their order in each epoch."""
+"""Training sentences as pieces and indices, and their variations and order in each epoch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ramura.data.sentence import Sentence
-from ramura.data.subwords.splitter import WordPieces
-from ramura.tasks.base.task import MAX_TRAINING_WORDS
+from ramura.data.subwords.splitter import Word, WordPieces
+from ramura.tasks.base.task import MAX_TRAINING_WORDS, Augmentation
 
 # Lengths are blurred by this share before sorting, so that batches differ from epoch to epoch.
 _BLUR = 0.05
@@ -27,8 +29,44 @@ def trainable_parts(sentence: Sentence) -> Iterator[Sentence]:
         return
     for start in range(0, len(sentence.words), MAX_TRAINING_WORDS):
         part = slice(start, start + MAX_TRAINING_WORDS)
-        tags = {name: column[part] for name, column in sentence.tags.items()}
-        yield Sentence(sentence.words[part], tags, lemmas=sentence.lemmas and sentence.lemmas[part])
+        layers = {name: values[part] for name, values in sentence.word_layers().items()}
+        bare = Sentence(sentence.words[part], treebank=sentence.treebank)
+        yield bare.annotated(layers, tags={name: layers[name] for name in sentence.tags})
+
+
+def augmented(
+    examples: Sequence[Example],
+    augmentations: Mapping[str | None, Sequence[Augmentation]],
+    encode: Callable[[Sentence], Example],
+    *,
+    word_dropout: float,
+    mask: int,
+    random: Random,
+) -> list[Example]:
+    """The tasks change some sentences, and then some words' subwords are replaced by ``mask``.
+
+    Each treebank has its own ``augmentations``, under its name.
+    """
+    found = []
+    for example in examples:
+        draw, treebank = random.random(), example.sentence.treebank
+        for share, change, _ in augmentations[treebank]:
+            if draw < share:
+                example = encode(replace(change(example.sentence, random), treebank=treebank))
+        if word_dropout:
+            pieces = [
+                _masked(w, mask) if random.random() < word_dropout else w for w in example.pieces
+            ]
+            example = example._replace(pieces=pieces)
+        found.append(example)
+    return found
+
+
+def _masked(word: Word, mask: int) -> Word:
+    """A masked word keeps its text, so the model has to use its letters."""
+    masked = Word([mask] * len(word))
+    masked.text = word.text
+    return masked
 
 
 def epoch_batches(

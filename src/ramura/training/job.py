@@ -40,8 +40,8 @@ class Job:
     overwrite: bool
 
     def sources(self, recipe: Recipe) -> list[Source]:
-        separate = recipe.separate_treebanks
-        return open_sources(self.train, self.dev, self.schemes, separate=separate, **self.reading)
+        options = {"separate": recipe.separate_treebanks, "pooled": recipe.pool_treebanks}
+        return open_sources(self.train, self.dev, self.schemes, **options, **self.reading)
 
     def inputs(self, sources: Sequence[Source]) -> list[str]:
         """The files of the data, the recipe and the schemes."""
@@ -78,7 +78,7 @@ def train_on_gold(
         as_begun(recipe, job.out, given) if job.resume else (recipe, recipe.identity())
     )
     sources = job.sources(recipe)
-    treebank = prepare(sources, recipe, start=start.metadata.tasks if start else None)
+    treebank = prepare(sources, recipe, start=start.metadata if start else None)
     output = Output(job.out, identity | {"data": treebank.digest()}, record=store.METADATA)
     check_not_holding(job.out, [start and start.folder], "the --init model")
     check_not_holding(job.out, [recipe.encoder], "the encoder")
@@ -88,7 +88,9 @@ def train_on_gold(
             return None
         log.info(
             "%d sentences to train on, and %d for dev; loading the encoder %s",
-            *(len(treebank.train), len(treebank.dev), recipe.encoder),
+            sum(len(own.train) for own in treebank.with_others()),
+            sum(len(own.dev) for own in treebank.with_others()),
+            recipe.encoder,
         )
         # torch takes seconds to import, so it comes after the checks that do not need it.
         from ramura.training.engine.loop import fit

@@ -1,7 +1,7 @@
 """A tagger or parser in training."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from random import Random
 from statistics import mean
@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ramura.data.schemes.scheme import Spelling
 from ramura.data.sentence import Sentence
 from ramura.data.subwords.batch import make_batch, piece_count, under_budget
 from ramura.data.subwords.splitter import Splitter, WordPieces
@@ -26,28 +27,38 @@ from ramura.pipeline.pipeline import Pipeline
 from ramura.pipeline.torch_backend import TorchBackend
 from ramura.support.errors import RamuraError, is_out_of_memory
 from ramura.tasks.base.head import Encoded
-from ramura.tasks.base.task import MAX_PARSE_WORDS, WordTask
+from ramura.tasks.base.task import (
+    MAX_PARSE_WORDS,
+    Augmentation,
+    Task,
+    Tasks,
+    TextExamples,
+    WordTask,
+    union,
+)
 from ramura.training.data import Treebank
 from ramura.training.engine import distributed
 from ramura.training.engine.embeddings import train_used_rows
 from ramura.training.engine.loop import Assessment
 from ramura.training.engine.optimizer import Optimizer
-from ramura.training.examples import Example, epoch_batches, trainable_parts
-from ramura.training.noise import augmented
+from ramura.training.examples import Example, augmented, epoch_batches, trainable_parts
 from ramura.training.recipe import Recipe, load_recipe
 
 log = logging.getLogger(__name__)
 
 _CALIBRATION_WORDS = 30_000
+# A treebank with a hundredth of the largest one's words, or fewer, is shown this often in an epoch.
+_MOST_REPEATS = 10
 _INNER_SPACES = {"auto": None, "space": " ", "underscore": "_"}
 
 
 class Learner:
-    """What ``loop.Trainee`` asks for, on a treebank."""
+    """What ``loop.Trainee`` asks for, on one treebank or several."""
 
     def __init__(self, recipe: Recipe, treebank: Treebank, start: Member | None = None) -> None:
         """With ``start``, the recipe's encoder is that model's, and its heads are copied too."""
         self.recipe, self.treebank, self.start = recipe, treebank, start
+        self._treebanks = treebanks = treebank.with_others()
         torch.manual_seed(recipe.seed)
         encoder: Any
         encoder, self.tokenizer = load_pretrained(recipe.encoder, layers=recipe.encoder_layers)
@@ -56,17 +67,27 @@ class Learner:
             if start
             else Splitter.for_training(
                 self.tokenizer,
-                spelling=treebank.scheme.spelling,
-                words=(word for sentence in treebank.train for word in sentence.words),
+                spelling=_joint_spelling([own.scheme.spelling for own in treebanks]),
+                words=(word for own in treebanks for one in own.train for word in one.words),
                 window=usable_window(encoder),
                 inner_space=_INNER_SPACES[recipe.inner_space],
             )
         )
         settings = self.splitter.settings
-        self.tasks, self._annotators = treebank.tasks, treebank.tasks.annotators
-        sentences = [p for one in (*treebank.train, *treebank.text) for p in trainable_parts(one)]
-        self.examples = self._originals = list(map(self._example, sentences))
-        self._augmentations = [a for t in self._annotators if (a := t.augmentation(sentences))]
+        tasks = Tasks.merged(own.tasks for own in treebanks)
+        self._annotators = tasks.annotators
+        # Treebanks that share a task see the same data for it, so any one of them will do.
+        self._owners = {task.key: own for own in treebanks for task in own.tasks.values()}
+        self._own_keys = {own.name: {task.key for task in own.tasks.values()} for own in treebanks}
+        self._originals: list[Example] = []
+        self._augmentations: dict[str | None, list[Augmentation]] = {}
+        for own, repeats in zip(treebanks, _repeats(treebanks), strict=True):
+            sentences = [part for one in (*own.train, *own.text) for part in trainable_parts(one)]
+            self._originals += list(map(self._example, sentences)) * repeats
+            found = (task.augmentation(sentences) for task in own.tasks.annotators)
+            self._augmentations[own.name] = list(filter(None, found))
+        self._augmentations[None] = self._augmentations[treebank.name]  # For a teacher's text.
+        self.examples = self._originals
         self._budget, self._word_dropout = recipe.sub_batch_pieces, recipe.word_dropout
         self.sizes = [piece_count(example.pieces, settings) for example in self.examples]
         self._mean_words = sum(len(one.pieces) for one in self.examples) / len(self.examples)
@@ -76,19 +97,19 @@ class Learner:
         mask = getattr(self.tokenizer, "mask_token_id", None)
         rows = encoder.get_input_embeddings().weight.shape[0]
         self._mask = settings.unknown if mask is None or mask >= rows else mask
-        used |= {self._mask} if recipe.word_dropout else set()
-        self._text = self.tasks.segmenter and self.tasks.segmenter.examples(
-            treebank.for_segmenter[0], treebank.scheme, self.splitter, self.epoch_steps
-        )
-        used |= self._text.pieces() if self._text else set()
+        if recipe.word_dropout:
+            used.add(self._mask)
+        self._segmenters = tasks.segmenters
+        self._prepare_segmenters()
+        used.update(*(examples.pieces() for examples in self._texts))
         if max(used) >= rows:
             raise RamuraError(f"the tokenizer of '{recipe.encoder}' does not belong to its model")
         train_used_rows(encoder, used | {*settings.opening, *settings.closing})
         if not recipe.encoder_rate:
             encoder.requires_grad_(False)
-        self.network = Network(encoder, recipe.part(Architecture), self.tasks)
+        self.network = Network(encoder, recipe.part(Architecture), tasks)
         if start:
-            copy_heads(start.folder, self.network)
+            copy_heads(start.folder, self.network, [p for own in treebanks for p in own.origins])
         self.optimizer = Optimizer(
             self.network,
             recipe,
@@ -99,6 +120,16 @@ class Learner:
         if recipe.encoder != load_recipe("fast").encoder:
             self.slow_advice += ", or --recipe fast, whose encoder is several times quicker"
 
+    def _prepare_segmenters(self) -> None:
+        """Each segmenter's running text, spread over the steps of an epoch."""
+        self._texts: list[TextExamples] = []
+        for task in self._segmenters:
+            own = self._owners[task.key]
+            sentences = own.for_segmenter[0]
+            self._texts.append(
+                task.examples(sentences, own.scheme, self.splitter, self.epoch_steps)
+            )
+
     def _rate_scale(self, name: str) -> float:
         """Each encoder layer learns at ``layer_decay`` times the rate of the one above it."""
         encoder = self.network.encoder
@@ -108,7 +139,7 @@ class Learner:
         return self.recipe.layer_decay**depth
 
     def _example(self, sentence: Sentence) -> Example:
-        targets = [task.target(sentence) for task in self._annotators]
+        targets = [task.target(self._owners[task.key].view(sentence)) for task in self._annotators]
         return Example(sentence, self.splitter.split(sentence.words), targets)
 
     def batches(self, epoch: int) -> Iterator[tuple[list[int], int]]:
@@ -135,17 +166,18 @@ class Learner:
     def step(self, batch: Sequence[int], *, number: int, rate_factor: float) -> float:
         """If memory runs out, the same batch is tried again in smaller parts."""
         settings = self.splitter.settings
-        windows = self._text.for_step(self.recipe.seed, number) if self._text else []
-        gaps = sum(len(pieces) - 1 for pieces, _ in windows)
-        own = distributed.shard(windows)
-        own_sizes = [piece_count(pieces, settings) for pieces, _ in own]
+        windows = [examples.for_step(self.recipe.seed, number) for examples in self._texts]
         while True:
             groups = list(under_budget(distributed.shard(batch), self.sizes, self._budget))
-            parts = list(under_budget(range(len(own)), own_sizes, self._budget))
             losses = [partial(self._loss, group) for group in groups]
-            losses += [partial(self._text_loss, [own[i] for i in part], gaps) for part in parts]
             divisible = [len(group) * self.sizes[group[-1]] for group in groups if group[1:]]
-            divisible += [len(part) * own_sizes[part[-1]] for part in parts if part[1:]]
+            for task, all_windows in zip(self._segmenters, windows, strict=True):
+                gaps = sum(len(pieces) - 1 for pieces, _ in all_windows)
+                own = distributed.shard(all_windows)
+                sizes = [piece_count(pieces, settings) for pieces, _ in own]
+                parts = list(under_budget(range(len(own)), sizes, self._budget))
+                losses += [partial(self._text_loss, task, [own[i] for i in p], gaps) for p in parts]
+                divisible += [len(part) * sizes[part[-1]] for part in parts if part[1:]]
             try:
                 return self.optimizer.step(losses, number=number, rate_factor=rate_factor)
             except (MemoryError, RuntimeError) as error:
@@ -166,56 +198,110 @@ class Learner:
             targets = [self.examples[index].targets[number] for index in group]
             # The divisors are constants, so a word weighs the same in a batch of any length.
             divisor = self._mean_words if self.network.heads.of(task).loss_per_word else 1
-            total = total + sum(self._terms(task, encoded, targets, group).values()) / divisor
+            vectors = self._seen_by(task, encoded, group)
+            total = total + sum(self._terms(task, vectors, targets, group).values()) / divisor
         return total / self.recipe.batch_size
+
+    def _seen_by(self, task: Task, encoded: Encoded, group: Sequence[int]) -> Encoded:
+        """A sentence trains the encoder only through its own treebank's heads.
+
+        Otherwise a shared column, such as UPOS, would weigh once for each variant of its task.
+        """
+        names = [self.examples[index].sentence.treebank or self.treebank.name for index in group]
+        if all(own := [task.key in self._own_keys[name] for name in names]):
+            return encoded
+        grid, words, lengths = encoded
+        of_rows = torch.tensor(own)
+        of_words = of_rows.repeat_interleave(torch.tensor(lengths))
+        grid = torch.where(of_rows.to(grid.device)[:, None, None], grid, grid.detach())
+        words = torch.where(of_words.to(grid.device)[:, None], words, words.detach())
+        return Encoded(grid, words, lengths)
 
     def _terms(
         self, task: WordTask, encoded: Encoded, targets: list[Any], group: Sequence[int]
     ) -> dict[str, Tensor]:
         return self.network.heads.of(task).loss(encoded, targets)
 
-    def _text_loss(self, windows: Sequence[tuple[WordPieces, Any]], gaps: int) -> Tensor:
-        """These windows' part of the segmenter's mean loss over all the ``gaps`` of the step."""
-        assert self.tasks.segmenter
+    def _text_loss(
+        self, task: Task, windows: Sequence[tuple[WordPieces, Any]], gaps: int
+    ) -> Tensor:
+        """These windows' part of a segmenter's mean loss over all the ``gaps`` of the step."""
         pieces, targets = zip(*windows, strict=True)
-        encoded = self._encode(pieces, self.tasks.segmenter.encoder_layers)
-        terms = self.network.heads.of(self.tasks.segmenter).loss(encoded, targets)
+        terms = self.network.heads.of(task).loss(self._encode(pieces, task.encoder_layers), targets)
         return torch.stack(list(terms.values())).sum() / gaps
 
-    def pipeline(self, reload: Callable[[], Pipeline] | None = None) -> Pipeline:
-        model = Batcher(TorchBackend(self.network), self.splitter)
-        return Pipeline([model], self.tasks, self.treebank.scheme, self.recipe.tags, reload)
+    def pipeline(
+        self, reload: Callable[[], Pipeline] | None = None, treebank: Treebank | None = None
+    ) -> Pipeline:
+        """The model as it stands, answering as the main treebank or as another."""
+        own, model = treebank or self.treebank, Batcher(TorchBackend(self.network), self.splitter)
+        names = union([own.name], self._own_keys)
+        return Pipeline([model], own.tasks, own.scheme, self.recipe.tags, reload, names)
 
     def calibrate(self) -> None:
-        """Fit each task's probabilities on dev, or on a seeded sample of a large one."""
-        model, dev = Batcher(TorchBackend(self.network), self.splitter), self.treebank.dev
-        usable = [
-            one for one in Random(0).sample(dev, len(dev)) if len(one.words) <= MAX_PARSE_WORDS
-        ]
-        sample = next(buffers(usable, lambda one: len(one.words), _CALIBRATION_WORDS))
+        """Fit each treebank's probabilities on its dev, and layers that it lacks on the others'."""
+        for own in self._treebanks:
+            covered = {name for one in own.dev for name in one.layers()}
+            lacking = set(own.tasks.layers) - covered
+            others = (own.view(one) for other in self._treebanks for one in other.dev)
+            borrowed = (one.with_layers(lacking) for one in others)
+            sample = _sample(own.dev) + _sample(one for one in borrowed if one.layers())
+            fitted = distributed.on_main_process(partial(self._fit, own.tasks.annotators, sample))
+            own.tasks = own.tasks.calibrated(fitted)
 
-        def fit() -> dict[str, dict[str, float]]:
-            run = partial(model.backend.logits, tasks=self._annotators)
-            logits = model.start([one.words for one in sample], run)()
-            return {
-                task.name: task.calibrate(
-                    [(s, own[n]) for s, own in zip(sample, logits, strict=True)]
-                )
-                for n, task in enumerate(self._annotators)
-            }
-
-        fitted = distributed.on_main_process(fit)
-        self.tasks = self.tasks.calibrated(
-            lambda task: fitted[task.name] if any(map(task.can_score, sample)) else task.calibration
-        )
+    def _fit(
+        self, tasks: Sequence[WordTask], sample: list[Sentence]
+    ) -> dict[str, dict[str, float]]:
+        model = Batcher(TorchBackend(self.network), self.splitter)
+        run = partial(model.backend.logits, tasks=tasks)
+        logits = model.start([one.words for one in sample], run)()
+        return {
+            task.name: task.calibrate([(s, own[n]) for s, own in zip(sample, logits, strict=True)])
+            for n, task in enumerate(tasks)
+            if any(map(task.can_score, sample))
+        }
 
     def assess(self) -> Assessment:
-        """The mean of the tasks' main figures picks the best epoch, or else that of all figures."""
-        pipeline = self.pipeline()
-        scores = evaluate_words(pipeline, self.treebank.dev)
-        if pipeline.segments and (dev := self.treebank.for_segmenter[1]):
-            raw = evaluate_raw(pipeline, dev, annotate=False)
-            scores.segmentation = raw.segmentation
+        """The mean over the treebanks picks the best epoch. Others' figures bear their names."""
+        main, *others = each = list(map(self._assess, self._treebanks))
+        score = mean(one.score for one in each if one.figures)
+        for treebank, other in zip(self.treebank.others, others, strict=True):
+            main.figures.update({f"{treebank.name}: {k}": v for k, v in other.figures.items()})
+            main.details.setdefault("other_treebanks", {})[treebank.name] = other.details
+        return main._replace(score=score)
+
+    def _assess(self, treebank: Treebank) -> Assessment:
+        """The score is the mean of the tasks' main figures, or else that of all figures."""
+        pipeline = self.pipeline(treebank=treebank)
+        scores = evaluate_words(pipeline, treebank.dev)
+        if pipeline.segments and (dev := treebank.for_segmenter[1]):
+            scores.segmentation = evaluate_raw(pipeline, dev, annotate=False).segmentation
         figures = scores._headlines()
-        main = [figures[t.main_figure] for t in self._annotators if t.main_figure in figures]
-        return Assessment(mean(main or figures.values()), figures, scores.to_dict())
+        names = [task.main_figure for task in treebank.tasks.annotators]
+        main = [figures[name] for name in names if name in figures]
+        return Assessment(mean(main or figures.values() or [0]), figures, scores.to_dict())
+
+
+def _sample(sentences: Iterable[Sentence]) -> list[Sentence]:
+    """Those that can be parsed, or a seeded sample if they are many."""
+    given = list(sentences)
+    usable = [s for s in Random(0).sample(given, len(given)) if len(s.words) <= MAX_PARSE_WORDS]
+    return next(buffers(usable, lambda one: len(one.words), _CALIBRATION_WORDS))
+
+
+def _repeats(treebanks: Sequence[Treebank]) -> list[int]:
+    """How often an epoch has each treebank, so that its share goes by the root of its size."""
+    sizes = [sum(len(one.words) for one in own.train) for own in treebanks]
+    return [min(_MOST_REPEATS, round((max(sizes) / size) ** 0.5)) for size in sizes]
+
+
+def _joint_spelling(spellings: Sequence[Spelling]) -> Spelling:
+    """The encoder has one spelling for all treebanks. Where they clash, the earlier one wins."""
+    joint = spellings[0]
+    for other in spellings[1:]:
+        joint = Spelling(
+            joiner=joint.joiner or other.joiner,
+            escapes={**other.escapes, **joint.escapes},
+            replace={**other.replace, **joint.replace},
+        )
+    return joint

@@ -47,6 +47,7 @@ class Recipe(Optimization, Architecture):
     tags: TagLevel = "whole"
     tasks: list[str] = Field(default=[])
     separate_treebanks: bool = True
+    pool_treebanks: bool = False
     word_dropout: Share = 0.1
 
     batch_size: Positive = 16

@@ -1,41 +1,39 @@
-"""Reading the treebanks that a run learns from, each under its own scheme."""
+"""Reading the treebanks that a run learns from: each path, with its name, scheme and dev files."""
 
 import logging
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ramura.data.formats.reader import Data, Reader
-from ramura.data.layers import is_tagged
-from ramura.data.schemes.scheme import Scheme, SchemeLike
+from ramura.data.schemes.scheme import Scheme, SchemeLike, load_scheme
 from ramura.data.sentence import Sentence
 from ramura.support.errors import InputError, UsageError
-from ramura.treebanks.repeats import text_key
+from ramura.training.sharing import Usage
 
 log = logging.getLogger(__name__)
 
-# Two treebanks share a column's tag set if this share of one's words have tags that the other has.
-_SAME_TAG_SET = 0.9
+# What a file's name says about its part of a treebank, and not about which treebank it is.
+_PART = re.compile(r"(^|[-_])(ud-)?(train|training|dev|test)$", re.IGNORECASE)
+# A dev file goes with the training path in its position, if that is this close to the likest one.
+_NEARLY_AS_LIKE = 0.8
+# More paths than this come from a pattern such as *.mrg, and those that are alike are one treebank.
+_MANY_PATHS = 10
 
 
 @dataclass
 class Source:
-    """One treebank: the files that have the same format and scheme."""
+    """One treebank's sentences, as they are in its files."""
 
+    name: str
     format: str
     scheme: Scheme
-    readers: list[Reader] = field(default_factory=list)
-    dev_readers: list[Reader] = field(default_factory=list)
-    train: list[Sentence] = field(default_factory=list)
+    train: list[Sentence]
+    files: list[str]
     dev: list[Sentence] = field(default_factory=list)
-
-    @property
-    def name(self) -> str:
-        return self.readers[0].name
-
-    @property
-    def files(self) -> list[str]:
-        return [file for reader in self.readers + self.dev_readers for file in reader.files]
 
 
 def open_sources(
@@ -44,77 +42,92 @@ def open_sources(
     schemes: Sequence[SchemeLike] = (),
     *,
     separate: bool = False,
+    pooled: bool = False,
     **reading: Any,
 ) -> list[Source]:
     """``schemes`` has none, one for all, or one for each training path.
 
-    Unless they are to be kept ``separate``, all files are one treebank. Dev files go with the
-    training files of their format or, if that does not decide, of their position.
+    Unless they are to be kept ``separate``, all files are one treebank. If they are ``pooled``, so
+    are those with the same format and scheme.
     """
-
-    def readers(data: Data) -> list[Reader]:
-        items: list[Any] = list(data) if isinstance(data, list | tuple) else []
-        apart = items and (separate or schemes[1:]) and not isinstance(items[0], Sentence)
-        return [Reader(one, **reading) for one in (items if apart else [data])]
-
-    opened, dev_readers = readers(train), [] if dev is None else readers(dev)
-    schemes = schemes if opened[1:] else schemes[-1:]  # As with any repeated flag, the last counts.
-    if schemes[1:] and len(schemes) != len(opened):
-        raise UsageError(f"give one --scheme, or one for each of the {len(opened)} training paths")
-    sources: dict[tuple[str, str], Source] = {}
-    owners = []
-    for number, reader in enumerate(opened):
-        scheme = reader.scheme(schemes[number % len(schemes)] if schemes else None)
-        key = reader.format, scheme.model_dump_json()
-        owners.append(sources.setdefault(key, Source(reader.format, scheme)))
-        owners[-1].readers.append(reader)
-    for number, reader in enumerate(dev_readers):
-        fitting = [one for one in sources.values() if one.format == reader.format]
-        if len(sources) > 1 and len(fitting) != 1 and len(dev_readers) != len(opened):
-            cause = "cannot tell which treebank this is from; give one --dev for each, in order"
-            raise InputError(reader.name, None, cause)
-        owner = fitting[0] if len(fitting) == 1 else owners[number % len(owners)]
-        owner.dev_readers.append(reader)
-    return list(sources.values())
-
-
-def main_source(sources: Sequence[Source]) -> Source:
-    """The treebank whose scheme and tags the model takes: the first with trees, or the first."""
-    return next((own for own in sources if any(one.tree for one in own.train)), sources[0])
-
-
-def settle_tag_sets(sources: Sequence[Source]) -> None:
-    """A column holds one tag set. A treebank that has another there does not teach that column."""
-    main = main_source(sources)
-    known: dict[str, set[str]] = {}
-    for source in sorted(sources, key=lambda one: one is not main):
-        for column in dict.fromkeys(name for one in source.train for name in one.tags):
-            tags = [
-                t for one in source.train for t in one.tags.get(column, ()) if is_tagged(column, t)
-            ]
-            first = known.setdefault(column, set(tags))
-            if sum(tag in first for tag in tags) < _SAME_TAG_SET * len(tags):
-                log.warning(
-                    "%s: its %s tags are another tag set, so are not learnt", source.name, column
-                )
-                for part in (source.train, source.dev):
-                    part[:] = (one.with_columns(one.tags.keys() - {column}) for one in part)
+    apart = separate or len(schemes) > 1
+    parts = _parts(train, apart, reading)
+    schemes = schemes if parts[1:] else schemes[-1:]  # As with any repeated flag, the last counts.
+    if schemes[1:] and len(schemes) != len(parts):
+        raise UsageError(f"give one --scheme, or one for each of the {len(parts)} training paths")
+    sources: list[Source] = []
+    owners, many = [], len(parts) > _MANY_PATHS
+    usages: dict[str, Usage] = {}
+    for number, part in enumerate(parts):
+        scheme = load_scheme(schemes[number % len(schemes)]) if schemes else part.scheme
+        name = _unused(part.name, [source.name for source in sources])
+        alike = [one for one in sources if (one.format, one.scheme) == (part.format, scheme)]
+        if many and not pooled:
+            usages[name] = usage = Usage(list(map(scheme.clean, part.train)), scheme)
+            alike = [one for one in alike if usage.resembles(usages[one.name])]
+        if not (alike and (many or pooled)):
+            alike = [Source(name, part.format, scheme, [], [])]
+            sources += alike
+        owners.append(alike[0])
+        alike[0].train += part.train
+        alike[0].files += part.files
+    dev_parts = [] if dev is None else _parts(dev, apart, reading)
+    for number, part in enumerate(dev_parts):
+        in_position = owners[number] if len(dev_parts) == len(owners) else None
+        fitting = [one for one in sources if one.format == part.format] or sources
+        owner = _likest(part.train, fitting, in_position) if fitting[1:] else fitting[0]
+        owner.dev += part.train
+        owner.files += part.files
+        if sources[1:]:
+            log.info("%s is dev data for the treebank %s", part.train[0].source.file, owner.name)
+    return sources
 
 
-def warn_of_overlap(sources: Sequence[Source]) -> None:
-    """A few sentences recur in any treebank, but none should be shared with another's dev."""
-    for trained in sources:
-        seen = {text_key(one, trained.scheme) for one in trained.train}
-        for tested in sources:
-            shared = sum(text_key(one, tested.scheme) in seen for one in tested.dev)
-            if shared > (len(tested.dev) / 20 if tested is trained else 0):
-                log.warning(
-                    "%d of %d dev sentences are also training sentences, so dev scores will be too "
-                    "high: %s shares them with %s",
-                    *(
-                        shared,
-                        len(tested.dev),
-                        (tested.dev_readers or tested.readers)[0].name,
-                        trained.name,
-                    ),
-                )
+def _unused(stem: str, taken: Sequence[str]) -> str:
+    names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2)))
+    return next(name for name in names if name not in taken)
+
+
+def _parts(data: Data, apart: bool, reading: Any) -> list[Source]:
+    """Each path, with its format's scheme. Given sentences are divided by their ``treebank``."""
+    items: list[Any] = [data]
+    if apart and isinstance(data, list | tuple) and data and not isinstance(data[0], Sentence):
+        items = list(data)
+    parts = []
+    for item in items:
+        reader = Reader(item, **reading)
+        if not (sentences := list(reader)):
+            raise InputError(reader.name, None, "there are no sentences")
+        named: dict[str, list[Sentence]] = {}
+        usual = _name(item if isinstance(item, str | Path) else sentences[0].source.file)
+        for one in sentences:
+            named.setdefault(one.treebank if apart and one.treebank else usual, []).append(one)
+        for name, own in named.items():
+            read = Reader(own) if len(named) > 1 else reader
+            parts.append(Source(name, read.format, read.scheme(None), own, reader.files))
+    return parts
+
+
+def _name(path: str | Path) -> str:
+    """``ro_rrt`` for ``ro_rrt-ud-train.conllu``, and ``icon`` for ``icon/train.txt``."""
+    if not Path(path).exists():
+        return "treebank"
+    path = Path(path).absolute()
+    return _PART.sub("", path.name.split(".")[0]) or path.resolve().parent.name or "treebank"
+
+
+def _likest(dev: list[Sentence], sources: list[Source], preferred: Source | None) -> Source:
+    """The treebank whose words and tags are most nearly as frequent as they are in ``dev``."""
+
+    def shares(sentences: list[Sentence]) -> dict[str, float]:
+        counts = Counter(item for one in sentences for item in (*one.words, *one.main_tags()))
+        total = counts.total()
+        return {item: number / total for item, number in counts.items()}
+
+    def likeness(source: Source) -> float:
+        theirs = shares(source.train)
+        overlap = sum(min(share, theirs.get(item, 0)) for item, share in ours.items())
+        return overlap if source is preferred else _NEARLY_AS_LIKE * overlap
+
+    ours = shares(dev)
+    return max(sources, key=likeness)

@@ -22,7 +22,7 @@ def edit(path, **changes):
 def test_a_folder_says_what_it_is(parser):
     kinds = {path.suffix for path in parser.rglob("*") if path.is_file()}
     assert kinds == {".json", ".jsonl", ".safetensors", ".toml", ".md"}
-    assert json.loads((parser / "ramura.json").read_text("utf-8"))["format_version"] == 2
+    assert json.loads((parser / "ramura.json").read_text("utf-8"))["format_version"] == 3
     assert load_recipe(parser / "recipe.toml").epochs == 20
     counts = Counter(word for one in ramura.read(SAMPLE / "train.mrg") for word in one.words)
     assert json.loads((parser / "word_counts.json").read_text("utf-8")) == counts

@@ -20,12 +20,17 @@ class Member(NamedTuple):
     metadata: Metadata
 
 
-def read_members(models: ModelName | Sequence[ModelName]) -> list[Member]:
+def read_members(
+    models: ModelName | Sequence[ModelName], treebank: str | None = None
+) -> list[Member]:
     """They may differ in encoder and heads, but not in what they predict."""
     names = [models] if isinstance(models, str | os.PathLike) else models
     if not names:
         raise UsageError("give at least one model")
-    first, *others = (Member(path, store.read_metadata(path)) for path in map(model_folder, names))
+    first, *others = (
+        Member(path, store.read_metadata(path).answering_as(treebank))
+        for path in map(model_folder, names)
+    )
     for other in others:
         if _answers(other.metadata) != _answers(first.metadata):
             cause = (
@@ -47,4 +52,5 @@ def shared_tasks(members: Sequence[Member]) -> Tasks:
         each = [member.metadata.tasks[task.name].calibration for member in members]
         return {key: mean(one[key] for one in each if key in one) for key in task.calibration}
 
-    return members[0].metadata.tasks.calibrated(mean_calibration)
+    tasks = members[0].metadata.tasks
+    return tasks.calibrated({task.name: mean_calibration(task) for task in tasks.annotators})

@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
 from ramura.data.schemes.scheme import Scheme, TagLevel
+from ramura.support.errors import UsageError
 from ramura.support.settings import Positive, Settings, Share
 from ramura.tasks.base.task import Tasks
 from ramura.tasks.registry import read_tasks
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Architecture(Settings):
@@ -56,24 +57,53 @@ class Export(Settings):
     int8: bool
     trimmed: bool
     heads: Mapping[str, HeadGraphs]
+    """By each task's ``key``."""
 
 
 def _task_records(tasks: Tasks) -> dict[str, Any]:
     return {name: task.model_dump(mode="json") for name, task in tasks.items()}
 
 
-class Metadata(Settings):
+class LearntTreebank(Settings):
+    """All that decides how a model answers as one of its treebanks."""
+
+    treebank: str
+    number: int = 0
+    """Its place among the model's treebanks. The main one has 0."""
+    scheme: Scheme
+    tasks: Annotated[Tasks, PlainValidator(read_tasks), PlainSerializer(_task_records)]
+    dev_scores: Mapping[str, Any]
+
+
+class Metadata(LearntTreebank):
+    """A model, as it answers for one treebank. In a saved file, that is the main one."""
+
     format_version: int = FORMAT_VERSION
     ramura_version: str
     run: str
     """A digest of the recipe, scheme and data that trained the model."""
     encoder: str
     architecture: Architecture
-    tasks: Annotated[Tasks, PlainValidator(read_tasks), PlainSerializer(_task_records)]
-    scheme: Scheme
     tag_level: TagLevel
     pieces: Mapping[str, Any]
     best_epoch: int
-    dev_scores: Mapping[str, Any]
+    other_treebanks: tuple[LearntTreebank, ...] = ()
     export: Export | None = None
     files: Mapping[str, Fingerprint] = {}
+
+    def treebanks(self) -> list[LearntTreebank]:
+        own = {key: getattr(self, key) for key in LearntTreebank.model_fields}
+        return [LearntTreebank.model_construct(**own), *self.other_treebanks]
+
+    def every_task(self) -> Tasks:
+        return Tasks.merged(one.tasks for one in self.treebanks())
+
+    def answering_as(self, name: str | None) -> Self:
+        """The same model, with the scheme, tasks and dev scores of the treebank ``name``."""
+        if name is None:
+            return self
+        known = {one.treebank: one for one in self.treebanks()}
+        if name not in known:
+            raise UsageError(f"the model has no treebank '{name}'; it has {', '.join(known)}")
+        chosen = known.pop(name)
+        return self.model_copy(update={**dict(chosen), "other_treebanks": tuple(known.values())})

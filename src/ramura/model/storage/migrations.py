@@ -20,6 +20,7 @@ EARLIER_VALUES: Record = {
     "lemma_loss_weight": 0.0,
     "letter_width": 0,
     "phrase_swaps": 0.0,
+    "pool_treebanks": True,
     "segment_variations": 0.0,
     "segment_words": 0,
     "segmenter_layers": 0,
@@ -64,6 +65,11 @@ def _from_version_1(old: Record) -> Record:
     return new | {"format_version": 2, "architecture": shape, "tasks": tasks, "export": export}
 
 
+def _from_version_2(old: Record) -> Record:
+    """Version 2 had one treebank, with no name."""
+    return old | {"format_version": 3, "treebank": "treebank"}
+
+
 def earlier_values(kind: type[BaseModel]) -> Record:
     """For each of these settings, what a saved file means if it does not name it."""
     return {
@@ -77,8 +83,11 @@ def migrate(record: Record) -> Record:
     """The record in the current format version, with every setting spelt out."""
     if record["format_version"] == 1:
         record = _from_version_1(record)
+    if record["format_version"] == 2:
+        record = _from_version_2(record)
     record["architecture"] = earlier_values(Architecture) | record["architecture"]
-    for kind in task_classes():
-        if task := record["tasks"].get(kind.name):
-            task["options"] = earlier_values(kind.options_type()) | task["options"]
+    for treebank in (record, *record.get("other_treebanks", ())):
+        for kind in task_classes():
+            if task := treebank["tasks"].get(kind.name):
+                task["options"] = earlier_values(kind.options_type()) | task["options"]
     return record

@@ -10,6 +10,7 @@ from ramura.model.storage.metadata import FORMAT_VERSION, Fingerprint, Metadata
 from ramura.model.storage.migrations import migrate
 from ramura.support.errors import InputError, RamuraError, first_line
 from ramura.support.settings import describe
+from ramura.tasks.base.task import numbered
 
 METADATA = "ramura.json"
 ENCODER = "encoder"
@@ -25,11 +26,12 @@ EMBEDDINGS = f"{GRAPHS}/embeddings.npy"
 EMBEDDING_SCALES = f"{GRAPHS}/embedding_scales.npy"
 ENCODER_GRAPH = f"{GRAPHS}/encoder.onnx"
 LOWEST_LAYERS_GRAPH = f"{GRAPHS}/lowest_layers.onnx"
-HEADS_GRAPH = f"{GRAPHS}/heads.onnx"
+HEADS_GRAPH = "heads"
 
 
-def graph_file(name: str) -> str:
-    return f"{GRAPHS}/{name}.onnx"
+def graph_file(name: str, treebank: int = 0) -> str:
+    """A graph over the encoder. Each treebank has its own, under its ``number``."""
+    return f"{GRAPHS}/{numbered(name, treebank)}.onnx"
 
 
 def damaged(folder: Path, cause: str) -> InputError:

@@ -41,6 +41,13 @@ class Task(Settings):
     """The task's own recipe keys. A subclass gives this field its own type."""
     calibration: Mapping[str, float] = {}
     """What ``calibrate`` found. An ensemble uses its members' mean of each value."""
+    variant: int = 0
+    """Treebanks that disagree each have their own variant of a task, with its own head."""
+
+    @property
+    def key(self) -> str:
+        """Tells the task from all others of its model, and from its other variants."""
+        return numbered(self.name, self.variant)
 
     @property
     def encoder_layers(self) -> int:
@@ -77,6 +84,10 @@ class Task(Settings):
         return []
 
 
+def numbered(name: str, number: int) -> str:
+    return f"{name}-{number}" if number else name
+
+
 def union(old: Iterable[Label], new: Iterable[Label]) -> tuple[Label, ...]:
     return tuple(dict.fromkeys((*old, *new)))
 
@@ -111,7 +122,7 @@ class WordTask(Task):
 
     def labels(self) -> object:
         """What the models of an ensemble must agree on."""
-        return self.model_dump_json(exclude={"options", "calibration"})
+        return self.model_dump_json(exclude={"options", "calibration", "variant"})
 
     @classmethod
     def prepare_gold(
@@ -188,11 +199,20 @@ class TextTask(Task):
 
 
 class Tasks(dict[str, Task]):
-    """A model's tasks by name, in the registry's order."""
+    """The tasks that answer for one treebank, by name, in the registry's order."""
+
+    @classmethod
+    def merged(cls, each: Iterable["Tasks"]) -> "Tasks":
+        """Every variant that any of several treebanks has, by ``key``."""
+        return cls({task.key: task for tasks in each for task in tasks.values()})
 
     @property
     def segmenter(self) -> TextTask | None:
-        return next((task for task in self.values() if isinstance(task, TextTask)), None)
+        return next(iter(self.segmenters), None)
+
+    @property
+    def segmenters(self) -> list[TextTask]:
+        return [task for task in self.values() if isinstance(task, TextTask)]
 
     @property
     def annotators(self) -> list[WordTask]:
@@ -202,6 +222,7 @@ class Tasks(dict[str, Task]):
     def layers(self) -> tuple[str, ...]:
         return tuple(layer for task in self.annotators for layer in task.layers)
 
-    def calibrated(self, values: Callable[[WordTask], Mapping[str, float]]) -> "Tasks":
-        new = {t.name: t.model_copy(update={"calibration": values(t)}) for t in self.annotators}
+    def calibrated(self, values: Mapping[str, Mapping[str, float]]) -> "Tasks":
+        """A copy in which the tasks that ``values`` names have those calibrations."""
+        new = {name: self[name].model_copy(update={"calibration": v}) for name, v in values.items()}
         return Tasks({**self, **new})

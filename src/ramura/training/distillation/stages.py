@@ -40,7 +40,15 @@ log = logging.getLogger(__name__)
 
 TEACHER = "teacher"
 # A teacher takes these from its student, so that both have the same labels and held-out sentences.
-_SHARED_KEYS = {"seed", "tags", "separate_treebanks", "parse", "tag_columns", "word_patterns"}
+_SHARED_KEYS = {
+    "seed",
+    "tags",
+    "separate_treebanks",
+    "pool_treebanks",
+    "parse",
+    "tag_columns",
+    "word_patterns",
+}
 _SOFT_KEYS = {"temperature", "teacher_share", "hidden_loss_weight"}
 
 
