@@ -46,6 +46,7 @@ def predict(
     function_tags: Annotated[
         bool, Option("--function-tags", help="Write NP-SBJ, and not NP, as the treebank does.")
     ] = False,
+    treebank: options.Treebank = None,
     ray: Annotated[bool, Option("--ray", help="Share many files among workers, with Ray.")] = False,
     ray_address: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Use this cluster, and not a local Ray.")
@@ -61,13 +62,21 @@ def predict(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Tag and parse raw text, or sentences of words."""
-    from ramura.model.storage.ensemble import read_members
     from ramura.pipeline.jobs import Job
-    from ramura.pipeline.loading import load
 
     models = [model, *(partners or ())]
-    wishes = confidence, least_certain_first, function_tags, most_errors_first
-    job = Job(source_format, to, encoding, skip_invalid, lines, *wishes)
+    job = Job(
+        source_format=source_format,
+        to=to,
+        encoding=encoding,
+        skip_invalid=skip_invalid,
+        lines=lines,
+        confidence=confidence,
+        least_certain_first=least_certain_first,
+        function_tags=function_tags,
+        most_errors_first=most_errors_first,
+        treebank=treebank,
+    )
     if ray or ray_address:
         from ramura.integrations.ray_run import Workers, predict_on_ray
 
@@ -78,12 +87,12 @@ def predict(
         return
     if workers:
         raise UsageError("--workers goes with --ray")
-    members = read_members(models)
+    members = job.members(models)
     reader = job.open(sources or "-", members[0].metadata.tasks)
     protect_inputs(out, [member.folder for member in members])
     if not overwrite:
         protect_inputs(out, reader.files, ", or add --overwrite")
-    job.run(load([member.folder for member in members], device=device), reader, out)
+    job.run(job.load([member.folder for member in members], device), reader, out)
 
 
 COMMANDS = [predict]

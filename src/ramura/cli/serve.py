@@ -22,6 +22,7 @@ def serve(
         int, Option(min=1, metavar="N", help="Past this many waiting requests, reply 503.")
     ] = 128,
     device: options.Device = None,
+    treebank: options.Treebank = None,
     max_cost: Annotated[
         int | None,
         Option(
@@ -44,6 +45,7 @@ def serve(
         host=host,
         port=port,
         device=device,
+        treebank=treebank,
         max_bytes=max_bytes,
         max_queue=max_queue,
         max_cost=max_cost,

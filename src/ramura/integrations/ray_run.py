@@ -14,9 +14,7 @@ from unittest.mock import patch
 from ramura.data.formats import find_format
 from ramura.integrations.ray_plan import Plan
 from ramura.model.storage import store
-from ramura.model.storage.ensemble import read_members
 from ramura.pipeline.jobs import Job
-from ramura.pipeline.loading import load
 from ramura.support.errors import InputError, RamuraError, UsageError, first_line, require
 
 log = logging.getLogger(__name__)
@@ -116,7 +114,7 @@ class _Worker:
             os.chdir(self._folder)
             with _attempt(str(row["source"]), Path(row["target"])):
                 try:
-                    self._pipeline = self._pipeline or load(self._models, device=self._device)
+                    self._pipeline = self._pipeline or self._job.load(self._models, self._device)
                 except RamuraError as error:
                     outcome["model_fault"] = str(error)
                 else:
@@ -150,8 +148,7 @@ def predict_on_ray(
     Every worker must see the inputs, ``out`` and the model folders under the same paths.
     """
     require("ray", "ray")
-    members = read_members(models)
-    job.check(members[0].metadata.tasks)
+    members = job.members(models)
     for member in members:
         store.verify(*member)
     plan = Plan(sources, out, [one.metadata for one in members], job, overwrite=overwrite)

@@ -21,10 +21,12 @@ if TYPE_CHECKING:
 class Component:
     """Annotates docs with a model. ``wanted`` is false for the layers to leave out, or ``tags``."""
 
-    def __init__(self, model: str, device: str | None, segment: bool, **wanted: bool) -> None:
+    def __init__(
+        self, model: str, device: str | None, treebank: str | None, segment: bool, **wanted: bool
+    ) -> None:
         from ramura.pipeline.loading import load
 
-        self._pipeline, self._segment = load(model, device=device), segment
+        self._pipeline, self._segment = load(model, device=device, treebank=treebank), segment
         if segment:
             self._pipeline("")  # Raises now if the model cannot segment.
         # The tree is stored apart, and read through benepar's extensions.
@@ -92,6 +94,7 @@ class Component:
     "ramura",
     default_config={
         "device": None,
+        "treebank": None,
         "segment": False,
         "tags": True,
         "lemmas": True,
@@ -105,6 +108,7 @@ def make_component(
     name: str,
     model: str,
     device: str | None,
+    treebank: str | None,
     segment: bool,
     tags: bool,
     lemmas: bool,
@@ -112,7 +116,7 @@ def make_component(
     noun_phrases: Sequence[str],
 ) -> Component:
     component = Component(
-        model, device, segment, tags=tags, lemmas=lemmas, dependencies=dependencies
+        model, device, treebank, segment, tags=tags, lemmas=lemmas, dependencies=dependencies
     )
     component.provide_noun_chunks(nlp.vocab, noun_phrases)
     return component

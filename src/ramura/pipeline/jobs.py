@@ -1,7 +1,7 @@
 """What ``ramura predict`` does to files, in this process or in a worker."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -10,6 +10,8 @@ from ramura.data.formats.reader import PathLike, Paths, Reader
 from ramura.data.formats.writer import layer_names, write_sentences
 from ramura.data.sentence import Sentence
 from ramura.data.text.passages import LineRule, Passage
+from ramura.model.storage.ensemble import Member, ModelName, read_members
+from ramura.pipeline.loading import load
 from ramura.pipeline.pipeline import Pipeline, segmenter_of
 from ramura.support.errors import UsageError
 from ramura.tasks.base.prediction import Request
@@ -30,6 +32,7 @@ class Job:
     least_certain_first: bool = False
     function_tags: bool = False
     most_errors_first: bool = False
+    treebank: str | None = None
 
     def __post_init__(self) -> None:
         if self.confidence and self.to not in (None, "jsonl"):
@@ -38,9 +41,21 @@ class Job:
             raise UsageError("give --least-certain-first or --most-errors-first, not both")
 
     @property
+    def sorts(self) -> bool:
+        return self.least_certain_first or self.most_errors_first
+
+    @property
     def request(self) -> Request:
-        ranked = self.least_certain_first or self.most_errors_first
-        return Request(self.confidence or ranked, self.function_tags)
+        return Request(self.confidence or self.sorts, self.function_tags)
+
+    def members(self, models: ModelName | Sequence[ModelName]) -> list[Member]:
+        """The models' folders and metadata, if they can do this job."""
+        members = read_members(models, self.treebank)
+        self.check(members[0].metadata.tasks)
+        return members
+
+    def load(self, models: Sequence[ModelName], device: str | None) -> Pipeline:
+        return load(models, device=device, treebank=self.treebank)
 
     def check(self, tasks: Tasks) -> None:
         if self.source_format == "text":
@@ -48,7 +63,6 @@ class Job:
         check_request(tasks, self.request)
 
     def open(self, sources: Paths, tasks: Tasks) -> Reader:
-        self.check(tasks)
         return Reader(
             sources,
             format=self.source_format,
@@ -75,13 +89,18 @@ class Job:
 
     def run(self, pipeline: Pipeline, reader: Reader, out: PathLike | None) -> None:
         to = self.output_format(reader, pipeline._tasks)
-        inputs = _what_is_kept(reader.with_text(self.lines), pipeline, to)
-        results: Iterable[Sentence] = pipeline._stream(inputs, self.request)
+        write_sentences(self.annotated(pipeline, reader.with_text(self.lines), to), to, out)
+
+    def annotated(
+        self, pipeline: Pipeline, items: Iterable[Sentence | Passage], to: str
+    ) -> Iterable[Sentence]:
+        """The sentences to write in the format ``to``."""
+        results = pipeline._stream(_what_is_kept(items, pipeline, to), self.request)
         if self.least_certain_first:
             results = map(_with_source, sorted(results, key=_certainty))
         if self.most_errors_first:
             results = map(_with_source, sorted(results, key=expected_error_rate, reverse=True))
-        write_sentences(results, to, out)
+        return results
 
 
 def _certainty(sentence: Sentence) -> float:

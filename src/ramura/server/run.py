@@ -36,6 +36,7 @@ def serve(
     host: str,
     port: int,
     device: str | None,
+    treebank: str | None,
     max_bytes: int,
     max_queue: int,
     max_cost: int | None = None,
@@ -52,7 +53,7 @@ def serve(
     with listener:
         # asyncio does this only for its own sockets. Without it, a reply's body waits for an ACK.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        pipeline = load(model, device=device)
+        pipeline = load(model, device=device, treebank=treebank)
         list(pipeline.predict([["a", "b"]], confidence=True))  # Compiles the decoders.
         app = make_app(
             pipeline,
