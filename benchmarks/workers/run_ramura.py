@@ -115,7 +115,7 @@ def encoder(job: Job) -> Task:
             _torch_encoder(backend.network, rounds[number])
         else:
             with ThreadPoolExecutor(backend.workers) as pool:
-                list(pool.map(lambda one: backend._words(one, backend._encoder), rounds[number]))
+                list(pool.map(backend._encoder.words, rounds[number]))
         return len(job["rounds"][number])
 
     return run, {}

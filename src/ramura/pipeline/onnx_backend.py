@@ -11,20 +11,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from ramura.data.subwords.batch import Batch
 from ramura.model.storage import store
 from ramura.model.storage.metadata import Metadata
 from ramura.pipeline.backend import Backend
-from ramura.pipeline.embeddings import EmbeddingFile
+from ramura.pipeline.onnx_encoder import OnnxEncoder, Vectors
 from ramura.pipeline.session import open_session
 from ramura.support.errors import UsageError, first_line, is_out_of_memory
 from ramura.tasks.base.prediction import Logits
 from ramura.tasks.base.task import Task, TextTask
-
-Vectors = NDArray[np.float32]
 
 
 def _cores() -> int:
@@ -48,10 +45,7 @@ class OnnxBackend(Backend):
         self.workers = _cores()
         self.buffer_words = 1000 * self.workers
         try:
-            self._embeddings = EmbeddingFile(folder)
-            self._encoder = open_session(folder / store.ENCODER_GRAPH)
-            if self._tasks.segmenter and self._tasks.segmenter.encoder_layers:
-                self._lowest_layers = open_session(folder / store.LOWEST_LAYERS_GRAPH)
+            self._encoder = OnnxEncoder(folder, metadata)
             names = [store.HEADS_GRAPH]
             names += [name for t in self._tasks.values() for name in self._graphs[t.key].scorers]
             names += [self._tasks.segmenter.head_name] if self._tasks.segmenter else []
@@ -66,8 +60,7 @@ class OnnxBackend(Backend):
 
     def logits(self, batch: Batch, tasks: Sequence[Task]) -> list[list[Logits]]:
         alone = tasks[0].encoder_layers
-        encoder = self._lowest_layers if alone else self._encoder
-        grids: dict[str, NDArray[Any]] = {"words": self._words(batch, encoder)}
+        grids: dict[str, NDArray[Any]] = {"words": self._encoder.words(batch, alone)}
         if self.shape.letter_width and not alone:
             grids["letters"] = batch.letters()
         return [
@@ -90,24 +83,3 @@ class OnnxBackend(Backend):
     def _score(self, name: str, tables: dict[str, Vectors], left: Any, right: Any) -> Vectors:
         session, given = self._sessions[name], {"left": left, "right": right, **tables}
         return session.run(None, {one.name: given[one.name] for one in session.get_inputs()})[0]
-
-    def _words(self, batch: Batch, encoder: Any) -> Vectors:
-        """The batch's grid of word vectors. Each window is encoded without its padding."""
-        rows = zip(self._embeddings[batch.ids], batch.mask.sum(1), strict=True)
-        pieces = np.concatenate(
-            [encoder.run(None, {"pieces": row[:size]})[0] for row, size in rows]
-        )
-        places = np.cumsum(batch.mask)[batch.sources] - 1
-        return _sum_into_slots(pieces[places] * batch.weights[:, None], batch)
-
-
-def _sum_into_slots(terms: Vectors, batch: Batch) -> Vectors:
-    """The first term of every slot, then the second, and so on: quicker than ``np.add.at``."""
-    grid = np.zeros((len(batch.lengths), max(batch.lengths) + 2, terms.shape[1]), np.float32)
-    slots, targets = grid.reshape(-1, terms.shape[1]), batch.targets
-    follows = np.append(targets[1:] == targets[:-1], False)
-    chosen = np.flatnonzero(np.append(True, ~follows[:-1]))
-    slots[targets[chosen]] = terms[chosen]
-    while len(chosen := chosen[follows[chosen]] + 1):
-        slots[targets[chosen]] += terms[chosen]
-    return grid
