@@ -30,9 +30,9 @@ from .support.results import Result as Result
 from .support.results import Table as Table
 from .training.building.result import Build as Build
 from .training.building.run import build as build
-from .training.distillation.run import distil as distil
 from .training.pretraining.run import pretrain as pretrain
 from .training.result import TrainingResult as TrainingResult
+from .training.run import distil as distil
 from .training.run import train as train
 from .treebanks.patterns.found import Matches as Matches
 from .treebanks.patterns.found import search as search

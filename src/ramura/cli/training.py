@@ -110,7 +110,7 @@ def distil(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Train a smaller, quicker model to answer as a trained one does."""
-    from ramura.training.distillation import run
+    from ramura.training import run
 
     run.distil(
         [teacher, *(partners or ())],

@@ -113,13 +113,11 @@ def recipe_from(saved: Mapping[str, Any], overrides: Mapping[str, Any]) -> Recip
     return from_arguments(kind, {**kept, **overrides})
 
 
-def load_student_recipe(
-    name: str | os.PathLike[str] | None, inherited: Mapping[str, Any], overrides: Mapping[str, Any]
-) -> StudentRecipe:
-    """``student.toml``, and then ``inherited``, fill in what the named recipe leaves open."""
-    usual = BUILT_IN.with_name("student.toml")
-    path = locate(name, BUILT_IN, "recipe") if name else usual
-    return _read(StudentRecipe, path, {**inherited, **read_toml(usual)}, overrides)
+def read_student_settings(name: str | os.PathLike[str]) -> dict[str, Any]:
+    """What a student's recipe file sets. It need not name an encoder."""
+    path = locate(name, BUILT_IN, "recipe")
+    _read(StudentRecipe, path, {"encoder": "the teacher's"}, {})
+    return _with_base(path, {})
 
 
 def _over(given: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

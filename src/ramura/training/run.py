@@ -1,4 +1,4 @@
-"""The public function ``train``."""
+"""The public functions ``train`` and ``distil``."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -7,14 +7,17 @@ from typing import Any
 
 from ramura.data.formats.reader import Data, PathLike
 from ramura.data.schemes.scheme import SchemeLike
+from ramura.model.storage import store
 from ramura.pipeline.loading import load
 from ramura.pipeline.pipeline import Pipeline
 from ramura.support.errors import UsageError
+from ramura.support.outputs import check_not_holding
 from ramura.training.distillation.stages import open_teachers, train_student
 from ramura.training.engine import distributed
 from ramura.training.job import Job, overridden, train_on_gold
-from ramura.training.recipe import StudentRecipe, load_recipe
-from ramura.training.starting import open_start, recipe_after
+from ramura.training.recipe import StudentRecipe, load_recipe, read_student_settings
+from ramura.training.result import TrainingResult
+from ramura.training.starting import cut_from, open_start, recipe_after
 
 
 def train(
@@ -73,9 +76,10 @@ def train(
     chosen = (
         recipe_after(start, recipe, given) if start else load_recipe(recipe or "default", given)
     )
-    if not (start or resume or chosen.model_dump()["segmenter_layers"]):
-        # Only a checkpoint or a trained model can still have the first release's segmenter.
+    if not (start or chosen.model_dump()["segmenter_layers"]):
+        # A segmenter with no layers of its own can only go on from a checkpoint or a model.
         chosen = chosen.model_copy(update={"segmenter_layers": 1})
+        given.pop("segmenter_layers", None)
     if (text is not None or teacher) and not isinstance(chosen, StudentRecipe):
         raise UsageError("--text and --teacher go with --recipe distilled")
     teachers = open_teachers(teacher, out) if teacher else []
@@ -90,3 +94,71 @@ def train(
         train_student(job, chosen, given, teachers, text=text, text_format=text_format)
         return load(Path(out).resolve())
     return train_on_gold(job, chosen, given, start) or load(Path(out).resolve())
+
+
+_train = train  # In ``distil``, an argument has that name.
+
+
+def distil(
+    teacher: PathLike | Sequence[PathLike],
+    train: Data,
+    *,
+    out: PathLike,
+    dev: Data | None = None,
+    text: Data | None = None,
+    text_format: str | None = None,
+    encoder: PathLike | None = None,
+    layers: int | None = None,
+    recipe: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    epochs: int | None = None,
+    seed: int | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+) -> TrainingResult:
+    """Train a smaller, quicker model to answer as a trained one does.
+
+    Args:
+        teacher: A model's folder or name. Several teach as an ensemble, and the first one gives
+            the student its scheme and its first weights.
+        train: Treebank files or folders, or sentences.
+        out: The model folder to make.
+        dev: The data that picks the best epoch. It should be the teacher's own dev data.
+        text: Plain text for the teacher to divide and annotate, as paths or sentences.
+        text_format: Its format. ``tokens`` says that it is already divided into words.
+        encoder: A Hugging Face id or a folder to start from, in place of the teacher's encoder.
+        layers: How many encoder layers to keep. By default, half of the teacher's.
+        recipe: A TOML file of the settings to change.
+        settings: Values for keys of the recipe.
+        epochs: The most epochs to train.
+        seed: Fixes every random choice.
+        resume: Go on from the checkpoint in ``OUT.checkpoint``.
+        overwrite: Replace an earlier model or run.
+        format: The treebank's format. By default its content decides.
+        encoding: The files' encoding, if it is not UTF-8 or UTF-16.
+        skip_invalid: Go on past malformed sentences, and count them.
+    """
+    first = open_teachers(teacher, out)[0]
+    check_not_holding(out, [recipe], "the recipe")
+    given = overridden(settings, encoder=encoder and os.fspath(encoder), encoder_layers=layers)
+    _train(
+        train,
+        out=out,
+        dev=dev,
+        recipe="distilled",
+        teacher=teacher,
+        text=text,
+        text_format=text_format,
+        settings=cut_from(first, read_student_settings(recipe) | given if recipe else given),
+        epochs=epochs,
+        seed=seed,
+        resume=resume,
+        overwrite=overwrite,
+        format=format,
+        encoding=encoding,
+        skip_invalid=skip_invalid,
+    )
+    return TrainingResult.read(out, store.METADATA)

@@ -12,9 +12,8 @@ from ramura.model.storage.ensemble import Member
 from ramura.tasks.base.task import Tasks, TextTask
 from ramura.training.data import Treebank
 from ramura.training.distillation.annotation import AnnotatedText
-from ramura.training.distillation.soft_student import SoftStudent
+from ramura.training.distillation.soft_student import SoftStudent, Teacher
 from ramura.training.distillation.student import Student, sample_size
-from ramura.training.distillation.teacher import Teacher
 from ramura.training.learner import Learner
 from ramura.training.recipe import StudentRecipe
 
@@ -35,7 +34,7 @@ def make_student(
     if text and recipe.targets == "predicted":
         student = Student(recipe, treebank, text)
     else:
-        more = list(text.sentences(0, len(text))) if text else treebank.text
+        more = list(text.sentences(0, len(text))) if text else ()
         student = SoftStudent(recipe, replace(treebank, text=more))
         sentences = [example.sentence.words for example in student.examples]
         student.learn_from([Teacher(*one, sentences, workspace) for one in teachers])
@@ -51,13 +50,13 @@ def _copy_fitting_heads(teacher: Path, heads: Heads) -> None:
 
 
 def _with_sample(treebank: Treebank, text: AnnotatedText, taught: Tasks) -> Treebank:
-    """The tasks learn again from gold and a sample of the text, for what gold alone lacks.
+    """Collect labels from the teacher's sentences too, since the treebank may lack some.
 
-    That sample is also the running text that the student's segmenter learns from.
+    The student's segmenter also learns from that sample of the sentences.
     """
     sample = list(text.sentences(0, sample_size(len(treebank.train))))
     gold, dev = treebank.for_segmenter
-    # Words that came divided do not show how the teacher divides them.
+    # Only sentences that the teacher cut from raw text can teach a segmenter.
     running = [*gold, *(one for one in sample if one.offsets)]
     tasks = Tasks()
     for name, task in treebank.tasks.items():

@@ -79,8 +79,6 @@ def train_student(
     if not identity.keys() >= {"temperature", "teacher_share"}:
         cause = "the run here has no teacher; resume it with its own recipe, or use --overwrite"
         raise InputError(os.fspath(job.out), None, cause)
-    # An earlier release took text as bare words, and did not annotate it.
-    annotating = text is not None and "targets" in identity
     check_not_holding(job.out, [recipe.encoder], "the encoder")
     teacher_recipe = None if teachers else _teacher_recipe(recipe)
     if teacher_recipe:
@@ -100,8 +98,8 @@ def train_student(
         segments = bool(known.tasks.segmenter) if known else _segments(teacher_recipe)
         if text_format == "text" and not segments:
             raise UsageError("the teacher does not divide raw text; give it words, as tokens")
-        reading: Any = {**job.reading, "format": text_format, "expect_prose": annotating}
-        reader = Reader(text, segmenting=annotating and segments, **reading)
+        reading: Any = {**job.reading, "format": text_format, "expect_prose": True}
+        reader = Reader(text, segmenting=segments, **reading)
         plain = read_text(reader, treebank, skip_invalid=reading["skip_invalid"])
         inputs += plain.files
         if reader.format == "text" and not text_format:
@@ -112,12 +110,13 @@ def train_student(
             "little to add on those. Expect about the accuracy of training it without a teacher",
             f"{sum(len(one.words) for one in treebank.train):,}",
         )
-    with_text = replace(treebank, text=plain.as_sentences() if plain else ())
-    data = with_text.digest()
+    data = replace(treebank, text=plain.as_sentences() if plain else ()).digest()
     origins = {"data": data, "teacher": _checksum(teachers)}
     output = Output(job.out, identity | origins, record=store.METADATA)
     workspace = output.checkpoints.folder
-    stages = ["training the teacher"] * (not teachers) + ["annotating the text"] * annotating
+    stages = [] if teachers else ["training the teacher"]
+    if plain:
+        stages.append("annotating the text")
     stages.append("training the student")
 
     def announce(stage: str) -> None:
@@ -144,14 +143,12 @@ def train_student(
             teachers = _train_teacher(job, teacher_recipe, recipe, workspace / TEACHER)
             treebank = _as_taught(treebank, teachers[0].metadata)
         shards = None
-        if plain and annotating:
+        if plain:
             announce("annotating the text")
             shards = folder = workspace / f"text-{data[:12]}-{_checksum(teachers)}"
             items = plain.items
             distributed.on_main_process(lambda: _remove_other_shards(folder))
             distributed.on_main_process(lambda: annotate(items, teachers, treebank.dev, folder))
-        elif plain:
-            treebank = with_text
         announce("training the student")
         with training_memory_advice():
             student = make_student(recipe, treebank, teachers, shards, workspace)
@@ -171,7 +168,7 @@ def train_student(
 def _settled(
     recipe: StudentRecipe, given: Mapping[str, Any], teacher: Metadata | None, *, has_text: bool
 ) -> StudentRecipe:
-    """The recipe with the targets that the call implies, and with the teacher's level of tags."""
+    """The recipe, with soft targets if the call needs them, and the teacher's level of tags."""
     soft_keys = _SOFT_KEYS & recipe.model_fields_set
     changes: dict[str, Any] = {}
     if given.get("targets") == "predicted":
