@@ -51,8 +51,8 @@ def mixed(generator: Generator) -> list[Word]:
     return [word for group in groups for word in words(generator, *group)]
 
 
-def covers(interval: dict[str, Any], truth: float) -> bool:
-    return interval["low"] <= truth <= interval["high"]
+def covers(interval: Any, truth: float) -> bool:
+    return interval.low <= truth <= interval.high
 
 
 def odds_case(
@@ -64,7 +64,7 @@ def odds_case(
         "samples": samples if key == "type_bootstrap" else 2,
     }
     (point,) = odds_ratio_curve(make(generator), seed=int(generator.integers(2**32)), **options)
-    return covers(point[key] if key else point, RATIO)
+    return covers(getattr(point, key) if key else point, RATIO)
 
 
 def score_case(paired: bool, generator: Generator, samples: int) -> bool:
@@ -78,7 +78,7 @@ def score_case(paired: bool, generator: Generator, samples: int) -> bool:
         for name, gain in (("first", 0), ("second", 0.03))
     }
     result = compare_systems(systems, samples=samples, seed=int(generator.integers(2**32)))
-    return covers(result["pairs"][0], 3) if paired else covers(result["systems"]["first"], 75)
+    return covers(result.pairs[0], 3) if paired else covers(result.systems["first"], 75)
 
 
 CASES: dict[str, Callable[[Generator, int], bool]] = {

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ramura.analysis.dimensions import Evidence, dimension_analysis, linear_cka
+from ramura.analysis.dimensions import dimension_findings, linear_cka, model_dimensions
 
 GENERATOR = np.random.default_rng(0)
 HIDDEN, WEIGHTS = GENERATOR.normal(1, 1, (60, 40)), GENERATOR.normal(size=(2, 40))
@@ -10,7 +10,8 @@ CATEGORIES = ["N", "V"] * 30
 
 
 def evidence(order=slice(None), kept=60):
-    return Evidence(HIDDEN[:, order], WEIGHTS[:, order], PREDICTED, CORRECT, np.arange(60) < kept)
+    weights = WEIGHTS[PREDICTED][:, order]
+    return model_dimensions(CATEGORIES, HIDDEN[:, order], weights, CORRECT, np.arange(60) < kept)
 
 
 def test_probabilities_count_the_top_ten_of_rightly_tagged_words():
@@ -19,24 +20,22 @@ def test_probabilities_count_the_top_ten_of_rightly_tagged_words():
     for row in rows:
         for dimension in sorted(range(40), key=lambda d: HIDDEN[row, d] * WEIGHTS[1, d])[-10:]:
             counts[dimension] += 1
-    profile = dimension_analysis(CATEGORIES, {"a": evidence(kept=50)})["categories"]["V"]["models"][
-        "a"
-    ]
-    assert profile["probabilities"] == pytest.approx([count / sum(counts) for count in counts])
-    assert profile["words"] == len(rows)
+    profile = dimension_findings({"a": evidence(kept=50)}).categories["V"].models["a"]
+    assert profile.probabilities == pytest.approx([count / sum(counts) for count in counts])
+    assert profile.words == len(rows)
 
 
 def test_renumbered_dimensions_overlap_by_chance_though_cka_is_1():
     generator = np.random.default_rng(1)
     results = [
-        dimension_analysis(CATEGORIES, {"a": evidence(), "b": evidence(generator.permutation(40))})
+        dimension_findings({"a": evidence(), "b": evidence(generator.permutation(40))})
         for _ in range(300)
     ]
-    common = [result["categories"]["N"]["common"] for result in results]
-    sizes, masses = [len(c["dimensions"]) for c in common], [c["mass"]["a"] for c in common]
-    assert np.mean(sizes) == pytest.approx(common[0]["chance_dimensions"], rel=0.1)
-    assert np.mean(masses) == pytest.approx(common[0]["chance_mass"]["a"], rel=0.1)
-    assert results[0]["linear_cka"] == pytest.approx(1)
+    common = [result.categories["N"].common for result in results]
+    sizes, masses = [len(c.dimensions) for c in common], [c.mass["a"] for c in common]
+    assert np.mean(sizes) == pytest.approx(common[0].chance_dimensions, rel=0.1)
+    assert np.mean(masses) == pytest.approx(common[0].chance_mass["a"], rel=0.1)
+    assert results[0].linear_cka == pytest.approx(1)
 
 
 def test_cka_equals_its_definition_by_gram_matrices():
@@ -53,5 +52,5 @@ def test_cka_equals_its_definition_by_gram_matrices():
 
 def test_too_few_words_or_unequal_widths_give_no_overlap():
     for other in (evidence(kept=6), evidence(slice(20))):
-        result = dimension_analysis(CATEGORIES, {"a": evidence(), "b": other})
-        assert result["categories"]["N"]["common"] is None
+        result = dimension_findings({"a": evidence(), "b": other})
+        assert result.categories["N"].common is None

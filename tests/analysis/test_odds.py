@@ -3,8 +3,7 @@ import pytest
 from statsmodels.stats.contingency_tables import Table2x2
 
 from ramura.analysis.odds import Estimate, equivalence_p, mantel_haenszel, woolf
-from ramura.analysis.unseen import odds_ratio_curve
-from ramura.analysis.verdict import verdict
+from ramura.analysis.unseen import odds_ratio_curve, verdict
 from ramura.analysis.words import Word
 
 
@@ -40,24 +39,24 @@ def test_equivalence_is_the_90_percent_interval_inside_the_margin(seen, unseen):
 def test_the_curve_accumulates_content_words_up_to_k():
     found = words(0, 30, 10) + words(1, 20, 5) + words(2, 40, 5) + words(9, 50, 0)
     first, second = curve(found + words(1, 0, 99, word_class="functional"), top=2)
-    assert first["odds_ratio"] == pytest.approx((20 / 5) / (30 / 10))
-    assert second["odds_ratio"] == pytest.approx((60 / 10) / (30 / 10))
-    assert (second["max_frequency"], second["seen"]["count"]) == (2, 70)
+    assert first.odds_ratio == pytest.approx((20 / 5) / (30 / 10))
+    assert second.odds_ratio == pytest.approx((60 / 10) / (30 / 10))
+    assert (second.max_frequency, second.seen.count) == (2, 70)
 
 
 def test_a_zero_cell_is_corrected_and_flagged():
     (point,) = curve(words(0, 15, 5) + words(1, 20, 0))
     theirs = Table2x2([[20.5, 0.5], [15.5, 5.5]])
-    assert point["zero_cell"]
-    assert (point["low"], point["high"]) == pytest.approx(theirs.oddsratio_confint())
+    assert point.zero_cell
+    assert (point.low, point.high) == pytest.approx(theirs.oddsratio_confint())
 
 
 def test_repeats_narrow_woolfs_interval_but_not_the_bootstrap():
     once, often = (
         curve(words(0, 150, 50, repeats=n) + words(1, 160, 40, repeats=n))[0] for n in (1, 16)
     )
-    assert often["type_bootstrap"] == pytest.approx(once["type_bootstrap"])
-    assert often["low"] > 1 > often["type_bootstrap"]["low"]
+    assert vars(often.type_bootstrap) == pytest.approx(vars(once.type_bootstrap))
+    assert often.low > 1 > often.type_bootstrap.low
     assert "cannot tell" in verdict(often)
 
 
@@ -65,8 +64,8 @@ def test_stratifying_removes_a_difference_that_is_only_the_mix_of_categories():
     easy = words(0, 90, 10) + words(1, 900, 100)
     hard = words(0, 500, 500, category="V") + words(1, 50, 50, category="V")
     (point,) = curve(easy + hard)
-    assert point["low"] > 3
-    assert point["mantel_haenszel"]["odds_ratio"] == pytest.approx(1)
+    assert point.low > 3
+    assert point.mantel_haenszel.odds_ratio == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def test_the_temperature_that_made_the_data_is_found():
     found = fit_temperature(lambda tried: top_probabilities(scores, tried), right)
     assert found == pytest.approx(2.5, rel=0.05)
     before, after = (
-        reliability(list(zip(softmax(scores / heat)[0].max(1), right, strict=True)))["error"]
+        reliability(list(zip(softmax(scores / heat)[0].max(1), right, strict=True))).error
         for heat in (1, found)
     )
     assert after < 0.015 < 0.15 < before
@@ -78,7 +78,7 @@ def test_the_calibration_error_is_the_weighted_gap():
         (0.25, False),
         (0.25, False),
     ]
-    assert reliability(outcomes)["error"] == pytest.approx((2 * 0.45 + 4 * 0) / 6)
+    assert reliability(outcomes).error == pytest.approx((2 * 0.45 + 4 * 0) / 6)
 
 
 def test_asking_for_probabilities_changes_no_answer(model):

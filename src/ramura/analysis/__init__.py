@@ -1,1 +1,1 @@
-"""Analyses of where predictions go wrong. Each module is one analysis, and returns plain data."""
+"""Where predictions go wrong: the analyses, their reports, and studies of many runs."""

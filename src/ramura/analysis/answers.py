@@ -1,69 +1,92 @@
-"""Each annotated word's gold and predicted value in one layer, and whether they agree.
+"""A prediction beside gold, in one layer of any kind: a value for each word, spans, or arcs."""
 
-A layer is a tag column such as ``xpos``, or ``LEMMAS`` or ``DEPENDENCIES``.
-"""
-
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ramura.data.dependencies import Dependencies
 from ramura.data.layers import is_tagged
 from ramura.data.sentence import Sentence
+from ramura.data.tree import Bracket, Tree
 
-TREE, LEMMAS, DEPENDENCIES = "tree", "lemmas", "dependencies"
 MISSING = "(none)"
-"""Stands for a label, a tag or a lemma that one side does not have."""
+"""Stands for a label or a value that one side does not have."""
+
+Tally = tuple[Sequence[str], Sequence[str], Sequence[str]]
+"""One sentence's matched, gold and predicted labels."""
 
 
 class Answer(NamedTuple):
+    """For one word. In an arc layer the values are relations, and there are heads too."""
+
     position: int
     gold: str
     predicted: str
     right: bool
+    gold_head: int | None = None
+    predicted_head: int | None = None
 
 
-class Group(NamedTuple):
-    """Some of the mistakes in one layer: with no other field, all of them."""
+class Mistake(NamedTuple):
+    """What gold and the prediction have over the words ``start`` to ``end - 1``.
 
-    layer: str
-    label: str | None = None
-    """Those with this label on either side."""
-    confusion: tuple[str, str] | None = None
-    sentence: int | None = None
-    unseen: bool = False
-    """Those on words that the training data lacks."""
+    A side has several labels if they are a unary chain, and none if it has no bracket there.
+    """
+
+    start: int
+    end: int
+    gold: tuple[str, ...]
+    predicted: tuple[str, ...]
+
+    @property
+    def confusion(self) -> tuple[str, str]:
+        return "+".join(self.gold or [MISSING]), "+".join(self.predicted or [MISSING])
 
 
 def answers(gold: Sentence, predicted: Sentence, layer: str) -> Iterator[Answer]:
-    """The answers for the words that gold annotates. Those of a failed parse are all wrong.
-
-    For dependencies, the values are relations without their subtypes, as in UD's scorer.
-    """
-    if layer not in gold.layers():
-        return
-    guesses = _values(predicted, layer)
-    for position, truth in enumerate(_values(gold, layer)):
-        guess = guesses[position] if guesses else MISSING
-        right = bool(guesses) and truth == guess
-        if layer == DEPENDENCIES:
-            head = head_of(gold, position)
+    """For the words that gold annotates in a word or arc layer. A failed parse has none right."""
+    truths, guesses = gold.annotation().get(layer), predicted.annotation().get(layer)
+    missing = (MISSING,) * len(gold.words)
+    if isinstance(truths, Dependencies):
+        if not isinstance(guesses, Dependencies):
+            guesses = Dependencies((None,) * len(missing), missing)
+        arcs = zip(truths.relations, guesses.relations, truths.heads, guesses.heads, strict=True)
+        for position, (truth, guess, head, found) in enumerate(arcs):
             if head is not None:
-                yield Answer(position, truth, guess, right and head == head_of(predicted, position))
-        elif is_tagged(layer, truth):
-            yield Answer(position, truth, guess, right)
+                right = truth == guess and head == found
+                yield Answer(position, truth, guess, right, head, found)
+    elif isinstance(truths, tuple):
+        if layer in gold.tags:
+            guesses = predicted.column(layer)
+        values = guesses if guesses and isinstance(guesses, tuple) else missing
+        for position, (truth, guess) in enumerate(zip(truths, values, strict=True)):
+            if is_tagged(layer, truth):
+                yield Answer(position, truth, guess, truth == guess)
 
 
-def without_subtype(relation: str) -> str:
-    return relation.partition(":")[0]
+def brackets(gold: Sentence, predicted: Sentence, layer: str) -> list[Counter[Bracket]]:
+    """The matched, gold and predicted brackets of a span layer."""
+    truths, guesses = (
+        Counter(one.span_layers().get(layer, Tree()).brackets) for one in (gold, predicted)
+    )
+    return [truths & guesses, truths, guesses]
 
 
-def head_of(sentence: Sentence, position: int) -> int | None:
-    return sentence.dependencies.heads[position] if sentence.dependencies else None
+def mistakes(gold: Sentence, predicted: Sentence, layer: str) -> list[Mistake]:
+    """One for each wrong word, or for each span that has a missed or a wrong bracket."""
+    if layer not in gold.span_layers():
+        wrong = (one for one in answers(gold, predicted, layer) if not one.right)
+        return [Mistake(a.position, a.position + 1, (a.gold,), (a.predicted,)) for a in wrong]
+    matched, *sides = brackets(gold, predicted, layer)
+    missed, added = (Tree(tuple((side - matched).elements())).chains() for side in sides)
+    spans = sorted(missed.keys() | added.keys())
+    return [Mistake(*span, missed.get(span, ()), added.get(span, ())) for span in spans]
 
 
-def _values(sentence: Sentence, layer: str) -> tuple[str, ...]:
-    if layer == DEPENDENCIES:
-        relations = sentence.dependencies.relations if sentence.dependencies else ()
-        return tuple(map(without_subtype, relations))
-    if layer == LEMMAS:
-        return sentence.lemmas or ()
-    return sentence.column(layer)
+def tally(gold: Sentence, predicted: Sentence, layer: str) -> Tally:
+    if layer in gold.span_layers():
+        sides = brackets(gold, predicted, layer)
+        matched, truths, guesses = ([one.label for one in side.elements()] for side in sides)
+        return matched, truths, guesses
+    own = list(answers(gold, predicted, layer))
+    return [a.gold for a in own if a.right], [a.gold for a in own], [a.predicted for a in own]

@@ -3,42 +3,74 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ramura.analysis.inputs import AnalysisInputs, Options, SavedModel
-from ramura.analysis.unseen import MIN_WORDS
-from ramura.analysis.words import choose_column
+from ramura.analysis.inputs import AnalysisInputs
+from ramura.analysis.models import SavedModel, word_filter
+from ramura.analysis.options import DimensionOptions
+from ramura.analysis.words import MIN_WORDS, choose_column
 from ramura.data.layers import is_tagged
 from ramura.support.errors import InputError, RamuraError
 
 TOP = 10
-Record = dict[str, Any]
 Vectors = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """A linear tag head's input, weights and best tag for each word of the gold data."""
+class Profile:
+    """One model's dimensions for one category. With too few words, there is only their number."""
 
-    hidden: Vectors
-    """(words, width)."""
-    weights: Vectors
-    """(tags, width)."""
-    predicted: NDArray[np.int64]
-    correct: NDArray[np.bool_]
-    kept: NDArray[np.bool_]
-    """The words that pass the single-piece filter, or all."""
+    words: int
+    likeliest: list[int] | None = None
+    probabilities: list[float] | None = None
+    likeliest_mass: float | None = None
 
 
-def tag_head_evidence(
-    inputs: AnalysisInputs, models: Mapping[str, SavedModel], options: Options
-) -> tuple[list[str], dict[str, Evidence]]:
-    """The gold category of each tagged word, and each model's ``Evidence`` for those words."""
-    from ramura.analysis.states import tag_states
+class ModelDimensions(NamedTuple):
+    width: int
+    words: int
+    words_kept: int
+    categories: dict[str, Profile]
+    states: Vectors | None
+    """(words, width). A word that the single-piece filter leaves out has NaN."""
 
+
+@dataclass(frozen=True)
+class Overlap:
+    """The chance figures are the means after renumbering one model's dimensions at random."""
+
+    dimensions: list[int]
+    mass: dict[str, float]
+    chance_dimensions: float
+    chance_mass: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Category:
+    models: dict[str, Profile]
+    common: Overlap | None
+
+
+@dataclass(frozen=True)
+class DimensionFindings:
+    """For one model or two."""
+
+    widths: dict[str, int]
+    words: int
+    words_kept: dict[str, int]
+    linear_cka: float | None
+    cka_words: int
+    categories: dict[str, Category]
+
+
+def read_dimensions(
+    inputs: AnalysisInputs, models: Mapping[str, SavedModel], options: DimensionOptions
+) -> dict[str, ModelDimensions]:
+    """Run each model on the gold words that have a tag."""
     scheme = inputs.scheme
     shared = dict.fromkeys(column for sentence in inputs.gold for column in sentence.tags)
     for model in models.values():
@@ -54,26 +86,42 @@ def tag_head_evidence(
     rows = [row for row, (_, tag) in enumerate(pairs) if is_tagged(column, tag)]
     forms, tags = [pairs[row][0] for row in rows], [pairs[row][1] for row in rows]
     category = scheme.category if column == scheme.class_column else str
-    evidence = {}
+    level = category if inputs.level == "category" else str
+    found = {}
     for name, model in models.items():
-        hidden, weights, predicted = tag_states(model.folder, sentences, column, inputs.device)
+        hidden, weights, best = model.tag_states(sentences, column, inputs.device)
         known = model.linear_tags()[column]
-        level = category if inputs.level == "category" else str
-        answers = [level(known[index]) for index in predicted[rows]]
-        evidence[name] = Evidence(
-            hidden[rows],
-            weights,
-            predicted[rows],
-            correct=np.array([a == t for a, t in zip(answers, tags, strict=True)], dtype=bool),
-            kept=np.array(list(map(options.word_filter(model), forms)), dtype=bool),
-        )
-    return list(map(category, tags)), evidence
+        correct = [level(known[at]) == tag for at, tag in zip(best[rows], tags, strict=True)]
+        kept = list(map(word_filter(model, options.single_piece), forms))
+        categories = list(map(category, tags))
+        found[name] = model_dimensions(categories, hidden[rows], weights[best[rows]], correct, kept)
+    return found
 
 
-def distribution(hidden: Vectors, weights: Vectors) -> Vectors:
-    """P(dimension): its share of the words' ten largest terms of weight × hidden state."""
-    top = np.argsort(-(hidden * weights), axis=1, kind="stable")[:, :TOP]
-    return np.bincount(top.ravel(), minlength=hidden.shape[1]) / top.size
+def model_dimensions(
+    categories: Sequence[str],
+    hidden: Vectors,
+    weights: Vectors,
+    correct: Sequence[bool],
+    kept: Sequence[bool],
+) -> ModelDimensions:
+    """Each argument has a row for each word. ``weights`` are those of the word's predicted tag."""
+    names, is_kept = np.array(categories, dtype=object), np.array(kept, dtype=bool)
+    counted = is_kept & np.array(correct, dtype=bool)
+    rows = {name: counted & (names == name) for name in sorted(set(categories))}
+    profiles = {name: _profile(hidden[own] * weights[own]) for name, own in rows.items()}
+    states = np.where(is_kept[:, None], hidden, np.nan)
+    return ModelDimensions(hidden.shape[1], len(names), int(is_kept.sum()), profiles, states)
+
+
+def _profile(terms: Vectors) -> Profile:
+    """P(dimension) is its share of the words' ten largest terms of weight × hidden state."""
+    if len(terms) < MIN_WORDS:
+        return Profile(len(terms))
+    top = np.argsort(-terms, axis=1, kind="stable")[:, :TOP]
+    shares = np.bincount(top.ravel(), minlength=terms.shape[1]) / top.size
+    likeliest = np.argsort(-shares, kind="stable")[:TOP]
+    return Profile(len(terms), likeliest.tolist(), shares.tolist(), float(shares[likeliest].sum()))
 
 
 def _unbiased_hsic(left: Vectors, right: Vectors) -> float:
@@ -98,57 +146,41 @@ def linear_cka(first: Vectors, second: Vectors) -> float | None:
     return _unbiased_hsic(left, right) / math.sqrt(scale) if scale > 0 else None
 
 
-def _profile(evidence: Evidence, chosen: NDArray[np.bool_]) -> Record:
-    rows = chosen & evidence.correct & evidence.kept
-    record: Record = {"words": int(rows.sum()), "likeliest": None, "probabilities": None}
-    if record["words"] >= MIN_WORDS:
-        shares = distribution(evidence.hidden[rows], evidence.weights[evidence.predicted[rows]])
-        likeliest = np.argsort(-shares, kind="stable")[:TOP]
-        record |= {
-            "likeliest": likeliest.tolist(),
-            "likeliest_mass": float(shares[likeliest].sum()),
-            "probabilities": shares.tolist(),
-        }
-    return record
-
-
-def overlap(profiles: Mapping[str, Record], width: int) -> Record | None:
-    """The dimensions among both models' ten likeliest, and their probability mass.
-
-    The chance figures are the means after renumbering one model's dimensions at random.
-    """
-    first, second = (profile["likeliest"] for profile in profiles.values())
+def _overlap(profiles: Mapping[str, Profile], width: int) -> Overlap | None:
+    """The dimensions among both models' ten likeliest, and their probability mass."""
+    first, second = (profile.likeliest for profile in profiles.values())
     if first is None or second is None:
         return None
     common, share = sorted(set(first) & set(second)), len(first) / width
-    return {
-        "dimensions": common,
-        "mass": {
-            name: sum(p["probabilities"][d] for d in common) + 0.0 for name, p in profiles.items()
-        },
-        "chance_dimensions": len(second) * share,
-        "chance_mass": {name: p["likeliest_mass"] * share for name, p in profiles.items()},
+    mass = {
+        name: float(np.take(p.probabilities or [], common).sum()) for name, p in profiles.items()
     }
+    chance = {name: (p.likeliest_mass or 0) * share for name, p in profiles.items()}
+    return Overlap(common, mass, len(second) * share, chance)
 
 
-def dimension_analysis(categories: Sequence[str], models: Mapping[str, Evidence]) -> Record:
-    """For one model or two. ``categories`` has the gold category of each word."""
-    names = np.array(categories, dtype=object)
-    widths = {name: evidence.hidden.shape[1] for name, evidence in models.items()}
-    paired = len(models) == 2
-    width, *other_widths = set(widths.values())
-    kept = np.logical_and.reduce([evidence.kept for evidence in models.values()])
-    records = {}
-    for category in sorted(set(categories)):
-        chosen = names == category
-        profiles = {name: _profile(evidence, chosen) for name, evidence in models.items()}
-        common = overlap(profiles, width) if paired and not other_widths else None
-        records[category] = {"models": profiles, "common": common}
-    return {
-        "widths": widths,
-        "words": len(categories),
-        "words_kept": {name: int(evidence.kept.sum()) for name, evidence in models.items()},
-        "linear_cka": linear_cka(*(e.hidden[kept] for e in models.values())) if paired else None,
-        "cka_words": int(kept.sum()),
-        "categories": records,
-    }
+def comparable(first: ModelDimensions, second: ModelDimensions) -> bool:
+    return (first.width, first.categories.keys()) == (second.width, second.categories.keys())
+
+
+def dimension_findings(models: Mapping[str, ModelDimensions]) -> DimensionFindings:
+    first, *others = models.values()
+    categories = {}
+    for name in first.categories:
+        profiles = {model: one.categories[name] for model, one in models.items()}
+        paired = others and comparable(first, *others)
+        categories[name] = Category(profiles, _overlap(profiles, first.width) if paired else None)
+    cka, words = None, first.words_kept
+    if others and first.states is not None and (second := others[0].states) is not None:
+        rows = np.isfinite(np.hstack([first.states, second])).all(axis=1)
+        cka, words = linear_cka(first.states[rows], second[rows]), int(rows.sum())
+    widths = {name: one.width for name, one in models.items()}
+    kept = {name: one.words_kept for name, one in models.items()}
+    return DimensionFindings(widths, first.words, kept, cka, words, categories)
+
+
+def in_pairs(models: Mapping[str, ModelDimensions]) -> list[DimensionFindings]:
+    """For each pair of models that can be compared, and for each model in no such pair."""
+    pairs = [(a, b) for a, b in combinations(models, 2) if comparable(models[a], models[b])]
+    alone = [(name,) for name in models if not any(name in pair for pair in pairs)]
+    return [dimension_findings({n: models[n] for n in names}) for names in [*pairs, *alone]]

@@ -5,14 +5,21 @@ that seen words are tagged better.
 """
 
 import math
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from ramura.analysis.significance import Floats, Interval
+
 Z_95 = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class OddsRatio(Interval):
+    odds_ratio: float
 
 
 class Estimate(NamedTuple):
@@ -21,9 +28,9 @@ class Estimate(NamedTuple):
     log: float
     error: float
 
-    def interval(self) -> dict[str, float]:
+    def interval(self) -> OddsRatio:
         low, high = (math.exp(self.log + sign * Z_95 * self.error) for sign in (-1, 1))
-        return {"odds_ratio": math.exp(self.log), "low": low, "high": high}
+        return OddsRatio(low, high, math.exp(self.log))
 
 
 def _corrected(tables: ArrayLike) -> Floats:

@@ -16,11 +16,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import stdtrit
 
-Floats = NDArray[np.float64]
+from ramura.analysis.significance import Floats
 
 ALPHA = 0.05
 _SMALLEST_P = 1e-12
@@ -61,6 +61,9 @@ class Estimate(NamedTuple):
     low: float
     high: float
     p_value: float
+
+    def as_percentage(self) -> "Estimate":
+        return self._replace(low=max(self.low, 0.0), high=min(self.high, 100.0))
 
 
 def estimate(system: Statistic, minus: Statistic | None = None) -> Estimate:

@@ -1,31 +1,80 @@
-"""Systems compared on one gold file, by the paired bootstrap over sentences."""
+"""The bootstrap, and systems compared by it on one gold set."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from ramura.analysis.bootstrap import percentile_interval, resampled_totals
-from ramura.analysis.odds import Floats
-from ramura.tasks.constituency.metric import SentenceCounts
+from ramura.analysis.answers import Tally
 
-Record = dict[str, Any]
-Tally = tuple[Sequence[str], Sequence[str], Sequence[str]]
-"""One sentence's matched, gold and predicted labels."""
+Floats = NDArray[np.float64]
 
-# Below this many gold instances, a bootstrap interval for a label is not to be trusted.
 MIN_GOLD = 20
+"""Below this many gold instances, a bootstrap interval for a label is not to be trusted."""
+_CELLS_AT_ONCE = 2_000_000
 
 
-def bracket_tally(counts: SentenceCounts) -> Tally:
-    matched, gold, predicted = (
-        [bracket.label for bracket in side.elements()]
-        for side in (counts.matched, counts.gold, counts.predicted)
-    )
-    return matched, gold, predicted
+@dataclass(frozen=True)
+class Interval:
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class SystemScore(Interval):
+    score: float
+
+
+@dataclass
+class Difference:
+    first: str
+    second: str
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    holm_p_value: float = 1.0
+
+
+@dataclass(frozen=True)
+class Contrast:
+    systems: dict[str, SystemScore]
+    pairs: list[Difference]
+
+
+@dataclass(frozen=True)
+class LabelContrast(Contrast):
+    gold: int
+
+
+@dataclass(frozen=True)
+class ContrastByLabel(Contrast):
+    by_label: dict[str, LabelContrast]
+    too_rare: dict[str, int]
+
+
+def resampled_totals(counts: ArrayLike, *, samples: int, seed: int) -> Floats:
+    """From (units, ...) to (samples, ...): the totals of units drawn with replacement."""
+    array = np.asarray(counts, dtype=np.float64)
+    units, flat = len(array), array.reshape(len(array), -1)
+    generator = np.random.default_rng(seed)
+    block = max(1, _CELLS_AT_ONCE // units)
+    totals = []
+    for done in range(0, samples, block):
+        rows = min(block, samples - done)
+        drawn = generator.integers(units, size=(rows, units)) + units * np.arange(rows)[:, None]
+        times = np.bincount(drawn.ravel(), minlength=rows * units).reshape(rows, units)
+        totals.append(times.astype(np.float64) @ flat)
+    return np.concatenate(totals).reshape(samples, *array.shape[1:])
+
+
+def percentile_interval(values: ArrayLike) -> tuple[float, float]:
+    low, high = np.percentile(np.asarray(values), [2.5, 97.5])
+    return float(low), float(high)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -37,12 +86,19 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return multipletests(p_values, method="holm")[1].tolist()
 
 
+def bounded_p(p_value: float, differing: int) -> float:
+    """If only a few sentences differ, even all of them favouring one system is likely enough."""
+    return min(1.0, max(p_value, 2.0 ** (1 - differing)))
+
+
 def _f1(totals: Floats) -> Floats:
     """From (..., 2), twice the matches and gold plus predicted, to percentages."""
     return 100 * totals[..., 0] / np.maximum(totals[..., 1], 1)
 
 
-def compare_systems(systems: Mapping[str, Sequence[Tally]], *, samples: int, seed: int) -> Record:
+def compare_systems(
+    systems: Mapping[str, Sequence[Tally]], *, samples: int, seed: int
+) -> ContrastByLabel:
     """Each system's score and each pair's difference, overall and for each label.
 
     All systems are scored on the same resampled sentences. A p-value is two-sided: the share of
@@ -61,54 +117,44 @@ def compare_systems(systems: Mapping[str, Sequence[Tally]], *, samples: int, see
                     if label in columns:
                         row[columns[label], cell] += weight * times
     resampled = _f1(resampled_totals(counts, samples=samples, seed=seed))
-    overall, *by_label = (
+    overall, *others = (
         _contrast(names, counts[:, :, column], resampled[:, :, column])
         for column in range(1 + len(labels))
     )
-    for family in ([overall], by_label):
-        pairs = [pair for record in family for pair in record["pairs"]]
-        for pair, adjusted in zip(pairs, holm([pair["p_value"] for pair in pairs]), strict=True):
-            pair["holm_p_value"] = adjusted
-    return {
-        **overall,
-        "by_label": {
-            label: {"gold": gold[label], **record}
-            for label, record in zip(labels, by_label, strict=True)
-        },
-        "too_rare": {label: count for label, count in gold.most_common() if count < MIN_GOLD},
+    for family in ([overall], others):
+        pairs = [pair for contrast in family for pair in contrast.pairs]
+        for pair, adjusted in zip(pairs, holm([pair.p_value for pair in pairs]), strict=True):
+            pair.holm_p_value = adjusted
+    by_label = {
+        label: LabelContrast(one.systems, one.pairs, gold[label])
+        for label, one in zip(labels, others, strict=True)
     }
+    too_rare = {label: count for label, count in gold.most_common() if count < MIN_GOLD}
+    return ContrastByLabel(overall.systems, overall.pairs, by_label, too_rare)
 
 
-def _contrast(names: Sequence[str], counts: Floats, resampled: Floats) -> Record:
+def _contrast(names: Sequence[str], counts: Floats, resampled: Floats) -> Contrast:
     """From counts (sentences, systems, 2) and resampled scores (samples, systems)."""
-    observed = _f1(counts.sum(axis=0))
-    systems, pairs = {}, []
-    for index, name in enumerate(names):
-        low, high = percentile_interval(resampled[:, index])
-        systems[name] = {"score": float(observed[index]), "low": low, "high": high}
+    observed = _f1(counts.sum(axis=0)).tolist()
+    systems = {
+        name: SystemScore(*percentile_interval(resampled[:, index]), observed[index])
+        for index, name in enumerate(names)
+    }
+    pairs = []
     for first, second in combinations(range(len(names)), 2):
-        difference = float(observed[second] - observed[first])
+        difference = observed[second] - observed[first]
         differences = resampled[:, second] - resampled[:, first]
-        low, high = percentile_interval(differences)
         differing = int((counts[:, first] != counts[:, second]).any(axis=1).sum())
-        pairs.append(
-            {
-                "first": names[first],
-                "second": names[second],
-                "difference": difference,
-                "low": low,
-                "high": high,
-                "p_value": _p_value(difference, differences, differing),
-            }
-        )
-    return {"systems": systems, "pairs": pairs}
+        p_value = bounded_p(_p_value(difference, differences), differing)
+        bounds = percentile_interval(differences)
+        pairs.append(Difference(names[first], names[second], difference, *bounds, p_value))
+    return Contrast(systems, pairs)
 
 
-def _p_value(difference: float, resampled: Floats, differing: int) -> float:
+def _p_value(difference: float, resampled: Floats) -> float:
     as_far = int((np.abs(resampled - difference) >= abs(difference) - 1e-9).sum())
     p_value = (as_far + 1) / (len(resampled) + 1)
-    if not as_far:
-        # Beyond every resample, a normal tail stands in: else Holm's p could never be small.
-        p_value = min(p_value, 2 * NormalDist().cdf(-abs(difference) / max(resampled.std(), 1e-9)))
-    # If only a few sentences differ, even all of them favouring one system is likely enough.
-    return min(1.0, max(p_value, 2.0 ** (1 - differing)))
+    if as_far:
+        return p_value
+    # Beyond every resample, a normal tail stands in: else Holm's p could never be small.
+    return min(p_value, 2 * NormalDist().cdf(-abs(difference) / max(resampled.std(), 1e-9)))

@@ -2,23 +2,52 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from ramura.analysis.bootstrap import percentile_interval, resampled_totals
-from ramura.analysis.odds import (
-    Estimate,
-    Floats,
-    equivalence_p,
-    log_odds_ratios,
-    mantel_haenszel,
-    woolf,
-)
-from ramura.analysis.words import Word
+from ramura.analysis import odds
+from ramura.analysis.significance import Floats, Interval, percentile_interval, resampled_totals
+from ramura.analysis.words import MIN_WORDS, Word
 
-MIN_WORDS = 10
-Record = dict[str, Any]
+
+@dataclass(frozen=True)
+class WordGroup:
+    count: int
+    correct: int
+    types: int
+
+
+@dataclass(frozen=True)
+class Equivalence:
+    margin: float
+    p_value: float
+    equivalent: bool
+
+
+@dataclass
+class OddsPoint:
+    """Content words seen 1 to ``max_frequency`` times, against unseen ones."""
+
+    max_frequency: int
+    seen: WordGroup
+    unseen: WordGroup
+    zero_cell: bool
+    not_estimable: str | None = None
+    """Why the figures below are ``None``."""
+    odds_ratio: float | None = None
+    low: float | None = None
+    high: float | None = None
+    type_bootstrap: Interval | None = None
+    mantel_haenszel: odds.OddsRatio | None = None
+    equivalence: Equivalence | None = None
+
+    def cautious(self) -> odds.OddsRatio | None:
+        """The ratio, with an interval that covers both Woolf's and the bootstrap's."""
+        if self.odds_ratio is None or self.low is None or self.high is None:
+            return None
+        other = self.type_bootstrap or Interval(self.low, self.high)
+        return odds.OddsRatio(min(self.low, other.low), max(self.high, other.high), self.odds_ratio)
 
 
 def _counts(words: Sequence[Word], keys: Sequence[str], top: int) -> Floats:
@@ -38,45 +67,81 @@ def _tables(counts: Floats) -> Floats:
 
 def odds_ratio_curve(
     words: Sequence[Word], *, max_frequency: int, margin: float, samples: int, seed: int
-) -> list[Record]:
+) -> list[OddsPoint]:
     """For each k, compare content words seen 1 to k times with unseen ones."""
     words = [w for w in words if w.word_class == "content" and w.frequency <= max_frequency]
     by_type = _counts(words, [word.type for word in words], max_frequency)
     by_category = _tables(_counts(words, [word.category for word in words], max_frequency))
     types = _tables((by_type.sum(axis=-1, keepdims=True) > 0).sum(axis=0))
-    resampled = log_odds_ratios(_tables(resampled_totals(by_type, samples=samples, seed=seed)))
+    resampled = odds.log_odds_ratios(_tables(resampled_totals(by_type, samples=samples, seed=seed)))
     return [
-        {"max_frequency": index + 1}
-        | _point(table, types[index, :, 0], resampled[:, index], by_category[:, index], margin)
-        for index, table in enumerate(_tables(by_type.sum(axis=0)))
+        _point(at + 1, table, types[at, :, 0], resampled[:, at], by_category[:, at], margin)
+        for at, table in enumerate(_tables(by_type.sum(axis=0)))
     ]
 
 
 def _point(
-    table: Floats, types: Floats, resampled: Floats, strata: Floats, margin: float
-) -> Record:
-    point: Record = {
-        name: {"count": int(row.sum()), "correct": int(row[0]), "types": int(distinct)}
-        for name, row, distinct in zip(("seen", "unseen"), table, types, strict=True)
-    }
-    point["zero_cell"] = bool((table == 0).any())
-    reason = None
-    if table.sum(axis=1).min() < MIN_WORDS:
-        reason = f"fewer than {MIN_WORDS} words in a group"
+    k: int, table: Floats, types: Floats, resampled: Floats, strata: Floats, margin: float
+) -> OddsPoint:
+    seen, unseen = (WordGroup(int(table[i].sum()), int(table[i, 0]), int(types[i])) for i in (0, 1))
+    point = OddsPoint(k, seen, unseen, zero_cell=bool((table == 0).any()))
+    if min(seen.count, unseen.count) < MIN_WORDS:
+        point.not_estimable = f"fewer than {MIN_WORDS} words in a group"
     elif not table.sum(axis=0).all():
-        reason = "every word is right" if table[0, 0] else "every word is wrong"
-    point["not_estimable"] = reason
-    if reason:
-        blank = ("odds_ratio", "low", "high", "type_bootstrap", "mantel_haenszel", "equivalence")
-        return point | dict.fromkeys(blank)
-    estimate, stratified = woolf(table), mantel_haenszel(strata)
-    # Resampling cannot put a word into an empty cell, so its interval would be too narrow.
-    low, high = map(math.exp, percentile_interval(resampled))
-    cautious = Estimate(estimate.log, max(estimate.error, float(resampled.std())))
-    p_value = equivalence_p(cautious, margin)
-    return point | {
-        **estimate.interval(),
-        "type_bootstrap": None if point["zero_cell"] else {"low": low, "high": high},
-        "mantel_haenszel": stratified and stratified.interval(),
-        "equivalence": {"margin": margin, "p_value": p_value, "equivalent": p_value < 0.05},
-    }
+        point.not_estimable = "every word is right" if seen.correct else "every word is wrong"
+    else:
+        estimate, stratified = odds.woolf(table), odds.mantel_haenszel(strata)
+        woolf = estimate.interval()
+        point.odds_ratio, point.low, point.high = woolf.odds_ratio, woolf.low, woolf.high
+        # Resampling cannot put a word into an empty cell, so its interval would be too narrow.
+        if not point.zero_cell:
+            point.type_bootstrap = Interval(*map(math.exp, percentile_interval(resampled)))
+        point.mantel_haenszel = stratified.interval() if stratified else None
+        cautious = odds.Estimate(estimate.log, max(estimate.error, float(resampled.std())))
+        p_value = odds.equivalence_p(cautious, margin)
+        point.equivalence = Equivalence(margin, p_value, p_value < 0.05)
+    return point
+
+
+def verdict(point: OddsPoint) -> str:
+    """A plain sentence about one point of the curve, worded by what its tests show."""
+    k, seen, unseen, ratio = point.max_frequency, point.seen, point.unseen, point.cautious()
+    rare = "words seen once" if k == 1 else f"words seen 1 to {k} times"
+    if not ratio or not point.equivalence or min(seen.types, unseen.types) < MIN_WORDS:
+        reason = point.not_estimable or f"fewer than {MIN_WORDS} distinct words in a group"
+        counts = f"{unseen.count:,} unseen content words, {seen.count:,} {rare}"
+        return f"Not estimable: {reason} ({counts})."
+    figures = f"odds ratio {ratio.odds_ratio:.2f}, 95% interval {ratio.low:.2f} to {ratio.high:.2f}"
+    if point.zero_cell:
+        figures += "; a cell was 0, so this is rough"
+    text = f"{_finding(point, point.equivalence, ratio, rare)} ({figures})."
+    if within := point.mantel_haenszel:
+        bounds = f"{within.low:.2f} to {within.high:.2f}"
+        text += f" Within gold categories the ratio is {within.odds_ratio:.2f} ({bounds})."
+    return text
+
+
+def _finding(point: OddsPoint, test: Equivalence, ratio: Interval, rare: str) -> str:
+    margin, within = test.margin, point.mantel_haenszel
+    if test.equivalent:
+        if within and not 1 / margin < within.odds_ratio < margin:
+            return (
+                f"Unseen content words match {rare} overall, but not within categories, so the "
+                "match may come from their mix of categories"
+            )
+        return (
+            f"Unseen content words are tagged as well as {rare}, to within a factor of {margin:g} "
+            "in odds"
+        )
+    # Adding 0.5 to a table with a zero can reverse the ratio, so the accuracies must agree with it.
+    seen, unseen = (group.correct / group.count for group in (point.seen, point.unseen))
+    worse, better = ratio.low > 1 and seen > unseen, ratio.high < 1 and seen < unseen
+    if worse or better:
+        text = f"Unseen content words are tagged {'worse' if worse else 'better'} than {rare}"
+        if within and (within.low <= 1 if worse else within.high >= 1):
+            text += ", though that may come from their mix of categories"
+        return text
+    return (
+        f"The data cannot tell whether unseen content words are tagged as well as {rare}: they "
+        f"show neither a difference nor equivalence within a factor of {margin:g}"
+    )

@@ -1,13 +1,20 @@
 """Commands that analyse predictions and models. Each calls the public function of its name."""
 
+from collections.abc import Callable
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
+import ramura
+from ramura.analysis.options import ComparisonOptions, DimensionOptions, Options
 from ramura.cli import options
 from ramura.cli.display import print_result
 from ramura.support.errors import UsageError
+from ramura.support.settings import Settings
+
+Command = TypeVar("Command", bound=Callable[..., None])
 
 Gold = Annotated[str, Argument(metavar="GOLD", help="The right answers.")]
 MoreGold = Annotated[
@@ -20,20 +27,42 @@ Train = Annotated[
         "--train", metavar="TRAIN", help="The training data. By default, the model's word counts."
     ),
 ]
-Column = Annotated[str | None, Option(metavar="NAME", help="The tag column: xpos, upos or feats.")]
-SinglePiece = Annotated[
-    bool, Option("--single-piece", help="Count only words that the tokenizer leaves whole.")
-]
-KeepCase = Annotated[bool, Option("--keep-case", help="Count Ana and ana as different words.")]
-MaxFrequency = Annotated[int, Option(metavar="K", help="Give odds ratios for k = 1 to K.")]
-Rare = Annotated[int, Option(metavar="K", help="The verdict is on words seen 1 to K times.")]
-Margin = Annotated[
-    float, Option(metavar="X", help="Odds ratios from 1/X to X count as equivalent.")
-]
-Samples = Annotated[int, Option(metavar="N", help="Bootstrap resamples.")]
-Examples = Annotated[int, Option(metavar="N", help="How many confusions and worst sentences.")]
+Export = Annotated[Path | None, Option(metavar="DIR", help="Also save each figure and table here.")]
+Formats = Annotated[str, Option(metavar="LIST", help="The kinds of file to export.")]
+ALL_FORMATS = "svg,pdf,png,csv,md,tex"
+
+_METAVARS: dict[object, str | None] = {int: "N", float: "X", bool: None}
+_READING = {
+    "scheme": options.SchemeName,
+    "tags": options.Tags,
+    "format": options.From,
+    "encoding": options.Encoding,
+}
 
 
+def _with_flags(kind: type[Settings]) -> Callable[[Command], Command]:
+    """Turn a command's ``**flags`` into the fields of ``kind``, and the flags for reading."""
+    flags: dict[str, tuple[Any, Any]] = {}
+    for name, field in kind.model_fields.items():
+        metavar = _METAVARS.get(field.annotation, "NAME")
+        flag = Option("--" + name.replace("_", "-"), metavar=metavar, help=field.description)
+        flags[name] = Annotated[field.annotation, flag], field.default
+    flags |= {name: (annotation, None) for name, annotation in _READING.items()}
+
+    def decorate(command: Command) -> Command:
+        *own, _ = signature(command).parameters.values()
+        for name, (annotation, default) in flags.items():
+            own.append(
+                Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+            )
+            command.__annotations__[name] = annotation
+        vars(command)["__signature__"] = signature(command).replace(parameters=own)
+        return command
+
+    return decorate
+
+
+@_with_flags(Options)
 def analyze(
     files: Annotated[
         list[str],
@@ -45,80 +74,30 @@ def analyze(
     model: Annotated[
         str | None, Option(metavar="DIR", help="Gives the scheme, tag level and tokenizer.")
     ] = None,
-    scheme: options.SchemeName = None,
-    tags: options.Tags = None,
-    column: Column = None,
-    single_piece: SinglePiece = False,
-    keep_case: KeepCase = False,
-    max_frequency: MaxFrequency = 20,
-    rare: Rare = 3,
-    margin: Margin = 1.5,
-    samples: Samples = 2000,
-    seed: options.Seed = None,
-    examples: Examples = 10,
     json: options.Json = False,
-    source_format: options.From = None,
-    encoding: options.Encoding = None,
+    **flags: Any,
 ) -> None:
     """Show where predictions fail: unseen words, labels, relations, lengths."""
-    from ramura.analysis.reports import api
-
     if len(files) < 2:
         raise UsageError("give a gold file, and then a file of predictions")
-    result = api.analyze(
-        files[:-1],
-        files[-1],
-        train=train,
-        model=model,
-        scheme=scheme,
-        tags=tags,
-        column=column,
-        single_piece=single_piece,
-        keep_case=keep_case,
-        max_frequency=max_frequency,
-        rare=rare,
-        margin=margin,
-        samples=samples,
-        seed=seed,
-        examples=examples,
-        format=source_format,
-        encoding=encoding,
-    )
-    print_result(result, json)
+    print_result(ramura.analyze(files[:-1], files[-1], train=train, model=model, **flags), json)
 
 
+@_with_flags(ComparisonOptions)
 def compare(
     gold: Gold,
     predictions: Annotated[
         list[str], Argument(metavar="PRED PRED...", help="Each system's predictions.")
     ],
     more_gold: MoreGold = None,
-    scheme: options.SchemeName = None,
-    tags: options.Tags = None,
-    column: Column = None,
-    samples: Samples = 10_000,
-    seed: options.Seed = None,
     json: options.Json = False,
-    source_format: options.From = None,
-    encoding: options.Encoding = None,
+    **flags: Any,
 ) -> None:
     """Test whether systems really differ, by paired bootstrap."""
-    from ramura.analysis.reports import api
-
-    result = api.compare(
-        [gold, *(more_gold or ())],
-        predictions,
-        scheme=scheme,
-        tags=tags,
-        column=column,
-        samples=samples,
-        seed=seed,
-        format=source_format,
-        encoding=encoding,
-    )
-    print_result(result, json)
+    print_result(ramura.compare([gold, *(more_gold or ())], predictions, **flags), json)
 
 
+@_with_flags(DimensionOptions)
 def dimensions(
     folders: Annotated[
         list[str], Argument(metavar="MODEL [MODEL]", help="Models with linear tag heads.")
@@ -126,32 +105,15 @@ def dimensions(
     gold: Annotated[
         list[str], Option("--gold", metavar="GOLD", help="Tagged data; can be repeated.")
     ],
-    scheme: options.SchemeName = None,
-    tags: options.Tags = None,
-    column: Column = None,
-    single_piece: SinglePiece = False,
     json: options.Json = False,
     device: options.Device = None,
-    source_format: options.From = None,
-    encoding: options.Encoding = None,
+    **flags: Any,
 ) -> None:
     """Find the hidden dimensions that decide each category."""
-    from ramura.analysis.reports import api
-
-    result = api.dimensions(
-        folders,
-        gold=gold,
-        scheme=scheme,
-        tags=tags,
-        column=column,
-        single_piece=single_piece,
-        device=device,
-        format=source_format,
-        encoding=encoding,
-    )
-    print_result(result, json)
+    print_result(ramura.dimensions(folders, gold=gold, device=device, **flags), json)
 
 
+@_with_flags(Options)
 def report(
     gold: Gold,
     predictions: Annotated[
@@ -165,57 +127,18 @@ def report(
         Option("--model", metavar="DIR", help="A system's model: one for each PRED, in order."),
     ] = None,
     out: Annotated[Path, Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
-    export_folder: Annotated[
-        Path | None, Option("--export", metavar="DIR", help="Also save each figure and table here.")
-    ] = None,
-    formats: Annotated[
-        str, Option(metavar="LIST", help="Which of svg,pdf,png,csv,md,tex to export.")
-    ] = "svg,pdf,png,csv,md,tex",
+    export: Export = None,
+    formats: Formats = ALL_FORMATS,
     title: Annotated[str | None, Option(metavar="TEXT", help="The page's heading.")] = None,
     more_gold: MoreGold = None,
     train: Train = None,
-    scheme: options.SchemeName = None,
-    tags: options.Tags = None,
-    column: Column = None,
-    single_piece: SinglePiece = False,
-    keep_case: KeepCase = False,
-    max_frequency: MaxFrequency = 20,
-    rare: Rare = 3,
-    margin: Margin = 1.5,
-    samples: Samples = 2000,
-    seed: options.Seed = None,
-    examples: Examples = 10,
     device: options.Device = None,
-    source_format: options.From = None,
-    encoding: options.Encoding = None,
+    **flags: Any,
 ) -> None:
     """Write every analysis as one HTML page."""
-    from ramura.analysis.reports import api
-
-    api.report(
-        [gold, *(more_gold or ())],
-        predictions or (),
-        model=folders or (),
-        train=train,
-        out=out,
-        export=export_folder,
-        formats=formats,
-        title=title,
-        scheme=scheme,
-        tags=tags,
-        column=column,
-        single_piece=single_piece,
-        keep_case=keep_case,
-        max_frequency=max_frequency,
-        rare=rare,
-        margin=margin,
-        samples=samples,
-        seed=seed,
-        examples=examples,
-        device=device,
-        format=source_format,
-        encoding=encoding,
-    )
+    flags |= {"out": out, "export": export, "formats": formats, "title": title, "device": device}
+    truths = [gold, *(more_gold or ())]
+    ramura.report(truths, predictions or (), model=folders or (), train=train, **flags)
     print(out)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ramura.cli import options
+from ramura.cli.analyses import ALL_FORMATS, Export, Formats
 from ramura.cli.display import print_result
 from ramura.support.errors import RamuraError
 
@@ -32,12 +33,8 @@ def study(
         Option(metavar="DIR", help="Take in another --out's results, and train nothing."),
     ] = None,
     raw: Annotated[bool, Option("--raw", help="Also score each model from raw text.")] = False,
-    export: Annotated[
-        Path | None, Option(metavar="DIR", help="Also save each table and figure here.")
-    ] = None,
-    formats: Annotated[
-        str, Option(metavar="LIST", help="Which of svg,pdf,png,csv,md,tex to export.")
-    ] = "svg,pdf,png,csv,md,tex",
+    export: Export = None,
+    formats: Formats = ALL_FORMATS,
     json: options.Json = False,
 ) -> None:
     """Train and compare systems x treebanks x seeds."""

@@ -40,5 +40,6 @@ def check_for_copies(scores: Scores, gold: Sentence, predicted: Sentence) -> Non
         for part in (scores, scores.evalb):
             for subset in filter(None, (part, part and part.within_cutoff)):
                 setattr(subset, layer, None)
+                subset._measures.pop(layer, None)
                 for name in figures:
                     subset.by_sentence.pop(name, None)

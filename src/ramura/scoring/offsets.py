@@ -68,8 +68,10 @@ def _multiword_region(
     """Each side's words from ``g`` and ``p`` on, as far as overlapping multiword tokens reach."""
     opener = gold[g] if gold[g].multiword else predicted[p]
     # A plain word that starts before the multiword token is left unmatched.
-    g += not gold[g].multiword and gold[g].start < opener.start
-    p += not predicted[p].multiword and predicted[p].start < opener.start
+    if not gold[g].multiword and gold[g].start < opener.start:
+        g += 1
+    if not predicted[p].multiword and predicted[p].start < opener.start:
+        p += 1
     first_gold, first_predicted, end = g, p, opener.end
 
     def inside(tokens: Sequence[TokenSpan], at: int) -> bool:

@@ -17,7 +17,8 @@ from ramura.tasks.base.convention import Convention
 
 def describe(convention: Convention, scheme: Scheme | None, level: TagLevel) -> str:
     tags = "the scheme's tag categories" if level == "category" else "whole tags"
-    return "; ".join([convention.describe(), *([f"scheme {scheme.name}"] if scheme else []), tags])
+    cleaning = f"; scheme {scheme.name}" if scheme else ""
+    return f"{convention.describe()}{cleaning}; {tags}"
 
 
 def score_sentences(

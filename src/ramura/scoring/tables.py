@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ramura.scoring.other_layers import metric_classes
 from ramura.support.results import Table
-from ramura.tasks import registry
 from ramura.tasks.base.metric import Metric, Record
 
 _COUNTS = {"skipped": "invalid, and skipped", "failed": "failed predictions (misses)"}
 
 
 def _results(scores: Record) -> Iterator[tuple[type[Metric], Record]]:
-    return ((one, scores[one.key]) for one in registry.metric_classes() if scores.get(one.key))
+    return ((one, scores[one.key]) for one in metric_classes() if scores.get(one.key))
 
 
 def headlines(scores: Record) -> dict[str, float]:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ramura.data.formats.base import COPIED
 from ramura.data.sentence import Sentence
+from ramura.scoring.other_layers import metric_classes
 from ramura.scoring.totals import Scores
-from ramura.tasks import registry
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
 
@@ -19,7 +19,7 @@ class Tally:
 
     def __init__(self, convention: Convention) -> None:
         self._convention = convention
-        self._metrics = [metric(convention) for metric in registry.metric_classes()]
+        self._metrics = [metric(convention) for metric in metric_classes()]
         self._short = None if convention.cutoff is None else Tally(replace(convention, cutoff=None))
         self.sentences = self.failed = 0
 
@@ -40,10 +40,11 @@ class Tally:
         for metric in self._metrics:
             if (result := metric.result()) is not None:
                 setattr(scores, metric.key, result)
-                for name, rows in metric.by_sentence().items():
-                    scores.by_sentence[name] = [
-                        rows.get(at, (0, 0, 0)) for at in range(self.sentences)
-                    ]
+                for layer, measures in metric.by_sentence().items():
+                    scores._measures[layer] = list(measures)
+                    for name, rows in measures.items():
+                        counts = [rows.get(at, (0, 0, 0)) for at in range(self.sentences)]
+                        scores.by_sentence[name] = counts
         if self._short:
             scores.cutoff = self._convention.cutoff
             scores.within_cutoff = self._short.scores(description)

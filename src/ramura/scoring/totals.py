@@ -5,8 +5,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ramura.scoring import tables
+from ramura.scoring.other_layers import metric_classes
 from ramura.support.results import Result, Table
-from ramura.tasks import registry
 from ramura.tasks.base.metric_counts import Accuracy, Counts, LabelScore
 
 if TYPE_CHECKING:
@@ -37,6 +37,9 @@ class Scores(Result):
     segmentation: dict[str, LabelScore] | None = None
     """From raw text, the scores of ``words``, ``sentences``, ``tokens``, ``multiword_tokens``."""
     _: KW_ONLY
+    other_layers: dict[str, Any] = field(default_factory=dict)
+    """The score of each of the sentences' ``other_layers``. By the layer's kind, it is like that
+    of a tag column, of ``brackets`` or of ``dependencies``."""
     failed: int = 0
     """Sentences with no usable prediction. They count as misses."""
     skipped: int | None = None
@@ -48,9 +51,11 @@ class Scores(Result):
     by_sentence: dict[str, list[Counts]] = field(default_factory=dict, repr=False)
     """For each headline figure, such as ``f1`` or ``las``, the matched, gold and predicted
     counts of each gold sentence. The figure is the F1 of their sums."""
+    _measures: dict[str, list[str]] = field(default_factory=dict, repr=False)
+    """For each layer that was scored, its keys in ``by_sentence``."""
 
     def __getattr__(self, name: str) -> Any:
-        if any(metric.key == name for metric in registry.metric_classes()):
+        if any(metric.key == name for metric in metric_classes()):
             return None
         raise AttributeError(f"'Scores' object has no attribute {name!r}")
 
@@ -64,8 +69,8 @@ class Scores(Result):
         """The JSON that ``ramura score --json`` prints."""
         record = {"convention": self.convention, "sentences": self.sentences}
         record |= {"failed": self.failed, "brackets": None, "tags": {}}
-        for metric in registry.metric_classes():
-            if (result := getattr(self, metric.key)) is not None:
+        for metric in metric_classes():
+            if (result := getattr(self, metric.key)) not in (None, {}):
                 record[metric.key] = metric.to_json(result)
         if self.skipped is not None:
             record["skipped"] = self.skipped

@@ -32,7 +32,7 @@ def remove(path: Path) -> None:
 
 
 @contextmanager
-def _unwinding_on_signals() -> Iterator[None]:
+def unwinding_on_signals() -> Iterator[None]:
     """Let SIGTERM and SIGHUP run the block's ``finally`` clauses before they end the process."""
     received: list[int] = []
 
@@ -94,7 +94,7 @@ def _draft(path: Path, *, folder: bool) -> Iterator[Path]:
         with suppress(OSError), _draft_lock(left):
             remove(left)
     draft = _beside(path, "draft")
-    with _unwinding_on_signals(), _draft_lock(draft):
+    with unwinding_on_signals(), _draft_lock(draft):
         try:
             if folder:
                 draft.mkdir()

@@ -1,16 +1,18 @@
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from ramura.analysis.experiments.claims import judge_claims, verdict
-from ramura.analysis.experiments.dimensions import joined_dimensions, mean_over_categories
+from ramura.analysis.dimensions import dimension_findings
+from ramura.analysis.experiments.claims import judge_claims, mean_over_categories, verdict
 from ramura.analysis.experiments.plan import Run, load_plan
 from ramura.analysis.experiments.run_result import Analyses, RunResult, TypeCounts, read_result
 from ramura.analysis.experiments.study_file import Claim
 from ramura.analysis.experiments.study_result import StudyResult
 from ramura.analysis.experiments.summary import differences, group_runs
+from ramura.analysis.findings import Findings
 from ramura.analysis.seeds import Estimate
 
 
@@ -27,7 +29,10 @@ def groups(**systems):
             scores={"brackets": None, "tags": {"xpos": {"accuracy": 100 * np.mean(right)}}},
             counts={"xpos_accuracy": (right, ones, ones)},
             analyses=Analyses(
-                options={}, records=[{"column": "xpos"}], types=types, dimensions=None
+                options={},
+                records=[Findings({}, "xpos", True, False, 1.5, 100, 1, {}, {})],
+                types=types,
+                dimensions=None,
             ),
         )
     return group_runs(runs, results)
@@ -88,12 +93,14 @@ def test_whole_tags_are_not_tested_against_categories():
 
 def test_dimensions_joined_from_results_are_those_of_the_two_models(original, cli):
     runs = load_plan("s.toml", data=None, out=Path("out"))[1][:2]
-    ours = joined_dimensions({f"seed-{run.seed}/model": read_result(run) for run in runs})
+    ours = dimension_findings(
+        {f"seed-{run.seed}/model": read_result(run).dimensions() for run in runs}
+    )
     gold = "--gold", "data/dev.mrg", "--gold", "data/test.mrg"
     theirs = json.loads(cli("dimensions", *(r.folder / "model" for r in runs), *gold, "--json").out)
     common = {name: found["common"] for name, found in theirs["categories"].items()}
-    assert {name: found["common"] for name, found in ours["categories"].items()} == common
-    assert ours["linear_cka"] == pytest.approx(theirs["linear_cka"], abs=1e-3)
+    assert {name: found["common"] for name, found in asdict(ours)["categories"].items()} == common
+    assert ours.linear_cka == pytest.approx(theirs["linear_cka"], abs=1e-3)
     masses = [max(one["mass"].values()) for one in common.values() if one]
     assert mean_over_categories(ours, "common_mass").value == pytest.approx(np.mean(masses))
 
@@ -103,7 +110,12 @@ def with_dimensions(**seeds):
     runs, results = [], {}
     for name, seed in [(system, one) for system in seeds for one in seeds[system]]:
         likeliest = list(range(10 * seed, 10 * seed + 10))
-        profile = {"likeliest": likeliest, "probabilities": [0.1] * 10, "likeliest_mass": 1.0}
+        profile = {
+            "words": 10,
+            "likeliest": likeliest,
+            "probabilities": [0.1] * 10,
+            "likeliest_mass": 1.0,
+        }
         categories = dict.fromkeys("NV", profile)
         kept = {"width": 100, "words": 20, "words_kept": 20, "categories": categories}
         runs.append(Run("t", name, seed, "ion2024", {}, None, {}, Path()))

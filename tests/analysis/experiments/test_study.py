@@ -1,6 +1,8 @@
 import json
+import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +12,7 @@ import pytest
 from support import SAMPLE
 
 import ramura
+from ramura.analysis.experiments import runs
 from ramura.analysis.experiments.runner import study
 
 GOLD = [SAMPLE / "dev.mrg", SAMPLE / "test.mrg"]
@@ -153,8 +156,25 @@ def test_a_script_with_no_main_guard_gets_the_error_of_a_runs_process(tmp_path):
     assert (done.stdout.count("\n"), "bad.mrg:1: " in done.stdout) == (1, True)
 
 
-def test_a_killed_run_is_reported(original, monkeypatch):
-    start = subprocess.Popen
-    monkeypatch.setattr(subprocess, "Popen", lambda _: start(["sh", "-c", "kill -9 $$"]))
-    result = study("s.toml", out="new", systems="paper")
-    assert result.failed == {RUNS[2]: "its process was killed, perhaps for lack of memory"}
+class Fatal:
+    """Kills the process that unpickles it."""
+
+    def __reduce__(self):
+        return os._exit, (9,)
+
+
+def test_a_killed_run_is_reported():
+    with pytest.raises(ramura.RamuraError, match="its process was killed, perhaps for lack of"):
+        runs.perform_in_subprocess(Fatal(), None, False)
+
+
+def test_sigterm_to_a_study_stops_its_training_at_a_checkpoint(original):
+    edit("s.toml", "epochs = 2", "epochs = 9999, patience = 9999")
+    command = [sys.executable, "-m", "ramura", "study", "s.toml", "--out", "new"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert any(line.startswith("epoch") for line in process.stderr)
+        process.terminate()
+        process.stderr.read()  # This returns only when every process that has the pipe has ended.
+    assert process.returncode == -signal.SIGTERM
+    assert [path.name for path in Path("new/sample/parser").iterdir()] == ["seed-1"]
+    assert Path("new", RUNS[0], "model.checkpoint").is_dir()

@@ -9,11 +9,11 @@ from predictions import GOLD, PREDICTED, TRAIN, sure
 
 import ramura
 from ramura import InputError, RamuraError, Sentence
-from ramura.analysis.answers import Group
-from ramura.analysis.inputs import AnalysisInputs, Options
+from ramura.analysis.inputs import AnalysisInputs
+from ramura.analysis.options import Options
 from ramura.analysis.reports import wrong_sentences
 from ramura.analysis.reports.api import analyze, compare, report
-from ramura.analysis.reports.links import Link
+from ramura.analysis.reports.blocks import Group, Link
 from ramura.analysis.reports.page import exported_files
 
 FAST = {"samples": 100}
@@ -102,6 +102,39 @@ def test_analyses_add_up_to_the_scores(gold, predicted):
     assert (words["correct"], words["count"]) == (tags.correct, tags.total)
 
 
+def under_other_names(sentences):
+    """Each layer once more, among ``other_layers``."""
+    names = {"chunks": "tree", "roles": "dependencies", "stems": "lemmas"}
+    for one in sentences:
+        copy = one.annotated({new: getattr(one, old) for new, old in names.items()})
+        each = (0.9,) * len(one.words)
+        shares = {"chunks": (0.9,) * len(one.tree.brackets), "roles": each, "stems": each}
+        shares |= {old: shares[new] for new, old in names.items()}
+        yield replace(copy, confidence=ramura.Confidence.of_layers(0.9, {}, shares))
+
+
+def test_any_other_layer_gets_all_that_the_built_in_layer_of_its_kind_gets(tmp_path):
+    gold, predicted = (list(under_other_names(side)) for side in (GOLD, PREDICTED))
+    result = report(gold, {"a": predicted, "b": gold}, train=TRAIN, out=tmp_path / "r", **FAST)
+    found, compared = result.to_dict()["systems"]["a"], result.to_dict()["comparison"]
+    scores, calibration = found["scores"], found["calibration"]
+    assert scores["other_layers"]["chunks"] == scores["brackets"]
+    assert scores["other_layers"]["roles"]["las"] == scores["dependencies"]["las"]
+    assert scores["other_layers"]["stems"] == {"accuracy": 600 / 7, "correct": 6, "total": 7}
+    for new, old in (("chunks", "parsing"), ("roles", "dependencies"), ("stems", "lemmas")):
+        assert found["other_layers"][new] == found[old]
+    for new, old in (("chunks_f1", "brackets"), ("roles_las", "las"), ("stems_accuracy", "lemmas")):
+        assert compared[new] == compared[old]
+    for new, old in (("chunks", "brackets"), ("roles", "arcs"), ("stems", "lemmas")):
+        assert calibration[new] == calibration[old]
+    summary = dict(ramura.score(gold, predicted).tables["summary"].rows)
+    assert (summary["chunks F1"], summary["roles LAS"]) == (summary["F1"], summary["LAS"])
+    page = (tmp_path / "r").read_text("utf-8")
+    assert "Wrong chunks: gold NP, predicted PP" in page
+    assert "Wrong roles: det with a wrong head" in page
+    assert "Commonest wrong stems: a" in page
+
+
 @pytest.mark.parametrize("failure", ["", "()", "(())"])
 def test_a_failed_parse_is_a_miss(cli, tmp_path, failure):
     gold, predicted = tmp_path / "gold", tmp_path / "predicted"
@@ -134,7 +167,7 @@ def test_jupyter_shows_tables_and_figures_with_names_as_text():
     shown = compare(GOLD, {"<b>": PREDICTED, "gold": GOLD}, **FAST)._repr_html_()
     assert "&lt;b&gt;" in shown
     assert "<b>" not in shown
-    assert ">LAS</td>" in shown
+    assert ">LAS</td>" in shown.replace(" ", "")
     tagged = [replace(one, tree=None, dependencies=None) for one in PREDICTED]
     shown = analyze(GOLD, [sure(one, 0.9) for one in tagged], train=TRAIN, **FAST)._repr_html_()
     assert shown.count('src="data:image/svg+xml') == 1
@@ -147,6 +180,7 @@ def test_jupyter_shows_tables_and_figures_with_names_as_text():
         (lambda: analyze(GOLD, [["the"]], train=TRAIN), "paths or Sentences"),
         (lambda: analyze(GOLD, PREDICTED, model=object()), "the model's folder"),
         (lambda: analyze(GOLD, PREDICTED, train=TRAIN, tags="all"), "'whole' or 'category'"),
+        (lambda: compare(GOLD, [GOLD, PREDICTED], rare=2), "unknown setting 'rare'"),
         (lambda: compare(GOLD, PREDICTED), "two or more"),
         (lambda: report(GOLD, PREDICTED, train=TRAIN, formats=["doc"]), "cannot export 'doc'"),
     ],
@@ -174,7 +208,7 @@ def test_export_saves_tables_and_trees(tmp_path):
     assert {path.suffix for path in tmp_path.glob("scores.*")} == {".csv", ".md", ".tex"}
     saved = pd.read_csv(tmp_path / "scores-by-relation-ours.csv")
     pd.testing.assert_frame_equal(saved, pd.DataFrame(result.tables["scores_by_relation"]))
-    files = exported_files(result._contents, ["svg", "pdf"])
+    files = exported_files(result._sections, ["svg", "pdf"])
     assert files["f1-by-label.pdf"]().startswith(b"%PDF")
     assert b">PP</text>" in files["ours-sentence-1-tree.svg"]()
 
@@ -183,8 +217,8 @@ def test_a_large_test_set_keeps_the_shortest_sentences_of_each_link(monkeypatch)
     monkeypatch.setattr(wrong_sentences, "SENTENCES_A_LAYER", 3)
     monkeypatch.setattr(wrong_sentences, "SENTENCES_A_LINK", 1)
     inputs = AnalysisInputs(GOLD * 4, train=TRAIN)
-    inputs.add("ours", PREDICTED * 4)
-    wrong = wrong_sentences.WrongSentences({"ours": (inputs, inputs.systems["ours"])}, Options())
+    wrong = wrong_sentences.WrongSentences(Options())
+    wrong.add("ours", inputs, inputs.system(PREDICTED * 4))
     for label, total, kept in (("NP", 8, [2, 5, 8]), ("VP", 4, [1])):
         link = Link(("ours",), Group("tree", label))
         assert wrong.count(link) == total

@@ -4,22 +4,36 @@ import logging
 import math
 from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import TypedDict
 
 import numpy as np
 
-from ramura.analysis.experiments.dimensions import joined_dimensions, mean_over_categories
-from ramura.analysis.experiments.run_result import Record
+from ramura.analysis.dimensions import DimensionFindings, dimension_findings
 from ramura.analysis.experiments.study_file import Claim
 from ramura.analysis.experiments.summary import Group, difference, mean_score, one_seed
 from ramura.analysis.seeds import Estimate, Statistic, estimate, log_odds, percentage
-from ramura.analysis.unseen import MIN_WORDS
-from ramura.analysis.words import CLASSES
+from ramura.analysis.words import CLASSES, MIN_WORDS
 
 log = logging.getLogger(__name__)
 
 
-def judge_claims(claims: Sequence[Claim], groups: Sequence[Group]) -> Iterator[Record]:
-    """A record for each claim and each system that it is about."""
+class ClaimRow(TypedDict):
+    claim: str
+    treebank: str
+    system: str
+    versus: str | None
+    quantity: str
+    above: float | None
+    below: float | None
+    value: float | None
+    low: float | None
+    high: float | None
+    verdict: str
+    one_seed: list[str]
+
+
+def judge_claims(claims: Sequence[Claim], groups: Sequence[Group]) -> Iterator[ClaimRow]:
+    """A row for each claim and each system that it is about."""
     by_name = {(group.treebank, group.system): group for group in groups}
     for claim in claims:
         for group in groups:
@@ -34,8 +48,13 @@ def judge_claims(claims: Sequence[Claim], groups: Sequence[Group]) -> Iterator[R
                 "claim": claim.text,
                 "treebank": group.treebank,
                 "system": group.system,
-                **claim.model_dump(include={"versus", "quantity", "above", "below"}),
-                **{key: found and getattr(found, key) for key in ("value", "low", "high")},
+                "versus": claim.versus,
+                "quantity": claim.quantity,
+                "above": claim.above,
+                "below": claim.below,
+                "value": found.value if found else None,
+                "low": found.low if found else None,
+                "high": found.high if found else None,
                 "verdict": verdict(claim, found),
                 "one_seed": [s.system for s in sides] if of_two_runs else one_seed(*sides),
             }
@@ -71,9 +90,7 @@ def _quantity(claim: Claim, group: Group, other: Group | None) -> Estimate | Non
     if claim.quantity == "odds_ratio":
         value, low, high = map(math.exp, found[:3])
         return Estimate(value, low, high, found.p_value)
-    if other is None and claim.against is None:
-        return found._replace(low=max(found.low, 0.0), high=min(found.high, 100.0))
-    return found
+    return found if other or claim.against else found.as_percentage()
 
 
 def _of_dimensions(claim: Claim, group: Group, other: Group) -> Estimate | None:
@@ -84,9 +101,9 @@ def _of_dimensions(claim: Claim, group: Group, other: Group) -> Estimate | None:
     """
     for ours, theirs in product(group.results, other.results):
         if ours != theirs:
-            pair = {"first": group.results[ours], "second": other.results[theirs]}
-            record = joined_dimensions(pair)
-            return mean_over_categories(record, claim.quantity) if record else None
+            first, second = group.results[ours].dimensions(), other.results[theirs].dimensions()
+            found = dimension_findings({"a": first, "b": second}) if first and second else None
+            return mean_over_categories(found, claim.quantity) if found else None
     log.warning(
         "a claim on the dimensions of %s and %s needs runs with different seeds",
         group.system,
@@ -95,9 +112,22 @@ def _of_dimensions(claim: Claim, group: Group, other: Group) -> Estimate | None:
     return None
 
 
+def mean_over_categories(found: DimensionFindings, quantity: str) -> Estimate | None:
+    """For two runs, with Student's interval over the categories."""
+    shared = [one.common for one in found.categories.values() if one.common]
+    if len(shared) < 2:
+        return None
+    if quantity == "common_mass":
+        values = np.array([max(one.mass.values()) for one in shared])
+    else:
+        values = np.array([len(one.dimensions) - one.chance_dimensions for one in shared])
+    influence = (values - values.mean()) / len(values)
+    return estimate(Statistic(values.mean(keepdims=True), influence[None]))
+
+
 def _same_words(first: Group, second: Group) -> bool:
     analyses = [result.analyses for group in (first, second) for result in group.results.values()]
-    return first.same_tags(second) and len({a.records[0]["column"] for a in analyses if a}) == 1
+    return first.same_tags(second) and len({a.records[0].column for a in analyses if a}) == 1
 
 
 def _of_words(claim: Claim, group: Group) -> Statistic | None:

@@ -8,13 +8,7 @@ from pathlib import Path
 from ramura.analysis.experiments import runs
 from ramura.analysis.experiments.measuring import has_model, has_predictions, kept_options, measure
 from ramura.analysis.experiments.plan import PARTS, Run
-from ramura.analysis.experiments.run_result import (
-    FORMAT_VERSION,
-    RESULT,
-    RunResult,
-    differences,
-    read_result,
-)
+from ramura.analysis.experiments.run_result import RESULT, RunResult, differences, read_result
 from ramura.analysis.experiments.study_file import StudyFile
 from ramura.scoring.tables import headlines
 from ramura.support.errors import InputError, RamuraError
@@ -76,9 +70,7 @@ def _open(run: Run, plan: StudyFile) -> RunResult | None:
     result = read_result(run)
     if result is None:
         return None
-    analysed = (
-        result.analyses and result.analyses.options == kept_options(plan.analysis).model_dump()
-    )
+    analysed = result.analyses and result.analyses.options == kept_options(plan.analysis)
     lacking = not analysed or (plan.raw and not result.raw_scores)
     if (lacking and has_model(run)) or (not result.counts and has_predictions(run)):
         raw = has_model(run) and (plan.raw or result.raw_scores is not None)
@@ -86,8 +78,7 @@ def _open(run: Run, plan: StudyFile) -> RunResult | None:
         # The saved scores stay as they are, unless scoring has since been corrected or extended.
         if headlines(measured.scores) == headlines(result.scores):
             measured = measured.model_copy(update={"scores": result.scores})
-        if result.format_version == FORMAT_VERSION:  # An older Ramura's files stay readable by it.
-            measured.save(run.folder)
+        measured.save(run.folder)
         return measured
     return result if analysed else result.model_copy(update={"analyses": None})
 
@@ -97,6 +88,6 @@ def _require_comparable(run: Run, result: RunResult, others: Finished) -> None:
     for other, theirs in others:
         if other.treebank == run.treebank:
             keys = set(result.identity) if other.system == run.system else {*PARTS, "scheme"}
-            changed = differences(result.identity, theirs.identity)
-            if changed := [key for key in changed if key in keys - {"seed"}]:
+            compared = {key: one for key, one in result.identity.items() if key in keys - {"seed"}}
+            if changed := differences(compared, theirs.identity):
                 raise RamuraError(f"{run.name} differs from {other.name} in: {', '.join(changed)}")

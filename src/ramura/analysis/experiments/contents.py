@@ -2,20 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 
-from ramura.analysis.experiments.dimensions import joined_dimensions
-from ramura.analysis.experiments.measuring import analysis_records, has_model, read_inputs
+from ramura.analysis.dimensions import in_pairs
+from ramura.analysis.experiments.measuring import analyze_run, has_model, read_inputs
 from ramura.analysis.experiments.plan import Run
-from ramura.analysis.experiments.run_result import Record, RunResult
+from ramura.analysis.experiments.run_result import RunResult
 from ramura.analysis.experiments.study_file import Published, StudyFile
 from ramura.analysis.experiments.study_result import StudyResult
 from ramura.analysis.experiments.summary import Group
-from ramura.analysis.inputs import Options
+from ramura.analysis.options import Options
 from ramura.analysis.reports.blocks import Chart, Section
 from ramura.analysis.reports.comparison import dimension_sections
 from ramura.analysis.reports.contents import analysis_sections
-from ramura.analysis.reports.tagging import WORDS_BY_CLASS, tagging_sections
+from ramura.analysis.reports.words import SINGLE_PIECE, tag_sections
 from ramura.analysis.reports.wrong_sentences import WrongSentences
 from ramura.support.results import Table
 
@@ -29,7 +28,8 @@ def study_sections(plan: StudyFile, groups: Sequence[Group], result: StudyResult
     sections = [Section("Study", [*result.unfinished(), *tables])]
     for treebank in dict.fromkeys(group.treebank for group in groups if group.results):
         shown = _runs_shown([group for group in groups if group.treebank == treebank])
-        found = _analyses(shown, plan.analysis) + _dimensions({n: r for n, (_, r) in shown.items()})
+        models = {name: own for name, (_, one) in shown.items() if (own := one.dimensions())}
+        found = _analyses(shown, plan.analysis) + dimension_sections(in_pairs(models))
         sections += [replace(section, title=f"{treebank}: {section.title}") for section in found]
     for published in reversed(plan.published):
         _insert(published, sections)
@@ -49,56 +49,24 @@ def _runs_shown(groups: Sequence[Group]) -> dict[str, tuple[Run, RunResult]]:
 
 def _analyses(shown: Mapping[str, tuple[Run, RunResult]], options: Options) -> list[Section]:
     """A run whose model and predictions are here is analysed again, to quote its errors."""
-    records: dict[str, list[Record]] = {}
-    here = {}
+    records, wrong = {}, WrongSentences(options.model_copy(update={"single_piece": False}))
     for name, (run, result) in shown.items():
         if result.analyses and has_model(run):
-            inputs = read_inputs(run)
-            here[name] = inputs, inputs.systems[run.name]
-            records[name] = analysis_records(inputs, run, options)
+            inputs, system = read_inputs(run)
+            wrong.add(name, inputs, system)
+            records[name] = analyze_run(inputs, system, options)
         elif result.analyses:
             records[name] = result.analyses.records
-    wrong = WrongSentences(here, options.model_copy(update={"single_piece": False}))
     sections = analysis_sections({name: each[0] for name, each in records.items()}, wrong)
-    sections += _single_piece({name: each[1] for name, each in records.items() if each[1:]})
+    single_piece = {name: each[1] for name, each in records.items() if len(each) > 1}
+    for one in tag_sections(single_piece, word_classes=False):
+        sections.append(replace(one, title=f"{one.title} ({SINGLE_PIECE})"))
     if sections:
         seeds = ", ".join(f"{shown[n][0].system} with seed {shown[n][0].seed}" for n in records)
         sections[0].blocks.insert(0, f"These analyses are of single runs: {seeds}.")
     if missing := [run.name for run, result in shown.values() if not result.analyses]:
         why = "have no analysis with the study's options, and none could be made from their files"
         sections.append(Section("Not analysed", [f"These runs {why}: {', '.join(missing)}."]))
-    return sections
-
-
-def _single_piece(records: Mapping[str, Record]) -> list[Section]:
-    """The sections on tags once more, without the table that would be the same."""
-    return [
-        Section(
-            f"{section.title} (single-piece words)",
-            [b for b in section.blocks if not (isinstance(b, Table) and b.title == WORDS_BY_CLASS)],
-        )
-        for section in tagging_sections(records)
-    ]
-
-
-def _dimensions(results: Mapping[str, RunResult]) -> list[Section]:
-    """For each pair of runs of one width, and for each run that is in no such pair."""
-    sections: list[Section] = []
-    paired: set[str] = set()
-    titles: set[str] = set()
-    for names in [*combinations(results, 2), *combinations(results, 1)]:
-        if len(names) == 1 and names[0] in paired:
-            continue
-        if record := joined_dimensions({name: results[name] for name in names}):
-            paired.update(names)
-            (section,) = dimension_sections(record)
-            blocks = [b for b in section.blocks if not (isinstance(b, Table) and b.title in titles)]
-            for index, block in enumerate(blocks):
-                if isinstance(block, Table) and block.title == "Common dimensions":
-                    blocks[index] = replace(block, title=f"{block.title}: {' and '.join(names)}")
-                elif isinstance(block, Table):
-                    titles.add(block.title)
-            sections.append(replace(section, blocks=blocks))
     return sections
 
 

@@ -1,29 +1,33 @@
 """Making a run's result from its predictions and its model."""
 
 import logging
+import math
 from collections import Counter
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ramura.analysis.dimensions import dimension_analysis, tag_head_evidence
+from ramura.analysis.comparison import label_tallies
+from ramura.analysis.dimensions import ModelDimensions, Vectors, read_dimensions
 from ramura.analysis.experiments.plan import PARTS, Run
 from ramura.analysis.experiments.run_result import (
     MODEL,
     PREDICTIONS,
     RAW,
     Analyses,
-    Record,
+    Identity,
+    KeptDimensions,
     RunResult,
     SentenceCounts,
     TypeCounts,
 )
-from ramura.analysis.findings import analyze
-from ramura.analysis.inputs import AnalysisInputs, Options
+from ramura.analysis.findings import Findings, analyze
+from ramura.analysis.inputs import AnalysisInputs, System
 from ramura.analysis.models import SavedModel
-from ramura.analysis.significance import Tally
-from ramura.analysis.words import tagged_words
+from ramura.analysis.options import Options
+from ramura.analysis.words import Word
 from ramura.data.formats.reader import Reader
+from ramura.data.layers import TREE
 from ramura.pipeline.evaluation import evaluate
 from ramura.scoring.totals import Scores
 from ramura.support.errors import RamuraError
@@ -41,8 +45,8 @@ def has_model(run: Run) -> bool:
     return has_predictions(run) and (run.folder / MODEL).is_dir()
 
 
-def read_inputs(run: Run) -> AnalysisInputs:
-    """The test data, with the run's predictions as the system ``run.name``."""
+def read_inputs(run: Run) -> tuple[AnalysisInputs, System]:
+    """The test data, and the run's predictions for it."""
     model = SavedModel(run.folder / MODEL) if has_model(run) else None
     inputs = AnalysisInputs(
         run.files("test"),
@@ -51,8 +55,7 @@ def read_inputs(run: Run) -> AnalysisInputs:
         scheme=Reader(run.files("train")).scheme(run.scheme),
         tags=run.recipe.tags,
     )
-    inputs.add(run.name, run.folder / PREDICTIONS, model)
-    return inputs
+    return inputs, inputs.system(run.folder / PREDICTIONS, model)
 
 
 def kept_options(options: Options) -> Options:
@@ -60,21 +63,18 @@ def kept_options(options: Options) -> Options:
     return options.model_copy(update={"examples": 0})
 
 
-def analysis_records(inputs: AnalysisInputs, run: Run, options: Options) -> list[Record]:
+def analyze_run(inputs: AnalysisInputs, system: System, options: Options) -> list[Findings]:
     """The run's analysis on all words, and then on single-piece words if they are asked for."""
     return [
-        analyze(inputs, inputs.systems[run.name], options.model_copy(update={"single_piece": only}))
+        analyze(inputs, system, options.model_copy(update={"single_piece": only}))
         for only in sorted({False, options.single_piece})
     ]
 
 
-def measure(run: Run, identity: Record, options: Options, *, raw: bool) -> RunResult:
+def measure(run: Run, identity: Identity, options: Options, *, raw: bool) -> RunResult:
     """Score and analyse a run's predictions. With ``raw``, run its model on raw text too."""
-    inputs = read_inputs(run)
-    system = inputs.systems[run.name]
+    inputs, system = read_inputs(run)
     counts, raw_scores = _counts(system.scores), None
-    brackets = inputs.tallies(system, "tree") if system.scores.brackets else []
-    labels = Counter(label for _, gold, _ in brackets for label in gold)
     if raw:
         try:
             from_text = evaluate(run.folder / MODEL, run.files("test"), raw=True)
@@ -87,7 +87,7 @@ def measure(run: Run, identity: Record, options: Options, *, raw: bool) -> RunRe
                 counts[RAW + name.replace("_accuracy", "_f1")] = found
     analyses = states = None
     try:
-        analyses, states = _analyses(inputs, run, kept_options(options))
+        analyses, states = _analyses(inputs, system, kept_options(options))
     except RamuraError as error:
         log.warning("%s could not be analysed: %s", run.name, error)
     return RunResult(
@@ -95,7 +95,7 @@ def measure(run: Run, identity: Record, options: Options, *, raw: bool) -> RunRe
         scores=system.scores.to_dict(),
         raw_scores=raw_scores,
         counts=counts,
-        label_counts={label: _label_counts(brackets, label) for label, _ in labels.most_common()},
+        label_counts=_label_counts(system),
         analyses=analyses,
         states=states,
     )
@@ -108,34 +108,32 @@ def _counts(scores: Scores) -> dict[str, SentenceCounts]:
     }
 
 
-def _label_counts(tallies: Sequence[Tally], label: str) -> SentenceCounts:
-    sides = zip(*tallies, strict=True)
-    return SentenceCounts(*([labels.count(label) for labels in side] for side in sides))
+def _label_counts(system: System) -> dict[str, SentenceCounts]:
+    tallies = label_tallies(system, TREE) if TREE in system.layers else []
+    labels = Counter(label for _, gold, _ in tallies for label in gold)
+    sides = list(zip(*tallies, strict=True))
+    return {
+        label: SentenceCounts(*([own.count(label) for own in side] for side in sides))
+        for label, _ in labels.most_common()
+    }
 
 
-def _analyses(inputs: AnalysisInputs, run: Run, options: Options) -> tuple[Analyses, object]:
-    records = analysis_records(inputs, run, options)
-    column, model = records[0]["column"], inputs.systems[run.name].model
+def _analyses(
+    inputs: AnalysisInputs, system: System, options: Options
+) -> tuple[Analyses, Vectors | None]:
+    records = analyze_run(inputs, system, options)
+    column, model = records[0].column, system.model
     types = dimensions = states = None
     if column and model:
-        types = _type_counts(inputs, run, model, column, options)
+        words = inputs.lexicon(system, options.keep_case).words(system.pairs, column)
+        types = _type_counts(words, model)
         if column in model.linear_tags():
             chosen = options.model_copy(update={"column": column})
-            dimensions, states = _dimensions(inputs, model, chosen)
-    kept = Analyses(
-        options=options.model_dump(), records=records, types=types, dimensions=dimensions
-    )
-    return kept, states
+            dimensions, states = _kept(read_dimensions(inputs, {MODEL: model}, chosen)[MODEL])
+    return Analyses(options=options, records=records, types=types, dimensions=dimensions), states
 
 
-def _type_counts(
-    inputs: AnalysisInputs, run: Run, model: SavedModel, column: str, options: Options
-) -> TypeCounts | None:
-    system, scheme = inputs.systems[run.name], inputs.scheme
-    lexicon = inputs.lexicon(system, options)
-    words = tagged_words(
-        inputs.gold, system.sentences, column=column, scheme=scheme, lexicon=lexicon
-    )
+def _type_counts(words: list[Word], model: SavedModel) -> TypeCounts | None:
     counts: dict[tuple[str, str, int], np.ndarray] = {}
     for word in words:
         whole = model.is_single_piece(word.form)
@@ -145,18 +143,15 @@ def _type_counts(
     return TypeCounts(*map(list, zip(*rows, strict=True))) if rows else None
 
 
-def _dimensions(
-    inputs: AnalysisInputs, model: SavedModel, options: Options
-) -> tuple[Record, object]:
+def _kept(found: ModelDimensions) -> tuple[KeptDimensions, Vectors | None]:
     """Each category's likeliest dimensions, and the hidden states of evenly spaced words."""
-    categories, evidence = tag_head_evidence(inputs, {MODEL: model}, options)
-    found = evidence[MODEL]
-    profiles = {}
-    for category, record in dimension_analysis(categories, evidence)["categories"].items():
-        profile = profiles[category] = record["models"][MODEL]
-        if likeliest := profile["likeliest"]:
-            profile["probabilities"] = [profile["probabilities"][index] for index in likeliest]
-    step = -(-len(categories) // _CKA_WORDS)
-    states = np.where(found.kept[::step, None], found.hidden[::step], np.nan).astype(np.float16)
-    sizes = {"words": len(categories), "words_kept": int(found.kept.sum())}
-    return {"width": found.hidden.shape[1], **sizes, "categories": profiles}, states
+    profiles = dict(found.categories)
+    for name, one in profiles.items():
+        if one.likeliest and one.probabilities:
+            profiles[name] = replace(
+                one, probabilities=[one.probabilities[d] for d in one.likeliest]
+            )
+    step = math.ceil(found.words / _CKA_WORDS)
+    states = None if found.states is None else found.states[::step].astype(np.float16)
+    sizes = {"width": found.width, "words": found.words, "words_kept": found.words_kept}
+    return KeptDimensions(**sizes, categories=profiles), states

@@ -4,19 +4,23 @@ import io
 import json
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from ramura.analysis.dimensions import ModelDimensions, Profile
 from ramura.analysis.experiments.plan import PARTS, Run
+from ramura.analysis.findings import Findings
+from ramura.analysis.options import Options
 from ramura.data.formats.reader import Reader
 from ramura.data.schemes.scheme import load_scheme
 from ramura.scoring.tables import headlines
 from ramura.support.errors import InputError
 from ramura.support.files import digests, write_whole
-from ramura.support.settings import Count, Settings
+from ramura.support.settings import Count, Settings, changed_keys
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +32,8 @@ STATES = "states.npy"
 RAW = "raw_"
 """Starts the name of each measure from raw text."""
 
-Record = dict[str, Any]
+Identity = dict[str, Any]
+"""A run's settings, and the digests of its data."""
 
 
 class SentenceCounts(NamedTuple):
@@ -50,21 +55,38 @@ class TypeCounts(NamedTuple):
     single_piece_total: list[Count]
 
 
+class KeptDimensions(Settings):
+    width: int
+    words: int
+    words_kept: int
+    categories: dict[str, Profile]
+    """With the probabilities of the likeliest dimensions only."""
+
+
 class Analyses(Settings):
-    options: Record
-    records: list[Record]
-    """As ``ramura analyze`` gives them: for all words, then for single-piece words if asked."""
+    options: Options
+    records: list[Findings]
+    """For all words, then for single-piece words if asked."""
     types: TypeCounts | None
-    dimensions: Record | None
+    dimensions: KeptDimensions | None
+
+    @field_validator("records", mode="before")
+    @classmethod
+    def _add_scores_by_label(cls, records: list[Any]) -> list[Any]:
+        """Earlier releases saved them under ``scores`` alone."""
+        for one in records:
+            if isinstance(one, dict) and one["parsing"]:
+                one["parsing"].setdefault("by_label", one["scores"]["brackets"]["by_label"])
+        return records
 
 
 class RunResult(Settings):
     """Format 1 has only ``identity`` and ``scores``."""
 
     format_version: int = FORMAT_VERSION
-    identity: Record
-    scores: Record
-    raw_scores: Record | None = None
+    identity: Identity
+    scores: dict[str, Any]
+    raw_scores: dict[str, Any] | None = None
     counts: Mapping[str, SentenceCounts] = {}
     label_counts: Mapping[str, SentenceCounts] = {}
     analyses: Analyses | None = None
@@ -90,6 +112,15 @@ class RunResult(Settings):
             figures.setdefault(name, 200 * sum(matched) / max(sum(gold) + sum(predicted), 1))
         return figures
 
+    def dimensions(self) -> ModelDimensions | None:
+        if not (kept := self.analyses and self.analyses.dimensions):
+            return None
+        profiles = {}
+        for name, one in kept.categories.items():
+            shares = np.bincount(one.likeliest or [0], one.probabilities or [0], kept.width)
+            profiles[name] = replace(one, probabilities=shares.tolist())
+        return ModelDimensions(kept.width, kept.words, kept.words_kept, profiles, self.states)
+
     def save(self, folder: Path) -> None:
         if self.states is not None:
             np.save(buffer := io.BytesIO(), self.states)
@@ -97,7 +128,7 @@ class RunResult(Settings):
         write_whole(folder / RESULT, self.model_dump_json().encode())
 
 
-def identity(run: Run) -> Record:
+def identity(run: Run) -> Identity:
     """What the result depends on, as far as this machine can tell.
 
     Data and local encoders count by their content, so a study can be moved.
@@ -116,10 +147,9 @@ def identity(run: Run) -> Record:
     return json.loads(json.dumps(known))
 
 
-def differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
-    """The keys that both identities have, with different values."""
-    shared = first.keys() & second.keys() - {"encoder_folder", "stated"}
-    return [key for key in first if key in shared and first[key] != second[key]]
+def differences(current: Identity, saved: Identity) -> list[str]:
+    """The names of the encoder's folder and of the stated keys describe a run, and may change."""
+    return [key for key in changed_keys(saved, current) if key not in ("encoder_folder", "stated")]
 
 
 def read_result(run: Run) -> RunResult | None:

@@ -1,10 +1,9 @@
 """A whole study: its runs, their comparison, and the files that it writes."""
 
 import json
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from ramura.analysis.experiments import collecting, summary
 from ramura.analysis.experiments.claims import judge_claims
@@ -14,14 +13,11 @@ from ramura.analysis.experiments.run_result import RESULT
 from ramura.analysis.experiments.study_result import StudyResult
 from ramura.analysis.reports import page
 from ramura.analysis.reports.blocks import Section
-from ramura.analysis.reports.results import checked_formats
 from ramura.analysis.reports.tables import WRITERS
 from ramura.data.formats.reader import PathLike
 from ramura.support.errors import UsageError
 from ramura.support.files import write_whole
 from ramura.training.engine import distributed
-
-Item = TypeVar("Item")
 
 
 def study(
@@ -57,14 +53,14 @@ def study(
     """
     if distributed.world_size() > 1:
         raise UsageError("a study starts its own processes; run it without a launcher")
-    formats = checked_formats(formats)
+    formats = page.checked_formats(formats)
     out = Path(out or Path("runs") / Path(file).stem)
     plan, planned = load_plan(file, data=Path(data) if data else None, out=out)
     plan = plan.model_copy(update={"raw": plan.raw or raw})
     chosen = select(
         planned, treebank=_listed(treebanks), system=_listed(systems), seed=_listed(seeds)
     )
-    sources = [merge] if isinstance(merge, str | os.PathLike) else list(merge)
+    sources = _listed(merge)
     for source in sources:
         collecting.merge(plan, planned, chosen, Path(source))
     to_train = [] if sources else [run for run in chosen if not (run.folder / RESULT).is_file()]
@@ -98,6 +94,5 @@ def study(
     return result
 
 
-def _listed(given: Item | Iterable[Item]) -> list[Item]:
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    return list(given) if several else [given]  # type: ignore[arg-type, list-item]
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -1,20 +1,21 @@
 """Doing one run of a study, in a process of its own."""
 
-import pickle
+import os
 import shutil
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
+import signal
+from concurrent.futures.process import BrokenProcessPool
 from typing import Any
+
+from loky import ProcessPoolExecutor
 
 import ramura
 from ramura.analysis.experiments.measuring import measure
 from ramura.analysis.experiments.plan import Run
 from ramura.analysis.experiments.run_result import MODEL, PREDICTIONS, identity
-from ramura.analysis.inputs import Options
+from ramura.analysis.options import Options
 from ramura.data.formats.reader import Reader
 from ramura.support.errors import RamuraError, first_line
+from ramura.support.files import unwinding_on_signals
 from ramura.support.messages import shown
 
 
@@ -42,37 +43,31 @@ def perform(run: Run, options: Options, raw: bool) -> None:
 
 
 def perform_in_subprocess(run: Run, options: Options, raw: bool) -> None:
-    """``perform``, such that even a killed run does not end the study.
-
-    multiprocessing is not used, because its processes would run the caller's script again.
-    """
-    with tempfile.TemporaryDirectory() as folder:
-        job, failure = Path(folder, "job"), Path(folder, "failure")
-        job.write_bytes(pickle.dumps((run, options, raw)))
-        process = subprocess.Popen([sys.executable, "-P", "-m", __name__, job, failure])
+    """A run that is killed does not end the study, and a study that is stopped ends its run."""
+    with unwinding_on_signals(), ProcessPoolExecutor(1, env={"PYTHONSAFEPATH": "1"}) as pool:
+        worker = pool.submit(os.getpid).result()
         try:
-            process.wait()
-        finally:
-            process.wait()  # After Ctrl-C, the run needs time to save its checkpoint.
-        if failure.exists():
-            raise RamuraError(failure.read_text("utf-8"))
-        if process.returncode:
-            raise RamuraError("its process was killed, perhaps for lack of memory")
+            failure = pool.submit(_attempt, run, options, raw).result()
+        except BrokenProcessPool:
+            failure = "its process was killed, perhaps for lack of memory"
+        except (KeyboardInterrupt, SystemExit):
+            os.kill(worker, signal.SIGTERM)  # It saves a checkpoint, which the pool waits for.
+            raise
+    if failure:
+        raise RamuraError(failure)
+
+
+def _attempt(run: Run, options: Options, raw: bool) -> str | None:
+    """Why the run failed, if it did. Another library's exception may not survive pickling."""
+    try:
+        with shown():
+            perform(run, options, raw)
+    except KeyboardInterrupt:
+        return "it was interrupted"
+    except Exception as error:
+        return describe_failure(error)
+    return None
 
 
 def describe_failure(error: Exception) -> str:
     return str(error) if isinstance(error, RamuraError) else first_line(error)
-
-
-def _main(job: Path, failure: Path) -> None:
-    try:
-        with shown():
-            perform(*pickle.loads(job.read_bytes()))
-    except KeyboardInterrupt:
-        failure.write_text("it was interrupted")
-    except Exception as error:
-        failure.write_text(describe_failure(error), "utf-8", errors="replace")
-
-
-if __name__ == "__main__":
-    _main(*map(Path, sys.argv[1:]))

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ramura.analysis.inputs import Options
+from ramura.analysis.options import Options
 from ramura.support.settings import Count, Settings
 
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]

@@ -1,14 +1,17 @@
 """What a study found, as plain data and as tables."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from ramura.analysis.experiments.run_result import FORMAT_VERSION, Record
+from ramura.analysis.experiments.claims import ClaimRow
+from ramura.analysis.experiments.run_result import FORMAT_VERSION
+from ramura.analysis.experiments.summary import DifferenceRow, MeanScore, SystemRow
+from ramura.analysis.reports.blocks import measure_name
+from ramura.analysis.reports.comparison import PAIR_HEADER
 from ramura.analysis.significance import MIN_GOLD
 from ramura.support.results import Cell, Numbers, PValue, Result, Table, interval
-
-_CAPITALS = {"f1", "las", "uas"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,18 +32,18 @@ class StudyResult(Result):
     """
 
     title: str
-    comparison: list[Record]
-    differences: list[Record]
-    label_differences: list[Record]
-    claims: list[Record]
-    runs: dict[str, Record]
-    raw_runs: dict[str, Record]
+    comparison: list[SystemRow]
+    differences: list[DifferenceRow]
+    label_differences: list[DifferenceRow]
+    claims: list[ClaimRow]
+    runs: dict[str, dict[str, Any]]
+    raw_runs: dict[str, dict[str, Any]]
     failed: dict[str, str]
     pending: list[str]
     report: Path
     _system_header: str = field(default="system", kw_only=True)
 
-    def to_dict(self) -> Record:
+    def to_dict(self) -> dict[str, Any]:
         hidden = ("report", "_system_header")
         shown = {key: value for key, value in vars(self).items() if key not in hidden}
         return {"format_version": FORMAT_VERSION, **shown}
@@ -94,19 +97,19 @@ class StudyResult(Result):
             "runs": list(map(_progress, rows)),
         }
         for key in dict.fromkeys(key for row in rows for key in row["measures"]):
-            name, found = _measure_name(key), [row["measures"].get(key, {}) for row in rows]
-            columns[name] = [one.get("mean") for one in found]
-            columns[f"{name} sd"] = [one.get("sd") for one in found]
-            if any(bounds := [one.get("interval") for one in found]):
-                columns[f"{name} 95% interval"] = [one and interval(*one) for one in bounds]
+            name, found = measure_name(key), [row["measures"].get(key) for row in rows]
+            columns[name] = [one["mean"] if one else None for one in found]
+            columns[f"{name} sd"] = [one["sd"] if one else None for one in found]
+            if any(bounds := list(map(_interval, found))):
+                columns[f"{name} 95% interval"] = bounds
         cells = list(zip(*columns.values(), strict=True))
         return Table("Comparison", tuple(columns), cells, self._scores_note())
 
     def _scores(self) -> Table:
         rows = [
             (
-                *(row["treebank"], row["system"], _progress(row), _measure_name(key)),
-                *(one["mean"], one["sd"], one["interval"] and interval(*one["interval"])),
+                *(row["treebank"], row["system"], _progress(row), measure_name(key)),
+                *(one["mean"], one["sd"], _interval(one)),
             )
             for row in self.comparison
             for key, one in row["measures"].items()
@@ -127,15 +130,15 @@ class StudyResult(Result):
             for row in self.comparison
             for index, seed in enumerate(row["seeds"])
         ]
-        return Table("Runs", ("treebank", "system", "seed", *map(_measure_name, keys)), rows)
+        return Table("Runs", ("treebank", "system", "seed", *map(measure_name, keys)), rows)
 
 
-def _progress(row: Record) -> str:
+def _interval(score: MeanScore | None) -> Cell:
+    return interval(*score["interval"]) if score and score["interval"] else None
+
+
+def _progress(row: SystemRow) -> str:
     return f"{row['finished']} of {row['planned']}"
-
-
-def _measure_name(key: str) -> str:
-    return " ".join(word.upper() if word in _CAPITALS else word for word in key.split("_"))
 
 
 def _coverage_note(one_seed: Iterable[str]) -> str:
@@ -147,22 +150,22 @@ def _coverage_note(one_seed: Iterable[str]) -> str:
     )
 
 
-def _seeds_counted(record: Record, systems: int) -> str:
+def _seeds_counted(record: DifferenceRow | ClaimRow, systems: int) -> str:
     single = len(record["one_seed"])
     return "no" if single == systems else "partly" if single else "yes"
 
 
-def _differences(title: str, key: str, records: Sequence[Record]) -> Table:
+def _differences(title: str, key: str, records: Sequence[DifferenceRow]) -> Table:
     rows = [
         (
             one["treebank"],
-            _measure_name(one[key]) if key == "measure" else one[key],
+            measure_name(one["measure"]) if key == "measure" else one["label"],
             *(one["first"], one["second"], one["difference"], interval(one["low"], one["high"])),
             *(PValue(one["p_value"]), PValue(one["holm_p_value"]), _seeds_counted(one, 2)),
         )
         for one in records
     ]
-    header = ("treebank", key, "first", "second", "second - first", "95% interval", "p", "Holm p")
+    header = ("treebank", key, *PAIR_HEADER)
     family = (
         "pairs on one measure."
         if key == "measure"
@@ -173,17 +176,19 @@ def _differences(title: str, key: str, records: Sequence[Record]) -> Table:
     return Table(title, (*header, "seeds counted"), rows, f"{note} {_coverage_note(single)}")
 
 
-def _bounds(record: Mapping[str, float | None]) -> Numbers:
-    given = [f"{key} {record[key]:g}" for key in ("above", "below") if record[key] is not None]
-    return Numbers(", ".join(given))
+def _bounds(claim: ClaimRow) -> Numbers:
+    bounds = {"above": claim["above"], "below": claim["below"]}
+    return Numbers(", ".join(f"{key} {one:g}" for key, one in bounds.items() if one is not None))
 
 
-def _claims(records: Sequence[Record]) -> Table:
+def _claims(records: Sequence[ClaimRow]) -> Table:
     rows = [
         (
             *(one["claim"], one["treebank"], one["system"], one["versus"], _bounds(one)),
             one["value"],
-            None if one["value"] is None else interval(one["low"], one["high"]),
+            None
+            if one["low"] is None or one["high"] is None
+            else interval(one["low"], one["high"]),
             one["verdict"],
             None
             if one["value"] is None

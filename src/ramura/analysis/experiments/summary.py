@@ -4,13 +4,46 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import mean, stdev
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
 from ramura.analysis.experiments.plan import Run
-from ramura.analysis.experiments.run_result import RAW, Record, RunResult, SentenceCounts
+from ramura.analysis.experiments.run_result import RAW, RunResult, SentenceCounts
 from ramura.analysis.seeds import Estimate, Statistic, estimate, percentage
-from ramura.analysis.significance import MIN_GOLD, holm
+from ramura.analysis.significance import MIN_GOLD, bounded_p, holm
+
+
+class MeanScore(TypedDict):
+    mean: float
+    sd: float | None
+    interval: list[float] | None
+    values: list[float]
+
+
+class SystemRow(TypedDict):
+    treebank: str
+    system: str
+    encoder: str
+    tags: str
+    finished: int
+    planned: int
+    seeds: list[int]
+    measures: dict[str, MeanScore]
+
+
+class DifferenceRow(TypedDict):
+    treebank: str
+    measure: NotRequired[str]
+    label: NotRequired[str]
+    first: str
+    second: str
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    holm_p_value: float
+    one_seed: list[str]
 
 
 @dataclass(frozen=True)
@@ -53,10 +86,8 @@ def _f1(counts: Sequence[SentenceCounts]) -> Statistic:
 
 
 def mean_score(group: Group, measure: str) -> Estimate | None:
-    if not (counts := group.counts(measure)):
-        return None
-    found = estimate(_f1(counts))
-    return found._replace(low=max(found.low, 0.0), high=min(found.high, 100.0))
+    counts = group.counts(measure)
+    return estimate(_f1(counts)).as_percentage() if counts else None
 
 
 def difference(
@@ -69,22 +100,20 @@ def difference(
     if not (before and after) or (of_tags and not first.same_tags(second)):
         return None
     found = estimate(_f1(after), _f1(before))
-    # If only a few sentences differ, even all of them favouring one system is likely enough.
     differing = int((np.mean(before, axis=0) != np.mean(after, axis=0)).any(axis=0).sum())
-    return found._replace(p_value=min(1.0, max(found.p_value, 2.0 ** (1 - differing))))
+    return found._replace(p_value=bounded_p(found.p_value, differing))
 
 
-def comparison(group: Group) -> Record:
-    """A row of the ``comparison`` in ``results.json``."""
+def comparison(group: Group) -> SystemRow:
     figures = [result.figures() for result in group.results.values()]
-    measures = {}
+    measures: dict[str, MeanScore] = {}
     for name in figures[0] if figures else ():
         if all(name in one for one in figures):
             values, found = [one[name] for one in figures], mean_score(group, name)
             measures[name] = {
                 "mean": mean(values),
                 "sd": stdev(values) if len(values) > 1 else None,
-                "interval": found and [found.low, found.high],
+                "interval": [found.low, found.high] if found else None,
                 "values": values,
             }
     return {
@@ -104,34 +133,34 @@ def one_seed(*groups: Group) -> list[str]:
     return [group.system for group in groups if len(group.results) == 1]
 
 
-def differences(groups: Sequence[Group], *, by_label: bool = False) -> list[Record]:
+def differences(groups: Sequence[Group], *, by_label: bool = False) -> list[DifferenceRow]:
     """Every pair of systems on each measure, or else on the F1 of each label that is not rare.
 
     Holm's correction is over a treebank's pairs on one measure, and then over all its labels.
     """
-    families: dict[tuple[str, str], list[Record]] = {}
+    families: dict[tuple[str, str], list[DifferenceRow]] = {}
     for first, second in combinations([group for group in groups if group.results], 2):
         if first.treebank != second.treebank:
             continue
         for measure, label in _tests(next(iter(first.results.values())), by_label=by_label):
             if found := difference(first, second, measure, label):
-                record = {
+                row: DifferenceRow = {
                     "treebank": first.treebank,
-                    **({"label": label} if by_label else {"measure": measure}),
                     "first": first.system,
                     "second": second.system,
                     "difference": found.value,
                     "low": found.low,
                     "high": found.high,
                     "p_value": found.p_value,
+                    "holm_p_value": found.p_value,
                     "one_seed": one_seed(first, second),
                 }
-                families.setdefault((first.treebank, measure), []).append(record)
-    return [
-        record | {"holm_p_value": adjusted}
-        for family in families.values()
-        for record, adjusted in zip(family, holm([one["p_value"] for one in family]), strict=True)
-    ]
+                row.update({"measure": measure} if label is None else {"label": label})
+                families.setdefault((first.treebank, measure), []).append(row)
+    for family in families.values():
+        for row, adjusted in zip(family, holm([one["p_value"] for one in family]), strict=True):
+            row["holm_p_value"] = adjusted
+    return [row for family in families.values() for row in family]
 
 
 def _tests(result: RunResult, *, by_label: bool) -> Iterator[tuple[str, str | None]]:

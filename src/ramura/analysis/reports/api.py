@@ -2,32 +2,33 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from ramura.analysis import comparison, findings
-from ramura.analysis.dimensions import dimension_analysis, tag_head_evidence
-from ramura.analysis.inputs import AnalysisInputs, Options, short_names
+from ramura.analysis.dimensions import dimension_findings, in_pairs, read_dimensions
+from ramura.analysis.inputs import AnalysisInputs, System, short_names
 from ramura.analysis.models import SavedModel
-from ramura.analysis.reports.contents import report_sections
-from ramura.analysis.reports.page import EXPORT_FORMATS
-from ramura.analysis.reports.results import (
-    Analysis,
-    Comparison,
-    Dimensions,
-    Report,
-    checked_formats,
-)
+from ramura.analysis.options import ComparisonOptions, DimensionOptions, Options
+from ramura.analysis.reports.blocks import Section
+from ramura.analysis.reports.comparison import comparison_sections, dimension_sections
+from ramura.analysis.reports.contents import analysis_sections
+from ramura.analysis.reports.page import EXPORT_FORMATS, checked_formats
+from ramura.analysis.reports.results import Analysis, Comparison, Dimensions, Report
+from ramura.analysis.reports.wrong_sentences import WrongSentences
+from ramura.analysis.words import choose_column
 from ramura.data.formats.reader import Data, PathLike
-from ramura.data.schemes.scheme import SchemeLike, TagLevel
 from ramura.data.sentence import Sentence
 from ramura.support.errors import UsageError
 from ramura.support.outputs import protect_inputs
-from ramura.support.settings import from_arguments
+from ramura.support.settings import Kind, from_arguments
 
 Systems = Data | Iterable[Data] | Mapping[str, Data]
 Models = PathLike | Sequence[PathLike] | Mapping[str, PathLike]
+
+_INPUT_OPTIONS = ("scheme", "tags", "device", "format", "encoding")
 
 
 def analyze(
@@ -36,20 +37,7 @@ def analyze(
     *,
     train: Data | None = None,
     model: PathLike | None = None,
-    scheme: SchemeLike | None = None,
-    tags: TagLevel | None = None,
-    column: str | None = None,
-    single_piece: bool = False,
-    keep_case: bool = False,
-    max_frequency: int = 20,
-    rare: int = 3,
-    margin: float = 1.5,
-    samples: int = 2000,
-    seed: int | None = None,
-    examples: int = 10,
-    device: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
+    **options: Any,
 ) -> Analysis:
     """Show where one system fails: on unseen words, by label, by relation and by length.
 
@@ -58,61 +46,23 @@ def analyze(
         predicted: Any tool's predictions for the same words. Without them, ``model`` is run.
         train: The training data, for word frequencies. By default, the model's word counts.
         model: A model's folder or name. It gives the scheme, the tag level and the tokenizer.
-        scheme: How to clean the data: a built-in scheme's name, or a file.
-        tags: ``whole`` tags, or the scheme's ``category`` of each.
-        column: The tag column to analyse. By default, the scheme's.
-        single_piece: Count only words that the model's tokenizer leaves whole.
-        keep_case: Count ``Ana`` and ``ana`` as different words.
-        max_frequency: Give odds ratios for words seen 1 to k times, up to this k.
-        rare: The k that the verdict is about.
-        margin: Odds ratios from ``1 / margin`` to ``margin`` count as equivalent.
-        samples: The number of bootstrap resamples.
-        seed: The bootstrap's seed. By default, 1.
-        examples: How many confusions and worst sentences to list.
-        device: Where to run the model. By default, a GPU if there is one.
-        format: The files' format. By default, their content decides.
-        encoding: The files' encoding, if it is not UTF-8 or UTF-16.
+        **options: The [options](analysis.md#options) ``column``, ``single_piece``, ``keep_case``,
+            ``max_frequency``, ``rare``, ``margin``, ``samples``, ``seed``, ``examples``,
+            ``scheme``, ``tags``, ``device``, ``format`` and ``encoding``.
     """
-    options = _options(
-        column=column,
-        single_piece=single_piece,
-        fold_case=not keep_case,
-        max_frequency=max_frequency,
-        rare=rare,
-        margin=margin,
-        samples=samples,
-        seed=seed,
-        examples=examples,
-    )
+    chosen, reading = _split(Options, options)
     models = [SavedModel(model)] if model else []
-    inputs = AnalysisInputs(
-        gold,
-        models=models,
-        train=train,
-        scheme=scheme,
-        tags=tags,
-        format=format,
-        encoding=encoding,
-        device=device,
-    )
-    (name,) = _named([model if predicted is None else predicted])
-    inputs.add(name, predicted, *models)
-    system = inputs.systems[name]
-    return Analysis(findings.analyze(inputs, system, options), name, system.scores)
+    inputs = AnalysisInputs(gold, models=models, train=train, **reading)
+    (name,) = _named(model if predicted is None else [predicted]) or [""]
+    system = inputs.system(predicted, *models)
+    found, scores = findings.analyze(inputs, system, chosen), system.scores
+    summary = replace(scores.tables["summary"], title="Summary")
+    sections = [Section("Scores", [f"Convention: {scores.convention}", summary])]
+    sections += analysis_sections({name: found})
+    return Analysis(asdict(found), sections, [name], name, scores, found.verdict)
 
 
-def compare(
-    gold: Data,
-    predictions: Systems,
-    *others: Data,
-    scheme: SchemeLike | None = None,
-    tags: TagLevel | None = None,
-    column: str | None = None,
-    samples: int = 10_000,
-    seed: int | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-) -> Comparison:
+def compare(gold: Data, predictions: Systems, *others: Data, **options: Any) -> Comparison:
     """Test whether systems really differ, by the paired bootstrap over sentences.
 
     Args:
@@ -120,36 +70,20 @@ def compare(
         predictions: Two or more systems' predictions, each as a path or as sentences: in a list,
             or in a dict under the systems' names.
         *others: ``compare(gold, first, second)`` is short for ``compare(gold, [first, second])``.
-        scheme: How to clean the data: a built-in scheme's name, or a file.
-        tags: ``whole`` tags, or the scheme's ``category`` of each.
-        column: The one tag column to compare. By default, all of them.
-        samples: The number of bootstrap resamples.
-        seed: The bootstrap's seed. By default, 1.
-        format: The files' format. By default, their content decides.
-        encoding: The files' encoding, if it is not UTF-8 or UTF-16.
+        **options: The [options](analysis.md#options) ``column``, ``samples``, ``seed``,
+            ``scheme``, ``tags``, ``format`` and ``encoding``.
     """
-    systems = _named([predictions, *others] if others else predictions)
-    if len(systems) < 2:
+    given = _named(predictions, *others)
+    if len(given) < 2:
         raise UsageError("give a gold file, and then two or more files of predictions")
-    options = _options(column=column, samples=samples, seed=seed)
-    inputs = AnalysisInputs(gold, scheme=scheme, tags=tags, format=format, encoding=encoding)
-    for name, predicted in systems.items():
-        inputs.add(name, predicted)
-    return Comparison(comparison.compare(inputs, options))
+    chosen, reading = _split(ComparisonOptions, options)
+    inputs = AnalysisInputs(gold, **reading)
+    systems = {name: inputs.system(predicted) for name, predicted in given.items()}
+    compared = comparison.compare(inputs, systems, chosen)
+    return Comparison(compared.to_dict(), comparison_sections(compared), list(given))
 
 
-def dimensions(
-    models: Models,
-    *others: PathLike,
-    gold: Data,
-    scheme: SchemeLike | None = None,
-    tags: TagLevel | None = None,
-    column: str | None = None,
-    single_piece: bool = False,
-    device: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-) -> Dimensions:
+def dimensions(models: Models, *others: PathLike, gold: Data, **options: Any) -> Dimensions:
     """Find the hidden dimensions that decide each category, and those that two models share.
 
     Args:
@@ -157,29 +91,17 @@ def dimensions(
             dict under the names to show.
         *others: ``dimensions(first, second, ...)`` is short for a list of the two.
         gold: Tagged data, as paths or sentences.
-        scheme: How to clean the data. By default, the first model's scheme.
-        tags: ``whole`` tags, or the scheme's ``category`` of each. By default, as the models have.
-        column: The tag column. By default, the scheme's.
-        single_piece: Count only words that the model's tokenizer leaves whole.
-        device: Where to run the models. By default, a GPU if there is one.
-        format: The files' format. By default, their content decides.
-        encoding: The files' encoding, if it is not UTF-8 or UTF-16.
+        **options: The [options](analysis.md#options) ``column``, ``single_piece``, ``scheme``,
+            ``tags``, ``device``, ``format`` and ``encoding``.
     """
-    folders = _named([models, *others] if others else models)
+    folders = _named(models, *others)
     if len(folders) not in (1, 2):
         raise UsageError("give one model or two")
-    options = _options(column=column, single_piece=single_piece)
+    chosen, reading = _split(DimensionOptions, options)
     opened = {name: SavedModel(folder) for name, folder in folders.items()}
-    inputs = AnalysisInputs(
-        gold,
-        models=list(opened.values()),
-        scheme=scheme,
-        tags=tags,
-        format=format,
-        encoding=encoding,
-        device=device,
-    )
-    return Dimensions(dimension_analysis(*tag_head_evidence(inputs, opened, options)))
+    inputs = AnalysisInputs(gold, models=list(opened.values()), **reading)
+    found = dimension_findings(read_dimensions(inputs, opened, chosen))
+    return Dimensions(asdict(found), dimension_sections([found]), list(folders), found.linear_cka)
 
 
 def report(
@@ -192,26 +114,9 @@ def report(
     export: PathLike | None = None,
     formats: Sequence[str] = EXPORT_FORMATS,
     title: str | None = None,
-    scheme: SchemeLike | None = None,
-    tags: TagLevel | None = None,
-    column: str | None = None,
-    single_piece: bool = False,
-    keep_case: bool = False,
-    max_frequency: int = 20,
-    rare: int = 3,
-    margin: float = 1.5,
-    samples: int = 2000,
-    seed: int | None = None,
-    examples: int = 10,
-    device: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
+    **options: Any,
 ) -> Report:
     """Run every analysis on one or more systems, for one HTML page.
-
-    These arguments are as in ``analyze``: ``scheme``, ``tags``, ``column``, ``single_piece``,
-    ``keep_case``, ``max_frequency``, ``rare``, ``margin``, ``samples``, ``seed``, ``examples``,
-    ``device``, ``format`` and ``encoding``.
 
     Args:
         gold: The right answers, as paths or sentences.
@@ -224,49 +129,30 @@ def report(
         export: A folder in which to save each figure and table too.
         formats: Which of ``svg``, ``pdf``, ``png``, ``csv``, ``md`` and ``tex`` to export.
         title: The page's heading.
+        **options: Those of ``analyze``.
     """
-    systems, folders = _named([predictions, *others] if others else predictions), _named(model)
-    if not folders and not (systems and train):
+    given, folders = _named(predictions, *others), _named(model)
+    if not folders and not (given and train):
         raise UsageError("give --model, or else a file of predictions and --train")
-    if systems and folders and len(systems) != len(folders):
+    if given and folders and len(given) != len(folders):
         raise UsageError("give one --model for each file of predictions, or none")
-    if folders.keys() == systems.keys():
-        folders = {name: folders[name] for name in systems}
+    if folders.keys() == given.keys():
+        folders = {name: folders[name] for name in given}
     formats = checked_formats(formats)
-    options = _options(
-        column=column,
-        single_piece=single_piece,
-        fold_case=not keep_case,
-        max_frequency=max_frequency,
-        rare=rare,
-        margin=margin,
-        samples=samples,
-        seed=seed,
-        examples=examples,
-    )
+    chosen, reading = _split(Options, options)
     models = [SavedModel(folder) for folder in folders.values()]
-    inputs = AnalysisInputs(
-        gold,
-        models=models,
-        train=train,
-        scheme=scheme,
-        tags=tags,
-        format=format,
-        encoding=encoding,
-        device=device,
-    )
-    gold_name = Path(inputs.gold[0].source.file).name if inputs.gold and inputs.files else None
+    inputs = AnalysisInputs(gold, models=models, train=train, **reading)
     protected: list[PathLike] = [file for one in models for file in _files(one)]
-    if isinstance(scheme, str | os.PathLike):
-        protected.append(scheme)
+    if _is_path(reading.get("scheme")):
+        protected.append(reading["scheme"])
     protect_inputs(out, [*inputs.files, *protected])  # Before the models run, which takes a while.
-    for name, predicted, saved in zip_longest(systems or folders, systems.values(), models):
-        inputs.add(name, predicted, saved)
+    on_gold = Path(inputs.gold[0].source.file).name if inputs.gold and inputs.files else None
+    sources = zip_longest(given or folders, given.values(), models)
+    systems = {name: inputs.system(predicted, saved) for name, predicted, saved in sources}
     protected += inputs.files
     protect_inputs(out, protected)
-    record = findings.all_findings(inputs, options)
-    title = title or ", ".join(inputs.systems) + f" on {gold_name}" * bool(gold_name)
-    result = Report(record, title, report_sections(inputs, options, record), protected)
+    title = title or " on ".join(filter(None, [", ".join(systems), on_gold]))
+    result = Report(*_every_analysis(inputs, systems, chosen), list(systems), title, protected)
     if export:
         result.export(export, formats)
     if out:
@@ -274,23 +160,52 @@ def report(
     return result
 
 
-def _options(**values: Any) -> Options:
-    return from_arguments(Options, {key: one for key, one in values.items() if one is not None})
+def _every_analysis(
+    inputs: AnalysisInputs, systems: Mapping[str, System], options: Options
+) -> tuple[dict[str, Any], list[Section]]:
+    compared = comparison.compare(inputs, systems, options)
+    columns = [system.scores.tags for system in systems.values()]
+    shared = [column for column in columns[0] if all(column in tags for tags in columns)]
+    column = options.column or choose_column(shared, inputs.scheme, None)
+    options = options.model_copy(update={"column": column})
+    analyses, wrong, models = {}, WrongSentences(options), {}
+    for name, system in systems.items():
+        analyses[name] = findings.analyze(inputs, system, options)
+        wrong.add(name, inputs, system)
+        if (
+            system.model
+            and not system.model.metadata.export
+            and column in system.model.linear_tags()
+        ):
+            models[name] = system.model
+    groups = in_pairs(read_dimensions(inputs, models, options)) if models else []
+    record = {
+        "comparison": compared.to_dict(),
+        "systems": {name: asdict(found) for name, found in analyses.items()},
+        "dimensions": [asdict(found) for found in groups],
+    }
+    sections = [replace(one, wrong_sentences=wrong) for one in comparison_sections(compared)]
+    return record, sections + analysis_sections(analyses, wrong) + dimension_sections(groups)
+
+
+def _split(kind: type[Kind], options: Mapping[str, Any]) -> tuple[Kind, dict[str, Any]]:
+    """The analysis's options, and those for reading its input. ``None`` leaves a default."""
+    own = {key: value for key, value in options.items() if value is not None}
+    reading = {key: own.pop(key) for key in _INPUT_OPTIONS if key in own}
+    return from_arguments(kind, own), reading
 
 
 def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _named(given: Any) -> dict[str, Any]:
+def _named(given: Any, *others: Any) -> dict[str, Any]:
     """Each system's predictions or model under a name: its key, its file's, or a number."""
-    if isinstance(given, Mapping):
+    if isinstance(given, Mapping) and not others:
         return {str(name): one for name, one in given.items()}
-    items = (
-        list(given)
-        if isinstance(given, Iterable) and not _is_path(given)
-        else [given] * (given is not None)
-    )
+    if others or _is_path(given) or not isinstance(given, Iterable):
+        given = [] if given is None else [given, *others]
+    items = list(given)
     if items and isinstance(items[0], Sentence):
         items = [items]
     if all(map(_is_path, items)):
@@ -301,9 +216,5 @@ def _named(given: Any) -> dict[str, Any]:
 def _files(model: SavedModel) -> list[Path]:
     """A model's own files. An earlier report in its folder is not one of them."""
     reported = {f".{format}" for format in ("html", *EXPORT_FORMATS)}
-    files = model.folder.rglob("*")
-    return [
-        one
-        for one in files
-        if one.is_file() and (one.suffix not in reported or one.stem == "README")
-    ]
+    files = filter(Path.is_file, model.folder.rglob("*"))
+    return [one for one in files if one.suffix not in reported or one.stem == "README"]

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
+from ramura.analysis.calibration import Reliability
 from ramura.analysis.reports.blocks import Chart
+from ramura.analysis.unseen import OddsPoint
 from ramura.support.results import show
 
 # Okabe and Ito's palette.
@@ -89,19 +91,17 @@ def bars(title: str, groups: Sequence[str], series: Series, *, across: str, up: 
     return Chart(title, draw, narrow_height=1.2 + len(groups) * max(0.2, 0.12 * len(series)))
 
 
-def odds_curves(title: str, curves: Mapping[str, Sequence[Mapping[str, Any]]]) -> Chart:
+def odds_curves(title: str, curves: Mapping[str, Sequence[OddsPoint]]) -> Chart:
     def draw(axes: Any, narrow: bool) -> None:
         from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
         handles = []
         for points, colour, marker in zip(curves.values(), cycle(COLOURS), cycle(_MARKERS)):
-            k, ratio, low, high = (
-                _values([point[key] for point in points])
-                for key in ("max_frequency", "odds_ratio", "low", "high")
-            )
+            figures = [(one.max_frequency, one.odds_ratio, one.low, one.high) for one in points]
+            k, ratio, low, high = map(_values, zip(*figures, strict=True))
             handles += axes.plot(k, ratio, color=colour, marker=marker, markersize=4)
             axes.fill_between(k, low, high, color=colour, alpha=0.18, linewidth=0)
-            within = [(point["mantel_haenszel"] or {}).get("odds_ratio") for point in points]
+            within = [p.mantel_haenszel.odds_ratio if p.mantel_haenszel else None for p in points]
             axes.plot(k, _values(within), color=colour, linestyle=":")
         axes.axhline(1, color="#555", linewidth=0.8)
         axes.set(
@@ -126,13 +126,13 @@ def odds_curves(title: str, curves: Mapping[str, Sequence[Mapping[str, Any]]]) -
     return Chart(title, draw, note)
 
 
-def reliability_curves(title: str, curves: Mapping[str, Sequence[Mapping[str, Any]]]) -> Chart:
+def reliability_curves(title: str, curves: Mapping[str, Reliability]) -> Chart:
     def draw(axes: Any, narrow: bool) -> None:
         handles = []
         axes.plot([0, 1], [0, 1], color="#555", linewidth=0.8)
-        for bins, colour, marker in zip(curves.values(), cycle(COLOURS), cycle(_MARKERS)):
-            shown = [row for row in bins if row["count"] >= _FEWEST_ANSWERS]
-            stated, right = ([row[key] for row in shown] for key in ("confidence", "right"))
+        for found, colour, marker in zip(curves.values(), cycle(COLOURS), cycle(_MARKERS)):
+            shown = [one for one in found.bins if one.count >= _FEWEST_ANSWERS]
+            stated, right = [one.confidence for one in shown], [one.right for one in shown]
             handles += axes.plot(
                 stated, right, color=colour, marker=marker, markersize=4, clip_on=False
             )

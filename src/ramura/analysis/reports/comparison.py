@@ -1,76 +1,61 @@
 """The sections that set systems side by side: scores, differences and dimensions."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
-from ramura.analysis.answers import DEPENDENCIES, TREE, Group
-from ramura.analysis.reports.blocks import Block, LinkedTable, Section
-from ramura.analysis.reports.links import Link
-from ramura.analysis.significance import MIN_GOLD
+from ramura.analysis.comparison import Compared
+from ramura.analysis.dimensions import DimensionFindings
+from ramura.analysis.reports.blocks import Block, Group, Link, LinkedTable, Section, measure_name
+from ramura.analysis.significance import MIN_GOLD, ContrastByLabel, Difference
+from ramura.data.layers import DEPENDENCIES, TREE
 from ramura.support.results import Cell, Proportion, PValue, Table, interval
 
-Record = Mapping[str, Any]
-
-_PAIR_HEADER = ("first", "second", "second - first", "95% interval", "p", "Holm p")
-
-
-def _pair(pair: Record) -> tuple[Cell, ...]:
-    span = interval(pair["low"], pair["high"])
-    tests = PValue(pair["p_value"]), PValue(pair["holm_p_value"])
-    return pair["first"], pair["second"], pair["difference"], span, *tests
+PAIR_HEADER = ("first", "second", "second - first", "95% interval", "p", "Holm p")
+_FEW_SENTENCES = 50
 
 
-def comparison_sections(comparison: Record) -> list[Section]:
-    # Each measure's name, the name and the layer of its labels, and its record.
-    every = [
-        ("bracket F1", "bracket", TREE, comparison["brackets"]),
-        *((f"{name} accuracy", name, name, one) for name, one in comparison["tags"].items()),
-        ("lemma accuracy", "", "", comparison["lemmas"]),
-        ("UAS", "", "", comparison["uas"]),
-        ("LAS", "relation", DEPENDENCIES, comparison["las"]),
-    ]
-    measures = {measure: record for measure, _, _, record in every if record}
-    rows = [
-        (measure, name, score["score"], interval(score["low"], score["high"]))
-        for measure, record in measures.items()
-        for name, score in record["systems"].items()
-    ]
-    scores: list[Block] = [
-        f"{comparison['sentences']:,} sentences. Convention: {comparison['convention']}.",
-        Table(
-            "Scores",
-            ("measure", "system", "score", "95% interval"),
-            rows,
-            f"From {comparison['samples']:,} resamples of the sentences. Intervals cover the "
-            "choice of test sentences, and not the choice of a training seed. Every word counts."
-            + " With so few sentences, the intervals are too narrow."
-            * (comparison["sentences"] < 50),
-        ),
-    ]
-    pairs = [(name, *_pair(pair)) for name, record in measures.items() for pair in record["pairs"]]
-    if not pairs:
-        return [Section("Scores", scores)]
-    note = "Paired bootstrap, two-sided. Holm p allows for testing several pairs at once."
-    differences: list[Block] = [Table("Differences", ("measure", *_PAIR_HEADER), pairs, note)]
-    differences += [
-        _by_label(kind, layer, record)
-        for _, kind, layer, record in every
-        if record and layer and record["pairs"]
-    ]
-    return [Section("Scores", scores), Section("Comparison", differences)]
+def pair_cells(pair: Difference) -> tuple[Cell, ...]:
+    tests = PValue(pair.p_value), PValue(pair.holm_p_value)
+    return pair.first, pair.second, pair.difference, interval(pair.low, pair.high), *tests
 
 
-def _by_label(kind: str, layer: str, record: Record) -> Table:
-    rows = [
-        (label, one, pair) for label, one in record["by_label"].items() for pair in one["pairs"]
-    ]
+def comparison_sections(compared: Compared) -> list[Section]:
+    rows: list[Sequence[Cell]] = []
+    pairs: list[Sequence[Cell]] = []
+    by_label = []
+    for key, (layer, _, contrast) in compared.measures.items():
+        measure = "bracket F1" if layer == TREE else measure_name(key)
+        rows += [
+            (measure, n, s.score, interval(s.low, s.high)) for n, s in contrast.systems.items()
+        ]
+        pairs += [(measure, *pair_cells(pair)) for pair in contrast.pairs]
+        if contrast.pairs and isinstance(contrast, ContrastByLabel):
+            by_label.append(_by_label(layer, contrast))
+    note = (
+        f"From {compared.samples:,} resamples of the sentences. Intervals cover the choice of test "
+        "sentences, and not the choice of a training seed. Every word counts."
+    )
+    if compared.sentences < _FEW_SENTENCES:
+        note += " With so few sentences, the intervals are too narrow."
+    opening = f"{compared.sentences:,} sentences. Convention: {compared.convention}."
+    scores = Table("Scores", ("measure", "system", "score", "95% interval"), rows, note)
+    sections = [Section("Scores", [opening, scores])]
+    if pairs:
+        note = "Paired bootstrap, two-sided. Holm p allows for testing several pairs at once."
+        differences = Table("Differences", ("measure", *PAIR_HEADER), pairs, note)
+        sections.append(Section("Comparison", [differences, *by_label]))
+    return sections
+
+
+def _by_label(layer: str, found: ContrastByLabel) -> Table:
+    rows = [(label, one.gold, pair) for label, one in found.by_label.items() for pair in one.pairs]
+    kind = {TREE: "bracket", DEPENDENCIES: "relation"}.get(layer, layer)
     return LinkedTable(
         f"Differences in F1 by label: {kind}",
-        ("label", "gold", *_PAIR_HEADER),
-        [(label, one["gold"], *_pair(pair)) for label, one, pair in rows],
-        f"Holm p allows for all the rows. {len(record['too_rare'])} labels with under "
+        ("label", "gold", *PAIR_HEADER),
+        [(label, gold, *pair_cells(pair)) for label, gold, pair in rows],
+        f"Holm p allows for all the rows. {len(found.too_rare)} labels with under "
         f"{MIN_GOLD} gold instances are too rare to test.",
-        [Link((pair["first"], pair["second"]), Group(layer, label)) for label, _, pair in rows],
+        [Link((pair.first, pair.second), Group(layer, label)) for label, _, pair in rows],
     )
 
 
@@ -78,66 +63,65 @@ def _listed(dimensions: list[int] | None) -> str:
     return "not estimable" if dimensions is None else " ".join(map(str, dimensions)) or "none"
 
 
-def _mass(value: float | None) -> Proportion | None:
-    return None if value is None else Proportion(value)
-
-
-def dimension_sections(record: Record) -> list[Section]:
-    categories, names = record["categories"], list(record["widths"])
-    blocks: list[Block] = [
-        f"{name}: {record['widths'][name]} dimensions; {record['words_kept'][name]:,} of "
-        f"{record['words']:,} words count here."
-        for name in names
-    ]
-    if len(names) == 2:
-        blocks += _shared_dimensions(record, names)
-    for name in names:
-        profiles = {category: found["models"][name] for category, found in categories.items()}
-        rows = [
-            (category, p["words"], _listed(p["likeliest"]), _mass(p.get("likeliest_mass")))
-            for category, p in profiles.items()
+def dimension_sections(groups: Sequence[DimensionFindings]) -> list[Section]:
+    """A model's own table is only in the first section that has the model."""
+    sections, shown = [], set[str]()
+    header = ("category", "correctly tagged", "ten likeliest dimensions", "their mass")
+    for found in groups:
+        names = " and ".join(found.widths)
+        blocks: list[Block] = [
+            f"{name}: {width} dimensions; {found.words_kept[name]:,} of {found.words:,} words "
+            "count here."
+            for name, width in found.widths.items()
         ]
-        header = ("category", "correctly tagged", "ten likeliest dimensions", "their mass")
-        blocks.append(Table(f"Dimensions by category: {name}", header, rows))
-    return [Section("Dimensions: " + " and ".join(names), blocks)]
+        if len(found.widths) == 2:
+            title = "Common dimensions" if len(groups) == 1 else f"Common dimensions: {names}"
+            blocks += [_cka(found), *_common_dimensions(title, found)]
+        for name in (name for name in found.widths if name not in shown):
+            profiles = {category: one.models[name] for category, one in found.categories.items()}
+            rows = [
+                (
+                    key,
+                    p.words,
+                    _listed(p.likeliest),
+                    p.likeliest_mass and Proportion(p.likeliest_mass),
+                )
+                for key, p in profiles.items()
+            ]
+            blocks.append(Table(f"Dimensions by category: {name}", header, rows))
+        shown.update(found.widths)
+        sections.append(Section(f"Dimensions: {names}", blocks))
+    return sections
 
 
-def _shared_dimensions(record: Record, names: list[str]) -> list[Block]:
-    cka = "not estimable" if record["linear_cka"] is None else f"{record['linear_cka']:.3f}"
-    blocks: list[Block] = [
-        f"Linear CKA of the two models' hidden states, over {record['cka_words']:,} words: {cka}. "
-        "It is 1 for the same geometry and near 0 for unrelated ones, "
-        "however the dimensions are numbered."
-    ]
-    if len(set(record["widths"].values())) > 1:
-        return [*blocks, "The widths differ, so the models have no dimensions in common."]
-    shared = {
-        name: found["common"] for name, found in record["categories"].items() if found["common"]
-    }
+def _cka(found: DimensionFindings) -> str:
+    cka = "not estimable" if found.linear_cka is None else f"{found.linear_cka:.3f}"
+    return (
+        f"Linear CKA of the two models' hidden states, over {found.cka_words:,} words: {cka}. "
+        "It is 1 for the same geometry and near 0 for unrelated ones, however the dimensions are "
+        "numbered."
+    )
+
+
+def _common_dimensions(title: str, found: DimensionFindings) -> list[Block]:
+    if len(set(found.widths.values())) > 1:
+        return ["The widths differ, so the models have no dimensions in common."]
+    shared = {name: one.common for name, one in found.categories.items() if one.common}
     if not shared:
-        return [*blocks, "Common dimensions are not estimable: too few words are tagged correctly."]
-    found, chance = (
-        sum(len(c["dimensions"]) for c in shared.values()),
-        sum(c["chance_dimensions"] for c in shared.values()),
-    )
-    rows = [
-        (
-            category,
-            _listed(common["dimensions"]),
-            *(_mass(common[key][name]) for name in names for key in ("mass", "chance_mass")),
-        )
-        for category, common in shared.items()
-    ]
-    header = (
-        "category",
-        "common",
-        *(text for n in names for text in (f"mass: {n}", f"by chance: {n}")),
-    )
+        return ["Common dimensions are not estimable: too few words are tagged correctly."]
+    header = ["category", "common"]
+    rows: list[Sequence[Cell]] = []
+    for name in found.widths:
+        header += [f"mass: {name}", f"by chance: {name}"]
+    for category, one in shared.items():
+        masses = (Proportion(own[n]) for n in found.widths for own in (one.mass, one.chance_mass))
+        rows.append((category, _listed(one.dimensions), *masses))
+    common = sum(len(one.dimensions) for one in shared.values())
+    chance = sum(one.chance_dimensions for one in shared.values())
     return [
-        *blocks,
-        f"Over {len(shared)} categories the models have {found} dimensions in common, and chance "
+        f"Over {len(shared)} categories the models have {common} dimensions in common, and chance "
         f"would give {chance:.1f}. The dimensions of separately trained encoders are not aligned, "
         "so an overlap near chance does not show that the models learnt different things. "
         "Models trained with the same seed start from the same tag head, which raises the overlap.",
-        Table("Common dimensions", header, rows, "Common: among both models' ten likeliest."),
+        Table(title, header, rows, "Common: among both models' ten likeliest."),
     ]

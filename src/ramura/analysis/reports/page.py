@@ -1,17 +1,21 @@
 """Sections as one self-contained HTML file, and as a file for each figure and table."""
 
 import base64
+import gzip
 import hashlib
+import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from ramura.analysis.reports.archive import Archive, counted
-from ramura.analysis.reports.blocks import Chart, Example, LinkedTable, Names, Section
+from ramura.analysis.answers import Mistake
+from ramura.analysis.reports.blocks import Chart, Example, Link, LinkedTable, Names, Section
 from ramura.analysis.reports.cards import Card, too_wide_for
 from ramura.analysis.reports.charts import data_url, render
 from ramura.analysis.reports.tables import WRITERS
+from ramura.analysis.reports.wrong_sentences import WrongSentences
+from ramura.support.errors import UsageError
 from ramura.support.files import write_whole
 from ramura.support.results import Table, show
 
@@ -22,6 +26,50 @@ EXPORT_FORMATS = (*FIGURE_FORMATS, *WRITERS)
 
 _FOLDER = Path(__file__).parent
 _TABLE_FORMATS = {"csv": "CSV", "md": "Markdown", "tex": "LaTeX"}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+class Archive:
+    """The lists of wrong sentences that a page links to.
+
+    Drawings of a thousand sentences take tens of megabytes as markup. They are stored once each,
+    compressed, and the page's script unpacks them when a link is first followed.
+    """
+
+    def __init__(self) -> None:
+        self._lists: dict[tuple[WrongSentences, Link], int] = {}
+
+    def address(self, wrong: WrongSentences | None, link: Link | None) -> str | None:
+        """Register a link and return its ``href``, or ``None`` if it has no sentences."""
+        if wrong is None or link is None or not wrong.count(link):
+            return None
+        return f"#wrong-{self._lists.setdefault((wrong, link), len(self._lists))}"
+
+    def addresses(self, wrong: WrongSentences | None, table: Table) -> list[str | None]:
+        """One for each row."""
+        links = table.links if isinstance(table, LinkedTable) else ()
+        return [self.address(wrong, link) for link in links or [None] * len(table.rows)]
+
+    def packed(self, as_html: Callable[[Card, Sequence[Mistake]], str]) -> str:
+        """Every registered list and its cards, as gzipped JSON in base 64."""
+        cards: dict[Card, int] = {}
+        lists = []
+        for wrong, link in self._lists:
+            entries = [
+                (cards.setdefault(card, len(cards)), [card.mistakes.index(one) for one in mistakes])
+                for card, mistakes in wrong.entries(link)
+            ]
+            total = wrong.count(link)
+            summary = f"{counted(total, 'sentence')}, shortest first."
+            if len(entries) < total:
+                summary += f" To stay small, this page holds the shortest {len(entries):,}."
+            lists.append({"title": show(link.title), "summary": summary, "entries": entries})
+        markup = [as_html(card, card.mistakes).strip() for card in cards]
+        text = json.dumps({"lists": lists, "cards": markup}, ensure_ascii=False)
+        return base64.b64encode(gzip.compress(text.encode(errors="replace"), 6, mtime=0)).decode()
 
 
 def _table_files(table: Table) -> Iterator[tuple[str, str, str]]:
@@ -68,6 +116,14 @@ def _file_names() -> Callable[[Table | Chart], str]:
     """Names files by title. A chart and a table may share a name, as their extensions differ."""
     charts, tables = Names("-"), Names("-")
     return lambda block: (charts if isinstance(block, Chart) else tables)(block.title)
+
+
+def checked_formats(formats: Sequence[str]) -> list[str]:
+    """The formats as a list, whether they came as one or as a text such as ``svg,csv``."""
+    names = formats.split(",") if isinstance(formats, str) else list(formats)
+    if unknown := set(names) - set(EXPORT_FORMATS):
+        raise UsageError(f"cannot export '{min(unknown)}': choose from {', '.join(EXPORT_FORMATS)}")
+    return names
 
 
 def exported_files(

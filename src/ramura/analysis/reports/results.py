@@ -1,64 +1,50 @@
 """What ``analyze``, ``compare``, ``dimensions`` and ``report`` return."""
 
 import html
-from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ramura.analysis.reports import page
-from ramura.analysis.reports.blocks import Block, Chart, Names, Section
+from ramura.analysis.reports.blocks import Chart, Names, Section
 from ramura.analysis.reports.charts import data_url
-from ramura.analysis.reports.comparison import comparison_sections, dimension_sections
-from ramura.analysis.reports.contents import analysis_sections
 from ramura.data.formats.reader import PathLike
 from ramura.scoring.totals import Scores
-from ramura.support.errors import UsageError
 from ramura.support.files import write_whole
 from ramura.support.outputs import protect_inputs
 from ramura.support.results import Result, Table, block_as_html
 
-Record = dict[str, Any]
-
 
 @dataclass(frozen=True)
-class _Findings(Result):
-    """A record, shown as sections of paragraphs, tables and figures."""
+class _Shown(Result):
+    """Findings as plain data, and as sections of paragraphs, tables and figures."""
 
-    _record: Record = field(repr=False)
+    _json: dict[str, Any] = field(repr=False)
+    _sections: Sequence[Section] = field(repr=False, compare=False)
+    _systems: Sequence[str] = field(repr=False)
 
-    @abstractmethod
-    def _sections(self) -> Sequence[Section]: ...
-
-    def _only_system(self) -> str | None:
-        """If there is one system, its name, which the keys of ``tables`` then leave out."""
-        return None
-
-    def to_dict(self) -> Record:
+    def to_dict(self) -> dict[str, Any]:
         """The result as plain data: what the command prints with ``--json``."""
-        return deepcopy(self._record)
+        return deepcopy(self._json)
 
     @property
     def tables(self) -> dict[str, Table]:
         """The tables, under their titles in snake case. ``pandas.DataFrame`` takes each."""
-        key, system = Names("_"), self._only_system()
-        return {
-            key(block.title.replace(f": {system}", "") if system else block.title): block
-            for block in self._blocks()
-            if isinstance(block, Table)
-        }
+        key, only_system = Names("_"), f": {self._systems[0]}" if len(self._systems) == 1 else ""
+        tables = (block for block in self._blocks() if isinstance(block, Table))
+        return {key(table.title.replace(only_system, "")): table for table in tables}
 
     def _blocks(self) -> Iterator[str | Table]:
-        for section in self._sections():
+        for section in self._sections:
             yield f"== {section.title} =="
             yield from (block for block in section.blocks if isinstance(block, str | Table))
 
     def _repr_html_(self) -> str:
         """Jupyter shows the figures too."""
         parts = []
-        for section in self._sections():
+        for section in self._sections:
             parts.append(f"<h3>{html.escape(section.title)}</h3>")
             for block in section.blocks:
                 if isinstance(block, Chart):
@@ -70,58 +56,40 @@ class _Findings(Result):
 
 
 @dataclass(frozen=True)
-class Analysis(_Findings):
+class Analysis(_Shown):
     """Where one system's predictions go wrong.
 
     Attributes:
         name: The system's name, taken from its file or its model.
         scores: Its scores, as ``ramura.score`` gives them.
+        verdict: A sentence on whether unseen words are tagged as well as rare ones, if there are
+            tags.
     """
 
     name: str
     scores: Scores = field(repr=False)
-
-    @property
-    def verdict(self) -> str | None:
-        """A sentence on whether unseen words are tagged as well as rare ones, if there are tags."""
-        return self._record["verdict"]
-
-    def _only_system(self) -> str:
-        return self.name
-
-    def _sections(self) -> list[Section]:
-        summary = replace(self.scores.tables["summary"], title="Summary")
-        scores: list[Block] = [f"Convention: {self.scores.convention}", summary]
-        return [Section("Scores", scores), *analysis_sections({self.name: self._record})]
+    verdict: str | None = field(repr=False)
 
 
 @dataclass(frozen=True)
-class Comparison(_Findings):
+class Comparison(_Shown):
     """Several systems' scores with their intervals, and a test of each pair's difference."""
 
-    def _sections(self) -> list[Section]:
-        return comparison_sections(self._record)
+
+@dataclass(frozen=True)
+class Dimensions(_Shown):
+    """The hidden dimensions that decide each category, in one model or in two.
+
+    Attributes:
+        linear_cka: How alike two models' hidden states are, from about 0 to 1; ``None`` for one
+            model.
+    """
+
+    linear_cka: float | None
 
 
 @dataclass(frozen=True)
-class Dimensions(_Findings):
-    """The hidden dimensions that decide each category, in one model or in two."""
-
-    @property
-    def linear_cka(self) -> float | None:
-        """How alike two models' hidden states are, from about 0 to 1; ``None`` for one model."""
-        return self._record["linear_cka"]
-
-    def _only_system(self) -> str | None:
-        first, *others = self._record["widths"]
-        return None if others else first
-
-    def _sections(self) -> list[Section]:
-        return dimension_sections(self._record)
-
-
-@dataclass(frozen=True)
-class Report(_Findings):
+class Report(_Shown):
     """Every analysis of one or more systems.
 
     ``to_dict()`` has the keys ``comparison``, ``systems`` and ``dimensions``, which hold what
@@ -132,15 +100,7 @@ class Report(_Findings):
     """
 
     title: str
-    _contents: Sequence[Section] = field(repr=False)
     _inputs: Sequence[PathLike] = field(repr=False)
-
-    def _only_system(self) -> str | None:
-        first, *others = self._record["systems"]
-        return None if others else first
-
-    def _sections(self) -> Sequence[Section]:
-        return self._contents
 
     def save(self, path: PathLike) -> None:
         """Write the report as one HTML page that needs no other file.
@@ -149,7 +109,7 @@ class Report(_Findings):
             path: The page to write. It cannot be one of the report's inputs.
         """
         protect_inputs(path, self._inputs)
-        page.write_page(self.title, self._contents, Path(path))
+        page.write_page(self.title, self._sections, Path(path))
 
     def export(self, folder: PathLike, formats: Sequence[str] = page.EXPORT_FORMATS) -> None:
         """Save each figure and table as a file. Nothing is written if one would replace an input.
@@ -159,17 +119,8 @@ class Report(_Findings):
             formats: Any of ``svg``, ``pdf`` and ``png`` for figures, and of ``csv``, ``md`` and
                 ``tex`` for tables.
         """
-        files = page.exported_files(self._contents, checked_formats(formats))
+        files = page.exported_files(self._sections, page.checked_formats(formats))
         for name in files:
             protect_inputs(Path(folder) / name, self._inputs, " or --export")
         for name, content in files.items():
             write_whole(Path(folder) / name, content())
-
-
-def checked_formats(formats: Sequence[str]) -> list[str]:
-    """The formats as a list, whether they came as one or as a text such as ``svg,csv``."""
-    names = formats.split(",") if isinstance(formats, str) else list(formats)
-    if unknown := set(names) - set(page.EXPORT_FORMATS):
-        known = ", ".join(page.EXPORT_FORMATS)
-        raise UsageError(f"cannot export '{min(unknown)}': choose from {known}")
-    return names

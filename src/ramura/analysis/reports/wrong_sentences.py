@@ -1,14 +1,15 @@
 """The sentences behind a report's links."""
 
-from collections.abc import Iterable, Mapping
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ramura.analysis.answers import Group
-from ramura.analysis.inputs import AnalysisInputs, Options, System, short_names
-from ramura.analysis.mistakes import Mistake, group_mistakes
+from ramura.analysis.answers import Mistake, mistakes
+from ramura.analysis.inputs import AnalysisInputs, System, short_names
+from ramura.analysis.models import word_filter
+from ramura.analysis.options import Options
+from ramura.analysis.reports.blocks import Group, Link
 from ramura.analysis.reports.cards import Card
-from ramura.analysis.reports.links import Link
 
 # These bound the page's size. It holds a system's shortest wrong sentences in each layer, and
 # beyond them the few shortest behind each link.
@@ -23,64 +24,57 @@ class Entry(NamedTuple):
     mistakes: list[Mistake]
 
 
-class _SystemMistakes:
-    """One system's mistakes by group, and a card for each sentence that is asked for."""
-
-    def __init__(self, name: str, inputs: AnalysisInputs, system: System, options: Options) -> None:
-        self._name, self._gold, self._predicted = name, inputs.gold, system.sentences
-        self._groups = group_mistakes(inputs, system, options)
-        self._files = short_files(one.source.file for one in inputs.gold)
-        self._cards: dict[tuple[str, int], Card] = {}
-        self._shortest = {
-            layer: {index for index, _ in self.by_length(Group(layer))[:SENTENCES_A_LAYER]}
-            for layer in system.layers
-        }
-
-    def by_length(self, group: Group) -> list[tuple[int, list[Mistake]]]:
-        """The index and the mistakes of each sentence in the group, shortest first."""
-        runs = groupby(self._groups.get(group, ()), lambda mistake: mistake.sentence)
-        found = [(index, list(run)) for index, run in runs]
-        return sorted(found, key=lambda pair: len(self._gold[pair[0]].words))
-
-    def entries(self, group: Group) -> list[Entry]:
-        return [
-            Entry(self._card(group.layer, index), mistakes)
-            for rank, (index, mistakes) in enumerate(self.by_length(group))
-            if rank < SENTENCES_A_LINK or index in self._shortest[group.layer]
-        ]
-
-    def _card(self, layer: str, index: int) -> Card:
-        if (layer, index) not in self._cards:
-            gold, predicted = self._gold[index], self._predicted[index]
-            source = str(gold.source._replace(file=self._files[gold.source.file]))
-            mistakes = self._groups[Group(layer, sentence=index)]
-            card = Card(self._name, layer, index + 1, source, gold, predicted, mistakes)
-            self._cards[layer, index] = card
-        return self._cards[layer, index]
-
-
 class WrongSentences:
-    """Finds the sentences for a link. A system that is not given here has none."""
+    """Finds the sentences for a link. A system that was not added has none."""
 
-    def __init__(
-        self, systems: Mapping[str, tuple[AnalysisInputs, System]], options: Options
-    ) -> None:
-        self.examples = options.examples
-        self.layers = {name: system.layers for name, (_, system) in systems.items()}
-        self._systems = {
-            name: _SystemMistakes(name, *one, options) for name, one in systems.items()
-        }
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.layers: dict[str, list[str]] = {}
+        self._groups: dict[tuple[str, Group], dict[Card, list[Mistake]]] = defaultdict(dict)
+        self._shortest: set[Card] = set()
 
-    def _of(self, link: Link) -> list[_SystemMistakes]:
-        return [self._systems[name] for name in link.systems if name in self._systems]
+    def add(self, name: str, inputs: AnalysisInputs, system: System) -> None:
+        self.layers[name] = list(system.layers)
+        lexicon = inputs.lexicon(system, self.options.keep_case)
+        is_counted = word_filter(system.model, self.options.single_piece)
+        for layer, kind in system.layers.items():
+            cards = list(_cards(name, system, layer))
+            self._shortest.update(cards[:SENTENCES_A_LAYER])
+            for card, mistake in ((own, one) for own in cards for one in own.mistakes):
+                groups = [Group(layer), Group(layer, sentence=card.number - 1)]
+                groups += [Group(layer, label) for label in {*mistake.gold, *mistake.predicted}]
+                word = card.gold.words[mistake.start]
+                # Tables of confusions and of unseen words follow --single-piece, so their links do.
+                if kind is not tuple or is_counted(word):
+                    groups.append(Group(layer, confusion=mistake.confusion))
+                    if not lexicon.frequency(word):
+                        groups.append(Group(layer, unseen=True))
+                        groups.append(Group(layer, confusion=mistake.confusion, unseen=True))
+                for group in groups:
+                    self._groups[name, group].setdefault(card, []).append(mistake)
 
     def count(self, link: Link) -> int:
-        return sum(len(system.by_length(link.group)) for system in self._of(link))
+        return sum(len(self._groups[name, link.group]) for name in link.systems)
 
     def entries(self, link: Link) -> list[Entry]:
         """The link's sentences that the page holds, shortest first."""
-        entries = (entry for system in self._of(link) for entry in system.entries(link.group))
+        entries = [
+            Entry(card, own)
+            for name in link.systems
+            for rank, (card, own) in enumerate(self._groups[name, link.group].items())
+            if rank < SENTENCES_A_LINK or card in self._shortest
+        ]
         return sorted(entries, key=lambda entry: (len(entry.card.gold.words), entry.card.number))
+
+
+def _cards(name: str, system: System, layer: str) -> Iterator[Card]:
+    """One for each sentence with a mistake in the layer, shortest first."""
+    files = short_files(gold.source.file for gold, _ in system.pairs)
+    numbered = sorted(enumerate(system.pairs, 1), key=lambda item: len(item[1][0].words))
+    for number, (gold, predicted) in numbered:
+        if found := mistakes(gold, predicted, layer):
+            source = str(gold.source._replace(file=files[gold.source.file]))
+            yield Card(name, layer, number, source, gold, predicted, found)
 
 
 def short_files(files: Iterable[str]) -> dict[str, str]:

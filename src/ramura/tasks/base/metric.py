@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from ramura.data.layers import NO_TAG
 from ramura.data.sentence import Sentence
 from ramura.support.results import Table
 from ramura.tasks.base.alignment import Alignment
@@ -11,6 +12,9 @@ from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric_counts import Accuracy, BySentence
 
 Record = Mapping[str, Any]
+"""The JSON of a result."""
+Measures = dict[str, dict[str, BySentence]]
+"""For each layer, the counts behind each of its headline figures."""
 
 
 class Metric(ABC):
@@ -33,8 +37,8 @@ class Metric(ABC):
     def result(self) -> Any:
         """The score, or ``None`` if gold or the predictions never had this task's annotation."""
 
-    def by_sentence(self) -> dict[str, BySentence]:
-        """The counts behind each headline figure. Significance tests resample them."""
+    def by_sentence(self) -> Measures:
+        """Significance tests resample these counts, and the analyses cover these layers."""
         return {}
 
     @classmethod
@@ -61,16 +65,16 @@ class Metric(ABC):
 
 
 class WordMetric(Metric):
-    """The accuracy of a task that gives each word one value. Subclasses define ``values``."""
+    """The accuracy of the layer named ``key``, which gives each word one value."""
 
     def __init__(self, convention: Convention) -> None:
         super().__init__(convention)
         self._score = Accuracy()
         self._predicted = False
 
-    @abstractmethod
     def values(self, sentence: Sentence) -> Sequence[object] | None:
-        """A value for each word, or ``None`` if the sentence lacks them."""
+        """A value for each word, with ``None`` for one that is not annotated."""
+        return [None if one == NO_TAG else one for one in sentence.word_layers().get(self.key, ())]
 
     def add(self, aligned: Alignment) -> None:
         answers = aligned.predicted.values(self.values)
@@ -80,8 +84,8 @@ class WordMetric(Metric):
     def result(self) -> Accuracy | None:
         return self._score if self._predicted and self._score.total else None
 
-    def by_sentence(self) -> dict[str, BySentence]:
-        return {f"{self.key}_accuracy": self._score._by_sentence}
+    def by_sentence(self) -> Measures:
+        return {self.key: {f"{self.key}_accuracy": self._score._by_sentence}}
 
     @classmethod
     def headlines(cls, record: Record) -> dict[str, float]:

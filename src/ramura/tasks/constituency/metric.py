@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ramura.data.layers import TREE
 from ramura.data.tree import Bracket, Span
 from ramura.support.results import Table
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
-from ramura.tasks.base.metric import Metric, Record, label_table
+from ramura.tasks.base.metric import Measures, Metric, Record, label_table
 from ramura.tasks.base.metric_counts import BySentence, LabelScore, by_frequency, percent
 
 _ROWS = {
@@ -174,8 +175,8 @@ class BracketMetric(Metric):
         from_parser = self._any_parsed or self._all_failed
         return self._score if from_parser and self._score._trees else None
 
-    def by_sentence(self) -> dict[str, BySentence]:
-        return {"f1": self._by_sentence}
+    def by_sentence(self) -> Measures:
+        return {TREE: {"f1": self._by_sentence}}
 
     @classmethod
     def headlines(cls, record: Record) -> dict[str, float]:

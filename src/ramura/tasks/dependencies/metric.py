@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ramura.data.dependencies import ROOT
-from ramura.data.layers import FEATURES
+from ramura.data.layers import DEPENDENCIES, FEATURES, LEMMAS, is_filled
 from ramura.support.results import Table
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
-from ramura.tasks.base.metric import Metric, Record, label_table
+from ramura.tasks.base.metric import Measures, Metric, Record, label_table
 from ramura.tasks.base.metric_counts import BySentence, LabelScore, by_frequency
-from ramura.tasks.lemmas.metric import compared_lemmas, has_lemmas
+from ramura.tasks.lemmas.metric import compared_lemmas
 from ramura.tasks.tagging.metric import universal_features
 
 _FUNCTION_RELATIONS = frozenset(("aux", "case", "cc", "clf", "cop", "det", "mark"))
@@ -111,9 +111,8 @@ class DependencyMetric(Metric):
         self._raw = aligned.raw
         for layers, side in zip(self._layers, (aligned.gold, aligned.predicted), strict=True):
             for one in side.sentences:
-                layers.update(one.tags, ["lemmas"] * has_lemmas(one))
-                if one.dependencies and any(head is not None for head in one.dependencies.heads):
-                    layers.add("heads")
+                layers.update(one.tags)
+                layers.update(n for n in (LEMMAS, DEPENDENCIES) if is_filled(getattr(one, n)))
         if not any(one.dependencies for one in aligned.gold.sentences):
             return
         matches = aligned.matches
@@ -138,13 +137,13 @@ class DependencyMetric(Metric):
         for name, rows in self._by_sentence.items():
             rows |= aligned.by_sentence(right[name], gold, attached if aligned.raw else None)
 
-    def by_sentence(self) -> dict[str, BySentence]:
-        return self._by_sentence
+    def by_sentence(self) -> Measures:
+        return {self.key: self._by_sentence}
 
     def result(self) -> DependencyScore | None:
         gold_layers, predicted_layers = self._layers
         shared = gold_layers & predicted_layers
-        if "heads" not in shared:
+        if DEPENDENCIES not in shared:
             return None
         las, clas = LabelScore(), LabelScore()
         for relation, counts in self._by_relation.items():
@@ -160,7 +159,7 @@ class DependencyMetric(Metric):
             score.clas = clas
             if "upos" in shared and FEATURES not in gold_layers - predicted_layers:
                 score.mlas = LabelScore(self._right["mlas"], clas.gold, clas.predicted)
-            if "lemmas" in shared:
+            if LEMMAS in shared:
                 score.blex = LabelScore(self._right["blex"], clas.gold, clas.predicted)
         return score
 

@@ -7,8 +7,8 @@ from ramura.data.layers import NO_TAG
 from ramura.data.sentence import Sentence
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
-from ramura.tasks.base.metric import Metric, Record, accuracy_rows
-from ramura.tasks.base.metric_counts import Accuracy, BySentence
+from ramura.tasks.base.metric import Measures, Metric, Record, accuracy_rows
+from ramura.tasks.base.metric_counts import Accuracy
 
 
 @dataclass
@@ -59,8 +59,8 @@ class LemmaMetric(Metric):
         score = self._score
         return score if self._predicted and score.total > score.without_gold_lemma else None
 
-    def by_sentence(self) -> dict[str, BySentence]:
-        return {"lemma_accuracy": self._score._by_sentence}
+    def by_sentence(self) -> Measures:
+        return {self.key: {"lemma_accuracy": self._score._by_sentence}}
 
     @classmethod
     def headlines(cls, record: Record) -> dict[str, float]:

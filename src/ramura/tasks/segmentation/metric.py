@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Set
 from ramura.data.tree import Span
 from ramura.tasks.base.alignment import Alignment, Side, TokenSpan
 from ramura.tasks.base.convention import Convention
-from ramura.tasks.base.metric import Metric, Record
+from ramura.tasks.base.metric import Measures, Metric, Record
 from ramura.tasks.base.metric_counts import BySentence, LabelScore
 
 
@@ -63,8 +63,8 @@ class SegmentationMetric(Metric):
         for at, span in enumerate(truths, aligned.index):
             self._by_sentence["sentence_f1"][at] = int(span in answers), 1, started[at][2]
 
-    def by_sentence(self) -> dict[str, BySentence]:
-        return self._by_sentence
+    def by_sentence(self) -> Measures:
+        return {self.key: self._by_sentence}
 
     def result(self) -> dict[str, LabelScore] | None:
         return dict(self._scores) or None

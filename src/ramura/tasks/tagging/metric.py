@@ -9,8 +9,8 @@ from ramura.data.layers import FEATURES, NO_TAG, is_tagged
 from ramura.data.sentence import Sentence
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
-from ramura.tasks.base.metric import Metric, Record, accuracy_rows
-from ramura.tasks.base.metric_counts import Accuracy, BySentence, percent
+from ramura.tasks.base.metric import Measures, Metric, Record, accuracy_rows
+from ramura.tasks.base.metric_counts import Accuracy, percent
 
 # The features that UD's scorer compares. It ignores all others, and layers such as Number[psor].
 _UNIVERSAL = frozenset(
@@ -26,8 +26,8 @@ def universal_features(features: str | None) -> str:
     return "|".join(sorted(kept)) or NO_TAG
 
 
-def _sorted_features(features: str | None) -> str | None:
-    return features and "|".join(sorted(features.split("|")))
+def sorted_features(features: str) -> str:
+    return "|".join(sorted(features.split("|")))
 
 
 @dataclass
@@ -71,8 +71,8 @@ class TagMetric(Metric):
                 self._gold_has_universal |= bool(set(truths) - {None, NO_TAG})
                 self._universal += aligned.accuracy(truths, list(map(universal_features, answers)))
 
-    def _compared(self, column: str, tag: str) -> str | None:
-        return _sorted_features(tag) if column == FEATURES else self.convention.tag(tag)
+    def _compared(self, column: str, tag: str) -> str:
+        return sorted_features(tag) if column == FEATURES else self.convention.tag(tag)
 
     def result(self) -> dict[str, Accuracy] | None:
         shared = self._gold_columns & self._predicted_columns
@@ -83,9 +83,9 @@ class TagMetric(Metric):
             scores[FEATURES] = self._universal
         return scores or None
 
-    def by_sentence(self) -> dict[str, BySentence]:
+    def by_sentence(self) -> Measures:
         scores = self.result() or {}
-        return {f"{column}_accuracy": score._by_sentence for column, score in scores.items()}
+        return {name: {f"{name}_accuracy": score._by_sentence} for name, score in scores.items()}
 
     @classmethod
     def headlines(cls, record: Record) -> dict[str, float]:

@@ -51,7 +51,7 @@ class Trainee(Protocol):
 
 @contextmanager
 def _deferred_interrupts() -> Iterator[threading.Event]:
-    """Turn the first Ctrl-C or SIGTERM into a request to stop. A second one acts at once."""
+    """Turn Ctrl-C or SIGTERM into a request to stop. A further Ctrl-C acts at once."""
     requested = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield requested
@@ -59,7 +59,9 @@ def _deferred_interrupts() -> Iterator[threading.Event]:
 
     def request(number: int, frame: FrameType | None) -> None:
         if requested.is_set():
-            raise KeyboardInterrupt
+            if number == signal.SIGINT:
+                raise KeyboardInterrupt
+            return
         requested.set()
         # Not logged: the signal may have come in the middle of another message.
         os.write(2, b"\nsaving after this step; press Ctrl-C again to quit without saving\n")
