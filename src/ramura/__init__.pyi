@@ -17,7 +17,7 @@ from .data.sentence import Sentence as Sentence
 from .data.tree import Bracket as Bracket
 from .data.tree import Phrase as Phrase
 from .data.tree import Tree as Tree
-from .exporting.result import ExportResult as ExportResult
+from .exporting.run import ExportResult as ExportResult
 from .exporting.run import export as export
 from .pipeline.evaluation import evaluate as evaluate
 from .pipeline.loading import load as load
@@ -28,7 +28,7 @@ from .support.errors import InputError as InputError
 from .support.errors import RamuraError as RamuraError
 from .support.results import Result as Result
 from .support.results import Table as Table
-from .training.building.result import Build as Build
+from .training.building.run import Build as Build
 from .training.building.run import build as build
 from .training.pretraining.run import pretrain as pretrain
 from .training.result import TrainingResult as TrainingResult

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
+from chart_reference import best_binary_tree
 from support import SAMPLE, TINY, train_tiny
 from tiny_encoders import make_unigram
 
@@ -10,7 +11,6 @@ import ramura
 from ramura.data.subwords.batch import make_batch
 from ramura.exporting.run import export
 from ramura.tasks.structs.layout import SpanLayout
-from ramura.tasks.structs.reference import best_binary_tree
 
 GOLD = SAMPLE / "test.mrg"
 WORDS = [one.words for one in ramura.read(GOLD)]

@@ -18,8 +18,7 @@ from ramura.support.errors import memory_advice
 from ramura.support.outputs import check_not_holding
 from ramura.training.card import Ancestry
 from ramura.training.data import prepare
-from ramura.training.engine.output import Output
-from ramura.training.engine.resuming import as_begun
+from ramura.training.engine.output import Output, as_begun
 from ramura.training.recipe import Recipe
 from ramura.training.sources import Source, open_sources
 

@@ -1,8 +1,9 @@
+import chart_reference as reference
 import numpy as np
 import pytest
 from brute_force import all_trees, binary_trees, spans_of
 
-from ramura.tasks.structs import cpu, reference
+from ramura.tasks.structs import cpu
 from ramura.tasks.structs.layout import SpanLayout
 
 

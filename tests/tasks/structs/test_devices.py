@@ -7,13 +7,14 @@ import os
 import subprocess
 import sys
 
+import chart_reference as reference
 import numpy as np
 import pytest
 import torch
 from brute_force import spans_of
 from support import ON_GPU, ROOT
 
-from ramura.tasks.structs import batched, cpu, reference, tensors
+from ramura.tasks.structs import batched, cpu, tensors
 from ramura.tasks.structs.layout import SpanLayout
 
 DEVICE = "cuda" if ON_GPU else "cpu"

@@ -202,9 +202,5 @@ def load_scheme(scheme: SchemeLike) -> Scheme:
         raise file_error(path, error, Scheme) from None
 
 
-def default_scheme(format: str) -> Scheme:
-    return load_scheme("ud" if format == "conllu" else "penn")
-
-
 def built_in_schemes() -> list[Scheme]:
     return [load_scheme(name) for name in built_in_names(BUILT_IN)]

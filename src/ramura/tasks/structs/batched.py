@@ -1,4 +1,4 @@
-"""The recurrences of ``reference`` in torch, for any device: a step for each width of span.
+"""CKY and inside-outside in torch, for any device: a step for each width of span.
 
 Tables have the shape (sentences, width, start) or (sentences, width, end). The left parts of a
 span's splits are then a slice of the first, and the right parts a reversed slice of the second.

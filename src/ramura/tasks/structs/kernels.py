@@ -1,4 +1,4 @@
-"""The recurrences of ``reference`` as Triton kernels: one launch for a whole batch.
+"""CKY and inside-outside as Triton kernels: one launch for a whole batch.
 
 A program takes a sentence and goes through the widths of span in turn, with a barrier after each.
 Within a width it works on tiles of starts by splits, so no sentence is too long for it. Tables are

@@ -26,8 +26,7 @@ from ramura.training.data import Treebank, prepare
 from ramura.training.distillation.plain_text import read_text
 from ramura.training.engine import distributed
 from ramura.training.engine.checkpoint import Checkpoints
-from ramura.training.engine.output import Output
-from ramura.training.engine.resuming import as_begun
+from ramura.training.engine.output import Output, as_begun
 from ramura.training.job import (
     Job,
     files_among,
@@ -129,7 +128,7 @@ def train_student(
         # torch takes seconds to import, so it comes after the checks that do not need it.
         from ramura.model.encoders.loading import load_pretrained
         from ramura.training.distillation.annotation import annotate
-        from ramura.training.distillation.learning import make_student
+        from ramura.training.distillation.student import make_student
         from ramura.training.engine.loop import fit
         from ramura.training.saving import save_model
 

@@ -15,8 +15,7 @@ from ramura.support.errors import memory_advice
 from ramura.support.outputs import check_not_holding
 from ramura.support.settings import from_arguments
 from ramura.training.engine import distributed
-from ramura.training.engine.output import Output
-from ramura.training.engine.resuming import as_begun
+from ramura.training.engine.output import Output, as_begun
 from ramura.training.job import files_among, overridden
 from ramura.training.pretraining.recipe import PretrainingRecipe
 from ramura.training.pretraining.text import Corpus
