@@ -1,14 +1,18 @@
 """A whole task in one file: it says of each word whether it is the last of its sentence."""
 
+import json
+import re
 import sys
 from types import SimpleNamespace
 
 import pytest
 import torch
+from fastapi.testclient import TestClient
 from support import SAMPLE, train_tiny
 from torch import nn
 
 import ramura
+from ramura.server.app import make_app
 from ramura.support.settings import Settings
 from ramura.tasks import registry
 from ramura.tasks.base.head import Head
@@ -24,9 +28,6 @@ def marks(sentence):
 
 class FinalMetric(WordMetric):
     key = "final"
-
-    def values(self, sentence):
-        return marks(sentence)
 
 
 class FinalHead(Head):
@@ -85,14 +86,16 @@ def registered(monkeypatch):
 
 
 @pytest.mark.usefixtures("registered")
-def test_it_trains_exports_predicts_and_scores(cli, encoder, tmp_path):
-    train, test = (
-        [
+def test_it_is_saved_learnt_exported_scored_served_and_reported(cli, encoder, tmp_path):
+    train, test = tmp_path / "train", tmp_path / "test"
+    for file in (train, test):
+        sentences = [
             one.annotated({"final": ("no",) * (len(one.words) - 1) + ("yes",)})
-            for one in ramura.read(SAMPLE / f"{part}.mrg")
+            for one in ramura.read(SAMPLE / f"{file.name}.mrg")
         ]
-        for part in ("train", "test")
-    )
+        ramura.write(sentences, file, format="jsonl")
+        assert list(ramura.read(file)) == sentences
+
     model, export = tmp_path / "model", tmp_path / "int8"
     settings = {"tasks": ["tagging", "final"], "final_loss_weight": 10, "keep": "last"}
     train_tiny(model, encoder, data=train, settings=settings, epochs=3)
@@ -100,7 +103,17 @@ def test_it_trains_exports_predicts_and_scores(cli, encoder, tmp_path):
 
     changes = ramura.export(model, int8=True, dev=test, out=export).to_dict()
     assert changes["scores"]["final_accuracy"]["exported"] == 100
-
-    (sentence,) = ramura.load(export).predict([["Tôi", "đi", "."]])
-    assert marks(sentence) == ("no", "no", "yes")
     assert ramura.evaluate(export, test).final.accuracy == 100
+
+    record = json.loads(cli("predict", export, stdin="Tôi đi .".encode()).out)
+    assert record["other_layers"] == {"final": ["no", "no", "yes"]}
+
+    with TestClient(make_app(ramura.load(export), max_bytes=1000, max_queue=1)) as client:
+        reply = client.post("/predict", json={"sentences": [record["words"]]}).json()
+    assert reply["sentences"][0]["other_layers"] == record["other_layers"]
+
+    never = [one.annotated({"final": ("no",) * len(one.words)}) for one in sentences]
+    page = tmp_path / "report.html"
+    ramura.report(test, {"never": never}, train=train, out=page)
+    accuracy = 100 - 100 * len(never) / sum(len(one.words) for one in never)
+    assert re.search(rf"final accuracy.*?{accuracy:.2f}", page.read_text("utf-8"), re.DOTALL)
