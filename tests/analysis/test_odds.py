@@ -2,8 +2,14 @@ import numpy as np
 import pytest
 from statsmodels.stats.contingency_tables import Table2x2
 
-from ramura.analysis.odds import Estimate, equivalence_p, mantel_haenszel, woolf
-from ramura.analysis.unseen import odds_ratio_curve, verdict
+from ramura.analysis.unseen import (
+    Estimate,
+    equivalence_p,
+    mantel_haenszel,
+    odds_ratio_curve,
+    verdict,
+    woolf,
+)
 from ramura.analysis.words import Word
 
 

@@ -1,6 +1,5 @@
 import json
 import random
-from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -214,7 +213,7 @@ def test_crossing_brackets_against_brute_force():
         expected = sum(
             any(a < c < b < d or c < a < d < b for _, a, b in gold) for _, c, d in predicted
         )
-        assert count_crossing(Counter(gold), Counter(predicted)) == expected
+        assert count_crossing(gold, predicted) == expected
         total += expected
     assert total > 300
 

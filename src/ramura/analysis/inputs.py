@@ -19,6 +19,7 @@ from ramura.scoring.scorer import score_sentences
 from ramura.scoring.totals import Scores
 from ramura.support.errors import RamuraError, UsageError
 from ramura.tasks.base.alignment import Alignment
+from ramura.tasks.dependencies.metric import without_subtype
 from ramura.tasks.tagging.metric import sorted_features, universal_features
 
 
@@ -82,7 +83,7 @@ class AnalysisInputs:
     def _as_compared(self, sentence: Sentence) -> Sentence:
         """With its features and relations as the scorer compares them."""
         layers: dict[str, Layer] = {
-            name: Dependencies(arcs.heads, tuple(one.partition(":")[0] for one in arcs.relations))
+            name: Dependencies(arcs.heads, tuple(map(without_subtype, arcs.relations)))
             for name, arcs in sentence.arc_layers().items()
         }
         if FEATURES in sentence.tags:

@@ -1,14 +1,74 @@
-"""Are unseen words tagged as well as rarely seen ones?"""
+"""Are unseen words tagged as well as rarely seen ones? Odds ratios, with 95% intervals, say.
+
+A table is ``[[seen right, seen wrong], [unseen right, unseen wrong]]``, so a ratio above 1 means
+that seen words are tagged better.
+"""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ramura.analysis import odds
 from ramura.analysis.significance import Floats, Interval, percentile_interval, resampled_totals
 from ramura.analysis.words import MIN_WORDS, Word
+
+Z_95 = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class OddsRatio(Interval):
+    odds_ratio: float
+
+
+class Estimate(NamedTuple):
+    """A log odds ratio and its standard error."""
+
+    log: float
+    error: float
+
+    def interval(self) -> OddsRatio:
+        low, high = (math.exp(self.log + sign * Z_95 * self.error) for sign in (-1, 1))
+        return OddsRatio(low, high, math.exp(self.log))
+
+
+def _corrected(tables: ArrayLike) -> Floats:
+    """The Haldane-Anscombe correction: add 0.5 to every cell of a table that has a zero."""
+    cells = np.asarray(tables, dtype=np.float64)
+    return cells + 0.5 * (cells == 0).any(axis=(-2, -1), keepdims=True)
+
+
+def log_odds_ratios(tables: ArrayLike) -> Floats:
+    """From (..., 2, 2) to (...)."""
+    logs = np.log(_corrected(tables))
+    return logs[..., 0, 0] - logs[..., 0, 1] - logs[..., 1, 0] + logs[..., 1, 1]
+
+
+def woolf(table: ArrayLike) -> Estimate:
+    """Woolf's estimate, which assumes that the words are independent."""
+    from statsmodels.stats.contingency_tables import Table2x2
+
+    found = Table2x2(_corrected(table))
+    return Estimate(float(found.log_oddsratio), float(found.log_oddsratio_se))
+
+
+def mantel_haenszel(strata: ArrayLike) -> Estimate | None:
+    """The odds ratio common to (strata, 2, 2), or ``None`` if it is 0, infinite or undefined."""
+    from statsmodels.stats.contingency_tables import StratifiedTable
+
+    tables = np.asarray(strata, dtype=np.float64)
+    with np.errstate(all="ignore"):
+        found = StratifiedTable(tables[tables.any(axis=(1, 2))].transpose(1, 2, 0))
+        estimate = Estimate(float(found.logodds_pooled), float(found.logodds_pooled_se))
+    return estimate if math.isfinite(estimate.log) else None
+
+
+def equivalence_p(estimate: Estimate, margin: float) -> float:
+    """Two one-sided tests. A small value shows the ratio to lie between 1/margin and margin."""
+    return NormalDist().cdf((abs(estimate.log) - math.log(margin)) / estimate.error)
 
 
 @dataclass(frozen=True)
@@ -39,15 +99,15 @@ class OddsPoint:
     low: float | None = None
     high: float | None = None
     type_bootstrap: Interval | None = None
-    mantel_haenszel: odds.OddsRatio | None = None
+    mantel_haenszel: OddsRatio | None = None
     equivalence: Equivalence | None = None
 
-    def cautious(self) -> odds.OddsRatio | None:
+    def cautious(self) -> OddsRatio | None:
         """The ratio, with an interval that covers both Woolf's and the bootstrap's."""
         if self.odds_ratio is None or self.low is None or self.high is None:
             return None
         other = self.type_bootstrap or Interval(self.low, self.high)
-        return odds.OddsRatio(min(self.low, other.low), max(self.high, other.high), self.odds_ratio)
+        return OddsRatio(min(self.low, other.low), max(self.high, other.high), self.odds_ratio)
 
 
 def _counts(words: Sequence[Word], keys: Sequence[str], top: int) -> Floats:
@@ -73,7 +133,7 @@ def odds_ratio_curve(
     by_type = _counts(words, [word.type for word in words], max_frequency)
     by_category = _tables(_counts(words, [word.category for word in words], max_frequency))
     types = _tables((by_type.sum(axis=-1, keepdims=True) > 0).sum(axis=0))
-    resampled = odds.log_odds_ratios(_tables(resampled_totals(by_type, samples=samples, seed=seed)))
+    resampled = log_odds_ratios(_tables(resampled_totals(by_type, samples=samples, seed=seed)))
     return [
         _point(at + 1, table, types[at, :, 0], resampled[:, at], by_category[:, at], margin)
         for at, table in enumerate(_tables(by_type.sum(axis=0)))
@@ -90,15 +150,14 @@ def _point(
     elif not table.sum(axis=0).all():
         point.not_estimable = "every word is right" if seen.correct else "every word is wrong"
     else:
-        estimate, stratified = odds.woolf(table), odds.mantel_haenszel(strata)
-        woolf = estimate.interval()
-        point.odds_ratio, point.low, point.high = woolf.odds_ratio, woolf.low, woolf.high
+        estimate, stratified = woolf(table), mantel_haenszel(strata)
+        point.low, point.high, point.odds_ratio = astuple(estimate.interval())
         # Resampling cannot put a word into an empty cell, so its interval would be too narrow.
         if not point.zero_cell:
             point.type_bootstrap = Interval(*map(math.exp, percentile_interval(resampled)))
         point.mantel_haenszel = stratified.interval() if stratified else None
-        cautious = odds.Estimate(estimate.log, max(estimate.error, float(resampled.std())))
-        p_value = odds.equivalence_p(cautious, margin)
+        cautious = Estimate(estimate.log, max(estimate.error, float(resampled.std())))
+        p_value = equivalence_p(cautious, margin)
         point.equivalence = Equivalence(margin, p_value, p_value < 0.05)
     return point
 

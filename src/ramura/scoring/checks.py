@@ -2,7 +2,7 @@
 
 import logging
 
-from ramura.data.layers import NO_TAG
+from ramura.data.layers import is_filled
 from ramura.data.schemes.scheme import Scheme
 from ramura.data.sentence import Sentence
 from ramura.scoring.totals import Scores
@@ -41,8 +41,8 @@ class Checks:
         if failed and self._first_failed is None:
             self._first_failed = predicted
         for side, sentence in enumerate((gold, predicted)):
-            empty = {name for name, tags in sentence.tags.items() if set(tags) <= {NO_TAG}}
-            self._layers[side].update(set(sentence.layers()) - empty)
+            layers, known = sentence.annotation(), self._layers[side]
+            known.update(name for name in layers.keys() - known if is_filled(layers[name]))
             self._whole_tags[side] = self._whole_tags[side] or self._has_whole_tags(sentence)
         if self._convention.file is not None and not self._convention.spmrl:
             self._spmrl_features |= any("##" in tag for tag in gold.main_tags())

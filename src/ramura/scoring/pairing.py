@@ -1,12 +1,13 @@
 """Given gold words: which prediction answers which gold sentence, and which words count."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, chain, compress, groupby, pairwise, zip_longest
 
 from ramura.data.formats.brackets import BLANK_LINE
 from ramura.data.schemes.scheme import Spelling
 from ramura.data.sentence import Sentence
-from ramura.data.tree import Bracket, Tree
+from ramura.data.tree import Bracket, Span, Tree
 from ramura.support.errors import InputError
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
@@ -94,6 +95,13 @@ class WordPairing:
         EVALB deletes words by each side's own tags, and skips the sentence if what is left differs.
         Such a sentence is scored here too, with the gold tags deciding for both sides.
         """
+        if gold.words == predicted.words and not (
+            self._convention.deleted or has_failed(predicted)
+        ):
+            places, same = _identity(len(gold.words))
+            return Alignment(
+                Side([gold], places), Side([predicted], places), same, plain=True
+            ), True
         gold_kept, predicted_kept = self._kept(gold), self._kept(predicted)
         if has_failed(predicted):
             return _alignment(gold, gold_kept, predicted, [False] * len(gold_kept), {}), False
@@ -129,8 +137,6 @@ class WordPairing:
     def _match(self, gold: Sentence, predicted: Sentence, number: int) -> dict[int, int]:
         """From predicted words to gold ones. Deleted words may be absent from either side."""
         gold_kept, predicted_kept = self._kept(gold), self._kept(predicted)
-        if gold.words == predicted.words and gold_kept == predicted_kept:
-            return {word: word for word in range(len(gold.words))}
         truths, answers = self._plain_words(gold), self._plain_words(predicted)
         if list(compress(truths, gold_kept)) == list(compress(answers, predicted_kept)):
             kept = (compress(range(len(side)), side) for side in (predicted_kept, gold_kept))
@@ -189,6 +195,11 @@ def _joined(fragments: Sequence[Sentence]) -> Sentence:
         words += one.words
     tags = {"xpos": tuple(tag for one in fragments for tag in one.main_tags())}
     return Sentence(tuple(words), tags, Tree(tuple(brackets), None), fragments[0].source)
+
+
+@lru_cache(maxsize=256)
+def _identity(length: int) -> tuple[list[Span], dict[int, int]]:
+    return list(pairwise(range(length + 1))), {word: word for word in range(length)}
 
 
 def _alignment(

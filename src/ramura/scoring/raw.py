@@ -10,8 +10,7 @@ from ramura.data.sentence import Sentence
 from ramura.data.tree import Span
 from ramura.scoring.copies import check_for_copies
 from ramura.scoring.offsets import align_by_offsets
-from ramura.scoring.scorer import describe
-from ramura.scoring.tally import Tally, without_copied
+from ramura.scoring.scorer import Tally, describe, without_copied
 from ramura.scoring.totals import Scores
 from ramura.support.errors import RamuraError
 from ramura.tasks.base.convention import Convention

@@ -13,7 +13,7 @@ from ramura.analysis.inputs import AnalysisInputs
 from ramura.analysis.options import Options
 from ramura.analysis.reports import wrong_sentences
 from ramura.analysis.reports.api import analyze, compare, report
-from ramura.analysis.reports.blocks import Group, Link
+from ramura.analysis.reports.blocks import Link
 from ramura.analysis.reports.page import exported_files
 
 FAST = {"samples": 100}
@@ -220,6 +220,6 @@ def test_a_large_test_set_keeps_the_shortest_sentences_of_each_link(monkeypatch)
     wrong = wrong_sentences.WrongSentences(Options())
     wrong.add("ours", inputs, inputs.system(PREDICTED * 4))
     for label, total, kept in (("NP", 8, [2, 5, 8]), ("VP", 4, [1])):
-        link = Link(("ours",), Group("tree", label))
+        link = Link(("ours",), "tree", label)
         assert wrong.count(link) == total
         assert [entry.card.number for entry in wrong.entries(link)] == kept

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from ramura.analysis.experiments import runs
-from ramura.analysis.experiments.measuring import has_model, has_predictions, kept_options, measure
 from ramura.analysis.experiments.plan import PARTS, Run
 from ramura.analysis.experiments.run_result import RESULT, RunResult, differences, read_result
 from ramura.analysis.experiments.study_file import StudyFile
@@ -55,14 +54,11 @@ def merge(plan: StudyFile, planned: Sequence[Run], chosen: Sequence[Run], folder
         if theirs := _open(replace(run, out=folder), plan):
             ours = read_result(run)
             if ours is None:
-                _require_comparable(run, theirs, _saved(planned))
+                saved = [(one, result) for one in planned if (result := read_result(one))]
+                _require_comparable(run, theirs, saved)
                 theirs.save(run.folder)
             elif ours.scores != theirs.scores:
                 log.warning("%s has two results; the one in %s is kept", run.name, run.out)
-
-
-def _saved(planned: Sequence[Run]) -> Finished:
-    return [(run, result) for run in planned if (result := read_result(run))]
 
 
 def _open(run: Run, plan: StudyFile) -> RunResult | None:
@@ -70,11 +66,11 @@ def _open(run: Run, plan: StudyFile) -> RunResult | None:
     result = read_result(run)
     if result is None:
         return None
-    analysed = result.analyses and result.analyses.options == kept_options(plan.analysis)
+    analysed = result.analyses and result.analyses.options == runs.kept_options(plan.analysis)
     lacking = not analysed or (plan.raw and not result.raw_scores)
-    if (lacking and has_model(run)) or (not result.counts and has_predictions(run)):
-        raw = has_model(run) and (plan.raw or result.raw_scores is not None)
-        measured = measure(run, result.identity, plan.analysis, raw=raw)
+    if (lacking and runs.has_model(run)) or (not result.counts and runs.has_predictions(run)):
+        raw = runs.has_model(run) and (plan.raw or result.raw_scores is not None)
+        measured = runs.measure(run, result.identity, plan.analysis, raw=raw)
         # The saved scores stay as they are, unless scoring has since been corrected or extended.
         if headlines(measured.scores) == headlines(result.scores):
             measured = measured.model_copy(update={"scores": result.scores})

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ramura.analysis.dimensions import in_pairs
-from ramura.analysis.experiments.measuring import analyze_run, has_model, read_inputs
 from ramura.analysis.experiments.plan import Run
 from ramura.analysis.experiments.run_result import RunResult
+from ramura.analysis.experiments.runs import analyze_run, has_model, read_inputs
 from ramura.analysis.experiments.study_file import Published, StudyFile
 from ramura.analysis.experiments.study_result import StudyResult
 from ramura.analysis.experiments.summary import Group

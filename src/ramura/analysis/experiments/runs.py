@@ -1,22 +1,49 @@
-"""Doing one run of a study, in a process of its own."""
+"""One run of a study: training it in a process of its own, and measuring its predictions."""
 
+import logging
+import math
 import os
 import shutil
 import signal
+from collections import Counter
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any
+from dataclasses import replace
 
+import numpy as np
 from loky import ProcessPoolExecutor
 
 import ramura
-from ramura.analysis.experiments.measuring import measure
-from ramura.analysis.experiments.plan import Run
-from ramura.analysis.experiments.run_result import MODEL, PREDICTIONS, identity
+from ramura.analysis.comparison import label_tallies
+from ramura.analysis.dimensions import ModelDimensions, Vectors, read_dimensions
+from ramura.analysis.experiments.plan import PARTS, Run
+from ramura.analysis.experiments.run_result import (
+    MODEL,
+    PREDICTIONS,
+    RAW,
+    Analyses,
+    Identity,
+    KeptDimensions,
+    RunResult,
+    SentenceCounts,
+    TypeCounts,
+    identity,
+)
+from ramura.analysis.findings import Findings, analyze
+from ramura.analysis.inputs import AnalysisInputs, System
+from ramura.analysis.models import SavedModel
 from ramura.analysis.options import Options
+from ramura.analysis.words import Word
 from ramura.data.formats.reader import Reader
+from ramura.data.layers import TREE
+from ramura.pipeline.evaluation import evaluate
+from ramura.scoring.totals import Scores
 from ramura.support.errors import RamuraError, first_line
 from ramura.support.files import unwinding_on_signals
 from ramura.support.messages import shown
+
+log = logging.getLogger(__name__)
+
+_CKA_WORDS = 1000
 
 
 def perform(run: Run, options: Options, raw: bool) -> None:
@@ -24,7 +51,6 @@ def perform(run: Run, options: Options, raw: bool) -> None:
     known = identity(run)
     # The test files are read first, so that a fault in them does not wait for the training.
     gold = list(Reader(run.files("test")).cleaned(Reader(run.files("train")).scheme(run.scheme)))
-    text: dict[str, Any] = {"text": run.files("text")} if run.paths["text"] else {}
     pipeline = ramura.train(
         run.files("train"),
         dev=run.files("dev") or None,
@@ -33,7 +59,7 @@ def perform(run: Run, options: Options, raw: bool) -> None:
         settings=run.settings,
         scheme=run.scheme,
         resume=True,
-        **text,
+        text=run.files("text") or None,
     )
     words = (ramura.Sentence(one.words, source=one.source) for one in gold)
     ramura.write(pipeline.predict(words, confidence=True), run.folder / PREDICTIONS, format="jsonl")
@@ -71,3 +97,123 @@ def _attempt(run: Run, options: Options, raw: bool) -> str | None:
 
 def describe_failure(error: Exception) -> str:
     return str(error) if isinstance(error, RamuraError) else first_line(error)
+
+
+def has_predictions(run: Run) -> bool:
+    return run.has(*PARTS) and (run.folder / PREDICTIONS).is_file()
+
+
+def has_model(run: Run) -> bool:
+    return has_predictions(run) and (run.folder / MODEL).is_dir()
+
+
+def read_inputs(run: Run) -> tuple[AnalysisInputs, System]:
+    """The test data, and the run's predictions for it."""
+    model = SavedModel(run.folder / MODEL) if has_model(run) else None
+    inputs = AnalysisInputs(
+        run.files("test"),
+        # With no dev files, part of the training files was held out. The model knows which.
+        train=run.files("train") if run.paths["dev"] else None,
+        scheme=Reader(run.files("train")).scheme(run.scheme),
+        tags=run.recipe.tags,
+    )
+    return inputs, inputs.system(run.folder / PREDICTIONS, model)
+
+
+def kept_options(options: Options) -> Options:
+    """The options of the analyses that a result keeps. Examples would quote the treebank."""
+    return options.model_copy(update={"examples": 0})
+
+
+def analyze_run(inputs: AnalysisInputs, system: System, options: Options) -> list[Findings]:
+    """The run's analysis on all words, and then on single-piece words if they are asked for."""
+    return [
+        analyze(inputs, system, options.model_copy(update={"single_piece": only}))
+        for only in sorted({False, options.single_piece})
+    ]
+
+
+def measure(run: Run, identity: Identity, options: Options, *, raw: bool) -> RunResult:
+    """Score and analyse a run's predictions. With ``raw``, run its model on raw text too."""
+    inputs, system = read_inputs(run)
+    counts, raw_scores = _counts(system.scores), None
+    if raw:
+        try:
+            from_text = evaluate(run.folder / MODEL, run.files("test"), raw=True)
+        except RamuraError as error:
+            log.warning("%s was not scored from raw text: %s", run.name, error)
+        else:
+            raw_scores = from_text.to_dict()
+            # The model finds its own words, so each accuracy becomes an F1.
+            for name, found in _counts(from_text).items():
+                counts[RAW + name.replace("_accuracy", "_f1")] = found
+    analyses = states = None
+    try:
+        analyses, states = _analyses(inputs, system, kept_options(options))
+    except RamuraError as error:
+        log.warning("%s could not be analysed: %s", run.name, error)
+    return RunResult(
+        identity=identity,
+        scores=system.scores.to_dict(),
+        raw_scores=raw_scores,
+        counts=counts,
+        label_counts=_label_counts(system),
+        analyses=analyses,
+        states=states,
+    )
+
+
+def _counts(scores: Scores) -> dict[str, SentenceCounts]:
+    return {
+        name: SentenceCounts(*map(list, zip(*rows, strict=True)))
+        for name, rows in scores.by_sentence.items()
+    }
+
+
+def _label_counts(system: System) -> dict[str, SentenceCounts]:
+    tallies = label_tallies(system, TREE) if TREE in system.layers else []
+    labels = Counter(label for _, gold, _ in tallies for label in gold)
+    sides = list(zip(*tallies, strict=True))
+    return {
+        label: SentenceCounts(*([own.count(label) for own in side] for side in sides))
+        for label, _ in labels.most_common()
+    }
+
+
+def _analyses(
+    inputs: AnalysisInputs, system: System, options: Options
+) -> tuple[Analyses, Vectors | None]:
+    records = analyze_run(inputs, system, options)
+    column, model = records[0].column, system.model
+    types = dimensions = states = None
+    if column and model:
+        words = inputs.lexicon(system, options.keep_case).words(system.pairs, column)
+        types = _type_counts(words, model)
+        if column in model.linear_tags():
+            chosen = options.model_copy(update={"column": column})
+            dimensions, states = _kept(read_dimensions(inputs, {MODEL: model}, chosen)[MODEL])
+    return Analyses(options=options, records=records, types=types, dimensions=dimensions), states
+
+
+def _type_counts(words: list[Word], model: SavedModel) -> TypeCounts | None:
+    counts: dict[tuple[str, str, int], np.ndarray] = {}
+    for word in words:
+        whole = model.is_single_piece(word.form)
+        row = counts.setdefault((word.type, word.word_class, word.frequency), np.zeros(4, int))
+        row += word.correct, 1, word.correct and whole, whole
+    rows = [(kind, frequency, *row.tolist()) for (_, kind, frequency), row in counts.items()]
+    return TypeCounts(*map(list, zip(*rows, strict=True))) if rows else None
+
+
+def _kept(found: ModelDimensions) -> tuple[KeptDimensions, Vectors | None]:
+    """Each category's likeliest dimensions, and the hidden states of evenly spaced words."""
+    profiles = dict(found.categories)
+    for name, one in profiles.items():
+        if one.likeliest and one.probabilities:
+            profiles[name] = replace(
+                one, probabilities=[one.probabilities[d] for d in one.likeliest]
+            )
+    step = math.ceil(found.words / _CKA_WORDS)
+    states = None if found.states is None else found.states[::step].astype(np.float16)
+    sizes = {"width": found.width, "words": found.words, "words_kept": found.words_kept}
+    return KeptDimensions(**sizes, categories=profiles), states

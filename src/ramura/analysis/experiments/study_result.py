@@ -52,13 +52,12 @@ class StudyResult(Result):
     def tables(self) -> dict[str, Table]:
         """``comparison``; and, where they have rows, ``scores``, ``runs``, ``differences``,
         ``label_differences`` and ``claims``."""
+        by_label = _differences("Differences in F1 by label", "label", self.label_differences)
         tables = {
             "scores": self._scores(),
             "runs": self._runs(),
             "differences": _differences("Differences", "measure", self.differences),
-            "label_differences": _differences(
-                "Differences in F1 by label", "label", self.label_differences
-            ),
+            "label_differences": by_label,
             "claims": _claims(self.claims),
         }
         return {"comparison": self._comparison()} | {n: t for n, t in tables.items() if t.rows}
@@ -79,38 +78,30 @@ class StudyResult(Result):
         note = (
             "Test scores over every word, punctuation included: the mean and deviation over seeds."
         )
-        levels = {row["tags"] for row in self.comparison}
-        coarse = dict.fromkeys(
-            row["system"] for row in self.comparison if row["tags"] == "category"
-        )
+        coarse = [row["system"] for row in self.comparison if row["tags"] == "category"]
         if coarse:
-            whose = f" of {', '.join(coarse)}" if len(levels) > 1 else ""
+            names = ", ".join(dict.fromkeys(coarse))
+            whose = f" of {names}" if len(coarse) < len(self.comparison) else ""
             note += f" The tags{whose} are the scheme's categories, and not whole tags."
         single = (row["system"] for row in self.comparison if row["finished"] == 1)
         return f"{note} {_coverage_note(single)}"
 
     def _comparison(self) -> Table:
-        rows = self.comparison
-        columns: dict[str, list[Cell]] = {
-            "treebank": [row["treebank"] for row in rows],
-            self._system_header: [row["system"] for row in rows],
-            "runs": list(map(_progress, rows)),
-        }
-        for key in dict.fromkeys(key for row in rows for key in row["measures"]):
-            name, found = measure_name(key), [row["measures"].get(key) for row in rows]
-            columns[name] = [one["mean"] if one else None for one in found]
-            columns[f"{name} sd"] = [one["sd"] if one else None for one in found]
-            if any(bounds := list(map(_interval, found))):
-                columns[f"{name} 95% interval"] = bounds
-        cells = list(zip(*columns.values(), strict=True))
-        return Table("Comparison", tuple(columns), cells, self._scores_note())
+        header, rows = (
+            ["treebank", self._system_header, "runs"],
+            list(map(_system, self.comparison)),
+        )
+        for key in dict.fromkeys(key for row in self.comparison for key in row["measures"]):
+            name, found = measure_name(key), [row["measures"].get(key) for row in self.comparison]
+            width = 3 if any(map(_interval, found)) else 2
+            header += [name, f"{name} sd", f"{name} 95% interval"][:width]
+            for row, one in zip(rows, found, strict=True):
+                row += ([one["mean"], one["sd"], _interval(one)] if one else [None] * 3)[:width]
+        return Table("Comparison", header, rows, self._scores_note())
 
     def _scores(self) -> Table:
         rows = [
-            (
-                *(row["treebank"], row["system"], _progress(row), measure_name(key)),
-                *(one["mean"], one["sd"], _interval(one)),
-            )
+            (*_system(row), measure_name(key), one["mean"], one["sd"], _interval(one))
             for row in self.comparison
             for key, one in row["measures"].items()
         ]
@@ -119,17 +110,11 @@ class StudyResult(Result):
 
     def _runs(self) -> Table:
         keys = list(dict.fromkeys(key for row in self.comparison for key in row["measures"]))
-        rows = [
-            (
-                *(row["treebank"], row["system"], seed),
-                *(
-                    row["measures"][k]["values"][index] if k in row["measures"] else None
-                    for k in keys
-                ),
-            )
-            for row in self.comparison
-            for index, seed in enumerate(row["seeds"])
-        ]
+        rows: list[Sequence[Cell]] = []
+        for row in self.comparison:
+            for index, seed in enumerate(row["seeds"]):
+                values = {key: one["values"][index] for key, one in row["measures"].items()}
+                rows.append((row["treebank"], row["system"], seed, *map(values.get, keys)))
         return Table("Runs", ("treebank", "system", "seed", *map(measure_name, keys)), rows)
 
 
@@ -137,8 +122,8 @@ def _interval(score: MeanScore | None) -> Cell:
     return interval(*score["interval"]) if score and score["interval"] else None
 
 
-def _progress(row: SystemRow) -> str:
-    return f"{row['finished']} of {row['planned']}"
+def _system(row: SystemRow) -> list[Cell]:
+    return [row["treebank"], row["system"], f"{row['finished']} of {row['planned']}"]
 
 
 def _coverage_note(one_seed: Iterable[str]) -> str:
@@ -176,26 +161,17 @@ def _differences(title: str, key: str, records: Sequence[DifferenceRow]) -> Tabl
     return Table(title, (*header, "seeds counted"), rows, f"{note} {_coverage_note(single)}")
 
 
-def _bounds(claim: ClaimRow) -> Numbers:
-    bounds = {"above": claim["above"], "below": claim["below"]}
-    return Numbers(", ".join(f"{key} {one:g}" for key, one in bounds.items() if one is not None))
-
-
-def _claims(records: Sequence[ClaimRow]) -> Table:
-    rows = [
-        (
-            *(one["claim"], one["treebank"], one["system"], one["versus"], _bounds(one)),
-            one["value"],
-            None
-            if one["low"] is None or one["high"] is None
-            else interval(one["low"], one["high"]),
-            one["verdict"],
-            None
-            if one["value"] is None
-            else _seeds_counted(one, len({one["system"], one["versus"] or one["system"]})),
-        )
-        for one in records
-    ]
+def _claims(claims: Sequence[ClaimRow]) -> Table:
+    rows = []
+    for one in claims:
+        bounds = {"above": one["above"], "below": one["below"]}
+        claimed = ", ".join(f"{key} {n:g}" for key, n in bounds.items() if n is not None)
+        span = seeds = None
+        if one["low"] is not None and one["high"] is not None:
+            span = interval(one["low"], one["high"])
+            seeds = _seeds_counted(one, len({one["system"], one["versus"] or one["system"]}))
+        about = one["claim"], one["treebank"], one["system"], one["versus"]
+        rows.append((*about, Numbers(claimed), one["value"], span, one["verdict"], seeds))
     header = ("claim", "treebank", "system", "versus", "claimed", "found", "95% interval")
     note = (
         "A claim holds if its whole interval lies within what is claimed, and does not hold if "

@@ -1,6 +1,6 @@
 """Systems' scores and their differences, over seeds and sentences together."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import mean, stdev
@@ -142,7 +142,9 @@ def differences(groups: Sequence[Group], *, by_label: bool = False) -> list[Diff
     for first, second in combinations([group for group in groups if group.results], 2):
         if first.treebank != second.treebank:
             continue
-        for measure, label in _tests(next(iter(first.results.values())), by_label=by_label):
+        result = next(iter(first.results.values()))
+        labels = [("f1", key) for key, c in result.label_counts.items() if sum(c.gold) >= MIN_GOLD]
+        for measure, label in labels if by_label else [(key, None) for key in result.counts]:
             if found := difference(first, second, measure, label):
                 row: DifferenceRow = {
                     "treebank": first.treebank,
@@ -161,9 +163,3 @@ def differences(groups: Sequence[Group], *, by_label: bool = False) -> list[Diff
         for row, adjusted in zip(family, holm([one["p_value"] for one in family]), strict=True):
             row["holm_p_value"] = adjusted
     return [row for family in families.values() for row in family]
-
-
-def _tests(result: RunResult, *, by_label: bool) -> Iterator[tuple[str, str | None]]:
-    if not by_label:
-        return ((measure, None) for measure in result.counts)
-    return (("f1", label) for label, c in result.label_counts.items() if sum(c.gold) >= MIN_GOLD)

@@ -24,9 +24,10 @@ def measure_name(key: str) -> str:
     return " ".join(word.upper() if word in ("f1", "las", "uas") else word for word in words)
 
 
-class Group(NamedTuple):
-    """Some of the mistakes in one layer: with no other field, all of them."""
+class Link(NamedTuple):
+    """Leads to these systems' mistakes in one layer. Each further field narrows them."""
 
+    systems: tuple[str, ...]
     layer: str
     label: str | None = None
     """Those with this label on either side."""
@@ -35,16 +36,9 @@ class Group(NamedTuple):
     unseen: bool = False
     """Those on words that the training data lacks."""
 
-
-class Link(NamedTuple):
-    """Leads to the sentences in which these systems make the mistakes of a group."""
-
-    systems: tuple[str, ...]
-    group: Group
-
     @property
     def title(self) -> str:
-        layer, label, confusion, sentence, unseen = self.group
+        systems, layer, label, confusion, sentence, unseen = self
         title = f"Wrong {layer_name(layer)}"
         if unseen:
             title += " of unseen words"
@@ -56,7 +50,7 @@ class Link(NamedTuple):
             title += ": gold {}, predicted {}".format(*confusion)
         if sentence is not None:
             title += f" in sentence {sentence + 1}"
-        return f"{title} · {' and '.join(self.systems)}"
+        return f"{title} · {' and '.join(systems)}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,8 +104,7 @@ def confusion_tables(
         tuple(", ".join(cell) if isinstance(cell, list) else cell for cell in vars(one).values())
         for one in found
     ]
-    groups = (link.group._replace(confusion=(one.gold, one.predicted)) for one in found)
-    links = [Link(link.systems, group) for group in groups]
+    links = [link._replace(confusion=(one.gold, one.predicted)) for one in found]
     header = ("gold", "predicted", "count", *more_columns)
     return [LinkedTable(f"{title}: {link.systems[0]}", header, rows, note, links, linked_columns=2)]
 

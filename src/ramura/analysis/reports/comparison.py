@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ramura.analysis.comparison import Compared
 from ramura.analysis.dimensions import DimensionFindings
-from ramura.analysis.reports.blocks import Block, Group, Link, LinkedTable, Section, measure_name
+from ramura.analysis.reports.blocks import Block, Link, LinkedTable, Section, measure_name
 from ramura.analysis.significance import MIN_GOLD, ContrastByLabel, Difference
 from ramura.data.layers import DEPENDENCIES, TREE
 from ramura.support.results import Cell, Proportion, PValue, Table, interval
@@ -55,7 +55,7 @@ def _by_label(layer: str, found: ContrastByLabel) -> Table:
         [(label, gold, *pair_cells(pair)) for label, gold, pair in rows],
         f"Holm p allows for all the rows. {len(found.too_rare)} labels with under "
         f"{MIN_GOLD} gold instances are too rare to test.",
-        [Link((pair.first, pair.second), Group(layer, label)) for label, _, pair in rows],
+        [Link((pair.first, pair.second), layer, label) for label, _, pair in rows],
     )
 
 

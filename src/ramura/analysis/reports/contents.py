@@ -8,7 +8,6 @@ from ramura.analysis.findings import Findings
 from ramura.analysis.reports.blocks import (
     Block,
     Example,
-    Group,
     Link,
     LinkedTable,
     Section,
@@ -94,8 +93,8 @@ def _confidence(analyses: Analyses) -> list[Block]:
 
 
 def _overview(wrong: WrongSentences) -> Table:
-    links = [Link((name,), Group(layer)) for name, own in wrong.layers.items() for layer in own]
-    rows = [(layer_name(link.group.layer), link.systems[0], wrong.count(link)) for link in links]
+    links = [Link((name,), layer) for name, own in wrong.layers.items() for layer in own]
+    rows = [(layer_name(link.layer), link.systems[0], wrong.count(link)) for link in links]
     header = ("layer", "system", "sentences with a mistake")
     return LinkedTable("Wrong sentences by layer", header, rows, links=links)
 
@@ -108,7 +107,7 @@ def _examples(analyses: Analyses, wrong: WrongSentences) -> Iterator[Example]:
                 for one in sorted(found.confusions, key=lambda c: -c.count)[
                     : wrong.options.examples
                 ]:
-                    link = Link((name,), Group(layer, confusion=(one.gold, one.predicted)))
+                    link = Link((name,), layer, confusion=(one.gold, one.predicted))
                     yield Example(link.title, link)
 
 
@@ -122,6 +121,6 @@ def _worst_sentences(analyses: Analyses) -> Iterator[Table]:
                 files = short_files(file for file, _, _ in places.values() if file)
                 short = {key: files.get(f, "") + colon + n for key, (f, colon, n) in places.items()}
                 rows = [(s.sentence, short[s.source], len(s.words), s.errors, s.f1) for s in worst]
-                links = [Link((name,), Group(layer, sentence=one.sentence - 1)) for one in worst]
+                links = [Link((name,), layer, sentence=one.sentence - 1) for one in worst]
                 title = f"Most {'bracket' if layer == TREE else layer} errors: {name}"
                 yield LinkedTable(title, header, rows, links=links)

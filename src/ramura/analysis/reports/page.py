@@ -7,19 +7,15 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from ramura.analysis.answers import Mistake
 from ramura.analysis.reports.blocks import Chart, Example, Link, LinkedTable, Names, Section
-from ramura.analysis.reports.cards import Card, too_wide_for
 from ramura.analysis.reports.charts import data_url, render
 from ramura.analysis.reports.tables import WRITERS
-from ramura.analysis.reports.wrong_sentences import WrongSentences
+from ramura.analysis.reports.wrong_sentences import Card, WrongSentences, too_wide_for
 from ramura.support.errors import UsageError
 from ramura.support.files import write_whole
 from ramura.support.results import Table, show
-
-Item = TypeVar("Item")
 
 FIGURE_FORMATS = ("svg", "pdf", "png")
 EXPORT_FORMATS = (*FIGURE_FORMATS, *WRITERS)
@@ -141,15 +137,11 @@ def exported_files(
             elif isinstance(block, Table):
                 name = file_name(block)
                 for format in WRITERS.keys() & formats:
-                    files[f"{name}.{format}"] = partial(_encoded, WRITERS[format], block)
+                    files[f"{name}.{format}"] = WRITERS[format](block).encode
         for card in _drawn_cards(section) if "svg" in formats else ():
             name = tree_name(f"{card.system} sentence {card.number} {card.layer}")
-            files[f"{name}.svg"] = partial(_encoded, Card.as_svg, card)
+            files[f"{name}.svg"] = card.as_svg().encode
     return files
-
-
-def _encoded(write: Callable[[Item], str], item: Item) -> bytes:
-    return write(item).encode()
 
 
 def _drawn_cards(section: Section) -> list[Card]:
@@ -159,7 +151,7 @@ def _drawn_cards(section: Section) -> list[Card]:
     links = [block.link for block in section.blocks if isinstance(block, Example)]
     for block in section.blocks:
         if isinstance(block, LinkedTable):
-            links += (one for one in block.links if one and one.group.sentence is not None)
+            links += (one for one in block.links if one and one.sentence is not None)
     return list(dict.fromkeys(wrong.entries(link)[0].card for link in links))
 
 

@@ -2,14 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from ramura.analysis.reports.blocks import (
-    Block,
-    Group,
-    Link,
-    LinkedTable,
-    Section,
-    confusion_tables,
-)
+from ramura.analysis.reports.blocks import Block, Link, LinkedTable, Section, confusion_tables
 from ramura.analysis.reports.charts import bars
 from ramura.analysis.trees import ArcFindings, LengthScore, Score, SpanFindings
 from ramura.support.results import Cell, Table
@@ -21,7 +14,7 @@ def span_sections(layer: str, parsers: Mapping[str, SpanFindings]) -> list[Secti
     labels = _scores("label", {name: one.by_label for name, one in parsers.items()}, layer=layer)
     note = "Over the same span. (none) means that a bracket was missed, or was not in gold."
     for name, one in parsers.items():
-        link = Link((name,), Group(layer))
+        link = Link((name,), layer)
         labels += confusion_tables("Commonest label confusions", link, one.confusions, note=note)
     by_sentence = {name: _by_length(one.by_sentence_length) for name, one in parsers.items()}
     by_span = {name: _by_length(one.by_span_length) for name, one in parsers.items()}
@@ -39,7 +32,7 @@ def arc_sections(layer: str, parsers: Mapping[str, ArcFindings]) -> list[Section
     blocks += _scores("relation", {n: one.by_relation for n, one in parsers.items()}, "LAS", layer)
     note = "Where the two relations are the same, only the head is wrong."
     for name, one in parsers.items():
-        title, link = "Commonest relation confusions", Link((name,), Group(layer))
+        title, link = "Commonest relation confusions", Link((name,), layer)
         blocks += confusion_tables(title, link, one.confusions, ["with a wrong head"], note)
     by_arc = {name: _by_length(one.by_arc_length) for name, one in parsers.items()}
     blocks += _scores("arc length", by_arc, "LAS")
@@ -67,7 +60,7 @@ def _scores(
     header = (by, "gold", "predicted", "precision", "recall", measure)
     for name, found in systems.items():
         rows = [(key, s.gold, s.predicted, s.precision, s.recall, s.f1) for key, s in found.items()]
-        links = [Link((name,), Group(layer, label)) for label in found] if layer else []
+        links = [Link((name,), layer, label) for label in found] if layer else []
         blocks.append(LinkedTable(f"Scores by {by}: {name}", header, rows, links=links))
     return blocks
 
@@ -85,7 +78,7 @@ def _distribution(layer: str, parsers: Mapping[str, SpanFindings]) -> list[Block
     rows: list[list[Cell]] = [
         [label, *(own.get(label, 0) for own in counts.values())] for label in labels
     ]
-    links = [Link(tuple(parsers), Group(layer, label)) for label in labels]
+    links = [Link(tuple(parsers), layer, label) for label in labels]
     return [
         bars("Label distribution", charted, shares, across="", up="% of brackets"),
         LinkedTable("Label counts", ("label", *counts), rows, links=links),

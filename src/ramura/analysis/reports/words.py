@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from ramura.analysis.findings import Findings
 from ramura.analysis.reports.blocks import (
     Block,
-    Group,
     Link,
     LinkedTable,
     Section,
@@ -45,7 +44,7 @@ def word_sections(layer: str, systems: Mapping[str, WordFindings]) -> list[Secti
     blocks: list[Block] = []
     title = "Lemma" if layer == LEMMAS else layer
     for name, found in systems.items():
-        every, unseen = (Link((name,), Group(layer, unseen=only)) for only in (False, True))
+        every, unseen = (Link((name,), layer, unseen=only) for only in (False, True))
         rows = [
             (_BAND_NAMES[key], b.count, _percentage(b, b.accuracy), _percentage(b, b.copying))
             for key, b in found.bands.items()
@@ -87,7 +86,7 @@ def tag_sections(analyses: Mapping[str, Findings], *, word_classes: bool = True)
         bands = {name: one.bands for name, one in group.items() if one.bands}
         tags = _band_tables(bands, first.single_piece)
         for name, one in group.items():
-            title, link = "Commonest tag confusions", Link((name,), Group(column))
+            title, link = "Commonest tag confusions", Link((name,), column)
             tags += confusion_tables(title, link, one.tag_confusions, _CONFUSION_COLUMNS)
         unseen = [_unseen_accuracy(column, bands), *_odds_blocks(group)]
         if first.single_piece:
@@ -132,7 +131,7 @@ def _unseen_accuracy(column: str, systems: Mapping[str, Bands]) -> Table:
         for key, label in _CLASS_NAMES.items():
             if (bands := classes[key])["all"].count and key != "punctuation":
                 rows.append((label, name, bands["0"].count, *_accuracies(bands, ("0", "1", ">0"))))
-                link = Link((name,), Group(column, unseen=True))
+                link = Link((name,), column, unseen=True)
                 links.append(link if label == "all words" else None)
     header = ("words", "system", "unseen words", "% right if unseen", "if seen once", "if seen")
     note = "A word is unseen if the training data does not have it."

@@ -2,8 +2,10 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple, TypeVar
 
 from ramura.data.sentence import Sentence
@@ -21,7 +23,7 @@ class TokenSpan(NamedTuple):
     multiword: bool
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Side:
     """The gold or the predicted sentences. Their words are numbered from 0, through all of them."""
 
@@ -46,9 +48,9 @@ class Side:
             first += len(sentence.words)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Alignment:
-    """Given gold words, one sentence a side. From raw text, all the sentences of the text."""
+    """Given gold words, one sentence a side. From raw text, the sentences of a stretch of it."""
 
     gold: Side
     predicted: Side
@@ -59,13 +61,17 @@ class Alignment:
     """Whether the system gave no usable answer. The predicted side then has no annotation."""
     index: int = 0
     """How many gold sentences came before these."""
+    plain: bool = False
+    """Whether each side is one sentence, with the same words and none deleted."""
 
-    def scored(self, truths: Sequence[object]) -> tuple[list[int], list[int]]:
+    def scored(self, truths: Sequence[object]) -> tuple[Sequence[int], Sequence[int]]:
         """The gold and the predicted words that count, given each gold word's answer.
 
         A gold word counts unless it is deleted or its answer is ``None``. A predicted word counts
         if its gold word does; one without a match goes by the gold word that it starts in.
         """
+        if self.plain and None not in truths:
+            return range(len(truths)), range(len(truths))
         places = self.gold.places
         counts = [t is not None and a < b for t, (a, b) in zip(truths, places, strict=True)]
         starts = [start for start, _ in places]
@@ -74,32 +80,50 @@ class Alignment:
             for word, (start, end) in enumerate(self.predicted.places)
             if start < end and counts[self.matches.get(word, bisect_right(starts, start) - 1)]
         ]
-        return [word for word, counted in enumerate(counts) if counted], predicted
+        return list(compress(count(), counts)), predicted
+
+    def wrong(self, truths: Sequence[object], answers: Sequence[object]) -> set[int]:
+        """The gold words that have no predicted word, or one with another value."""
+        if self.plain:
+            return set() if truths == answers else set(compress(count(), map(ne, truths, answers)))
+        right = (g for p, g in self.matches.items() if truths[g] == answers[p])
+        return set(range(len(truths))).difference(right)
 
     def accuracy(self, truths: Sequence[object], answers: Sequence[object]) -> Accuracy:
         """Compare a value for each gold word with a value for each predicted word."""
         gold, predicted = self.scored(truths)
-        matches = self.matches
-        right = [at for at in predicted if at in matches and truths[matches[at]] == answers[at]]
-        rows = self.by_sentence(right, gold)
-        return Accuracy(len(right), len(gold), len(predicted) if self.raw else None, rows)
+        wrong = [word for word in self.wrong(truths, answers) if self.counts(word, truths)]
+        found = len(predicted) if self.raw else None
+        return Accuracy(len(gold) - len(wrong), len(gold), found, self.by_sentence(wrong, gold))
+
+    def counts(self, word: int, truths: Sequence[object]) -> bool:
+        start, end = self.gold.places[word]
+        return start < end and truths[word] is not None
 
     def by_sentence(
-        self, right: Iterable[int], gold: Iterable[int], predicted: Iterable[int] | None = None
+        self,
+        wrong: Collection[int],
+        gold: Collection[int],
+        predicted: Collection[int] | None = None,
     ) -> BySentence:
-        """Count three lists of words by gold sentence. ``right`` holds predicted words.
+        """Count three lists of words by gold sentence. ``wrong`` is a part of ``gold``.
 
         Without ``predicted``, the gold count stands in for it, so that F1 equals accuracy.
         """
+        if len(self.gold.sentences) == 1:
+            found = len(gold if predicted is None else predicted)
+            return {self.index: (len(gold) - len(wrong), len(gold), found)}
         ends = self.sentence_ends()
 
-        def count(side: Side, words: Iterable[int]) -> Counter[int]:
+        def tally(side: Side, words: Iterable[int]) -> Counter[int]:
             return Counter(bisect_right(ends, side.places[word][0]) for word in words)
 
-        matched = count(self.gold, (self.matches[word] for word in right))
-        truths = count(self.gold, gold)
-        answers = truths if predicted is None else count(self.predicted, predicted)
-        return {self.index + at: (matched[at], truths[at], answers[at]) for at in truths | answers}
+        missed, truths = tally(self.gold, wrong), tally(self.gold, gold)
+        answers = truths if predicted is None else tally(self.predicted, predicted)
+        return {
+            self.index + at: (truths[at] - missed[at], truths[at], answers[at])
+            for at in truths | answers
+        }
 
     def sentence_ends(self) -> list[int]:
         """The place where each gold sentence gives way to the next."""

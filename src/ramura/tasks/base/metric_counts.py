@@ -1,6 +1,7 @@
 """The two kinds of count that metrics keep. Every rate is a percentage."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -22,12 +23,6 @@ class LabelScore:
     gold: int = 0
     predicted: int = 0
 
-    def __iadd__(self, other: "LabelScore") -> Self:
-        self.matched += other.matched
-        self.gold += other.gold
-        self.predicted += other.predicted
-        return self
-
     @property
     def precision(self) -> float:
         return percent(self.matched, self.predicted)
@@ -43,6 +38,18 @@ class LabelScore:
     def to_dict(self) -> dict[str, Any]:
         names = ("precision", "recall", "f1", "matched", "gold", "predicted")
         return {name: getattr(self, name) for name in names}
+
+
+def by_label(
+    matched: Counter[str], gold: Counter[str], predicted: Counter[str]
+) -> dict[str, LabelScore]:
+    return {key: LabelScore(matched[key], gold[key], predicted[key]) for key in gold | predicted}
+
+
+def total(scores: Iterable[LabelScore]) -> LabelScore:
+    return LabelScore(
+        *map(sum, zip(*((s.matched, s.gold, s.predicted) for s in scores), strict=True))
+    )
 
 
 def by_frequency(scores: Mapping[str, LabelScore]) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from typing import Any
 
 from ramura.data.layers import TREE
@@ -12,7 +13,14 @@ from ramura.support.results import Table
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Measures, Metric, Record, label_table
-from ramura.tasks.base.metric_counts import BySentence, LabelScore, by_frequency, percent
+from ramura.tasks.base.metric_counts import (
+    BySentence,
+    LabelScore,
+    by_frequency,
+    by_label,
+    percent,
+    total,
+)
 
 _ROWS = {
     "F1": "f1",
@@ -32,33 +40,12 @@ _ROWS_UNLESS_ZERO = {
 }
 
 
-@dataclass(frozen=True)
-class SentenceCounts:
-    """One sentence's brackets. A label repeated on a span must be predicted as often."""
-
-    gold: Counter[Bracket]
-    predicted: Counter[Bracket]
-    matched: Counter[Bracket]
-    crossing: int
-
-
-def count_brackets(aligned: Alignment, convention: Convention) -> list[SentenceCounts]:
-    """The counts of each gold sentence. A predicted bracket goes to the one that it starts in."""
-    ends = aligned.sentence_ends()
-    sides = []
-    for side in (aligned.gold, aligned.predicted):
-        by_sentence: list[Counter[Bracket]] = [Counter() for _ in aligned.gold.sentences]
-        for bracket in _placed_brackets(side, convention):
-            by_sentence[bisect_right(ends, bracket.start)][bracket] += 1
-        sides.append(by_sentence)
-    return [
-        SentenceCounts(gold, predicted, gold & predicted, count_crossing(gold, predicted))
-        for gold, predicted in zip(*sides, strict=True)
-    ]
-
-
-def _placed_brackets(side: Side, convention: Convention) -> Iterator[Bracket]:
-    deleted = convention.deleted_labels()
+def _brackets(aligned: Alignment, side: Side, convention: Convention) -> list[Sequence[Bracket]]:
+    """A side's brackets as they are compared, each under the gold sentence that it starts in."""
+    if aligned.plain and convention.file is None:
+        return [one.tree.brackets if one.tree else () for one in side.sentences]
+    ends, deleted = aligned.sentence_ends(), convention.deleted_labels()
+    found: list[list[Bracket]] = [[] for _ in aligned.gold.sentences]
     for first, sentence in side.numbered():
         if (tree := sentence.tree) is None or not sentence.words:
             continue
@@ -69,10 +56,19 @@ def _placed_brackets(side: Side, convention: Convention) -> Iterator[Bracket]:
             label = convention.label(label)
             start, end = side.places[first + start][0], side.places[first + end - 1][1]
             if start < end and label not in deleted:
-                yield Bracket(label if convention.labelled else "*", start, end)
+                bracket = Bracket(label if convention.labelled else "*", start, end)
+                found[bisect_right(ends, start)].append(bracket)
+    return list(found)
 
 
-def count_crossing(gold: Counter[Bracket], predicted: Counter[Bracket]) -> int:
+def common_brackets(gold: Sequence[Bracket], predicted: Sequence[Bracket]) -> Collection[Bracket]:
+    """A label that is repeated on a span must be predicted as often."""
+    if len(distinct := set(gold)) == len(gold):
+        return distinct.intersection(predicted)
+    return list((Counter(gold) & Counter(predicted)).elements())
+
+
+def count_crossing(gold: Iterable[Bracket], predicted: Collection[Bracket]) -> int:
     """How many predicted brackets overlap a gold one without either holding the other.
 
     Gold spans nest, so only the innermost one around each end of a bracket needs checking.
@@ -88,10 +84,8 @@ def count_crossing(gold: Counter[Bracket], predicted: Counter[Bracket]) -> int:
         if opened:
             around[point] = opened[-1]
     return sum(
-        count
-        for (_, start, end), count in predicted.items()
-        if (start in around and around[start][1] < end)
-        or (end in around and around[end][0] > start)
+        (start in around and around[start][1] < end) or (end in around and around[end][0] > start)
+        for _, start, end in predicted
     )
 
 
@@ -104,19 +98,6 @@ class BracketScore(LabelScore):
     """Sentences that the bracket scores leave out."""
     _exact: int = 0
     _crossings: Counter[int] = field(default_factory=Counter)
-
-    def _add(self, counts: SentenceCounts, *, parsed: bool) -> None:
-        for name in ("matched", "gold", "predicted"):
-            brackets = getattr(counts, name)
-            setattr(self, name, getattr(self, name) + brackets.total())
-            for bracket, count in brackets.items():
-                score = self.by_label.setdefault(bracket.label, LabelScore())
-                setattr(score, name, getattr(score, name) + count)
-        if parsed:
-            self._exact += counts.gold == counts.predicted
-            self._crossings[counts.crossing] += 1
-        else:
-            self.without_predicted_tree += 1
 
     @property
     def _trees(self) -> int:
@@ -151,29 +132,39 @@ class BracketMetric(Metric):
     def __init__(self, convention: Convention) -> None:
         super().__init__(convention)
         self._score = BracketScore()
+        self._labels: list[Counter[str]] = [Counter(), Counter(), Counter()]
         self._by_sentence: BySentence = {}
         self._any_parsed = False
         self._all_failed = True
 
     def add(self, aligned: Alignment) -> None:
+        score, sentences = self._score, aligned.gold.sentences
         parsed = any(sentence.tree for sentence in aligned.predicted.sentences)
         self._any_parsed |= parsed
         self._all_failed &= aligned.failed
-        sentences = aligned.gold.sentences
-        if not any(sentence.tree for sentence in sentences):
-            self._score.without_gold_tree += len(sentences)
-            return
-        for at, counts in enumerate(count_brackets(aligned, self.convention)):
-            if sentences[at].tree:
-                self._score._add(counts, parsed=parsed)
-                totals = counts.matched.total(), counts.gold.total(), counts.predicted.total()
-                self._by_sentence[aligned.index + at] = totals
+        sides = (
+            _brackets(aligned, one, self.convention) for one in (aligned.gold, aligned.predicted)
+        )
+        for at, (gold, predicted) in enumerate(zip(*sides, strict=True)):
+            if not sentences[at].tree:
+                score.without_gold_tree += 1
+                continue
+            truths, matched = set(gold), common_brackets(gold, predicted)
+            for labels, brackets in zip(self._labels, (matched, gold, predicted), strict=True):
+                labels.update(map(itemgetter(0), brackets))
+            self._by_sentence[aligned.index + at] = len(matched), len(gold), len(predicted)
+            if parsed:
+                score._exact += len(matched) == len(gold) == len(predicted)
+                added = [one for one in predicted if one not in truths]
+                score._crossings[count_crossing(truths, added) if added else 0] += 1
             else:
-                self._score.without_gold_tree += 1
+                score.without_predicted_tree += 1
 
     def result(self) -> BracketScore | None:
-        from_parser = self._any_parsed or self._all_failed
-        return self._score if from_parser and self._score._trees else None
+        if not (self._score._trees and (self._any_parsed or self._all_failed)):
+            return None
+        labels = by_label(*self._labels)
+        return replace(self._score, **vars(total(labels.values())), by_label=labels)
 
     def by_sentence(self) -> Measures:
         return {TREE: {"f1": self._by_sentence}}

@@ -1,17 +1,19 @@
 """Attachment scores, counted as UD's scorer counts them."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
 
 from ramura.data.dependencies import ROOT
 from ramura.data.layers import DEPENDENCIES, FEATURES, LEMMAS, is_filled
+from ramura.data.sentence import Sentence
 from ramura.support.results import Table
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Measures, Metric, Record, label_table
-from ramura.tasks.base.metric_counts import BySentence, LabelScore, by_frequency
+from ramura.tasks.base.metric_counts import BySentence, LabelScore, by_frequency, by_label, total
 from ramura.tasks.lemmas.metric import compared_lemmas
 from ramura.tasks.tagging.metric import universal_features
 
@@ -22,59 +24,40 @@ _CONTENT_RELATIONS = frozenset(
     "xcomp".split()
 )
 _SCORES = ("uas", "las", "clas", "mlas", "blex")
-# In place of the number of a gold word.
-_ROOT, _UNMATCHED = -1, -2
+_UNMATCHED = -1
+"""In place of a head that is no gold word."""
 
 
-class _Word(NamedTuple):
-    """What is compared of a word. On both sides, words are known by their gold numbers."""
-
-    head: int
-    relation: str
-    """Without its subtype: ``obl`` for ``obl:agent``."""
-    morphology: tuple[str | None, str]
-    lemma: str | None
-    function_words: list[tuple[int, str, tuple[str | None, str]]]
+@cache
+def without_subtype(relation: str) -> str:
+    return relation.partition(":")[0]
 
 
-def _words(
-    side: Side, lemmas: Sequence[str | None], gold_number: Callable[[int], int]
-) -> list[_Word | None]:
-    """Each word, or ``None`` for one that has no head."""
-    upos = side.values(lambda one: one.column("upos"))
-    features = side.values(lambda one: one.column(FEATURES))
-    words: list[_Word | None] = [None] * len(upos)
-    function_words: list[list[Any]] = [[] for _ in words]
-    for first, sentence in side.numbered():
-        if (tree := sentence.dependencies) is None:
-            continue
-        for at, (head, relation) in enumerate(zip(tree.heads, tree.relations, strict=True), first):
-            if head is None:
-                continue
-            relation = relation.partition(":")[0]
-            morphology = upos[at], universal_features(features[at])
-            target = _ROOT if head == ROOT else _UNMATCHED
-            if ROOT < head <= len(sentence.words):
-                target = gold_number(first + head - 1)
-                if relation in _FUNCTION_RELATIONS:
-                    function_words[first + head - 1].append((gold_number(at), relation, morphology))
-            words[at] = _Word(target, relation, morphology, lemmas[at], function_words[at])
-    return words
+def _heads(side: Side) -> list[int | None]:
+    """Each word's head, counted from 1 through all of the side's sentences."""
+    heads: list[int | None] = []
+    for first, one in side.numbered():
+        own = one.dependencies.heads if one.dependencies else [None] * len(one.words)
+        heads += [head and head + first for head in own] if first else own
+    return heads
 
 
-def _right_for(truth: _Word | None, answer: _Word) -> Iterator[str]:
-    """The scores under which the answer is right. CLAS follows from LAS by relation."""
-    if truth is None or truth.head != answer.head:
-        return
-    yield "uas"
-    if truth.relation != answer.relation:
-        return
-    yield "las"
-    if truth.relation in _CONTENT_RELATIONS:
-        if truth.lemma == answer.lemma:
-            yield "blex"
-        if (truth.morphology, truth.function_words) == (answer.morphology, answer.function_words):
-            yield "mlas"
+def _relations(sentence: Sentence) -> list[str]:
+    arcs = sentence.dependencies
+    return list(map(without_subtype, arcs.relations)) if arcs else [""] * len(sentence.words)
+
+
+def _wrong_morphology(aligned: Alignment) -> set[int]:
+    sides = aligned.gold, aligned.predicted
+    upos = [side.values(lambda one: one.column("upos")) for side in sides]
+    features = [side.values(lambda one: one.column(FEATURES)) for side in sides]
+    universal = [list(map(universal_features, side)) for side in features]
+    return aligned.wrong(*upos) | aligned.wrong(*universal)
+
+
+def _governors(words: Iterable[int], heads: list[int | None], relations: list[Any]) -> set[int]:
+    """The heads of those of the words that are function words."""
+    return {(heads[at] or ROOT) - 1 for at in words if relations[at] in _FUNCTION_RELATIONS}
 
 
 @dataclass
@@ -101,41 +84,51 @@ class DependencyMetric(Metric):
 
     def __init__(self, convention: Convention) -> None:
         super().__init__(convention)
-        self._by_relation: dict[str, LabelScore] = defaultdict(LabelScore)
-        self._right = dict.fromkeys(("uas", "las", "mlas", "blex"), 0)
+        self._missed, self._gold, self._predicted = Counter[Any](), Counter[Any](), Counter[Any]()
+        self._wrong = dict.fromkeys(("uas", "mlas", "blex"), 0)
         self._by_sentence: dict[str, BySentence] = {"uas": {}, "las": {}}
         self._raw = False
         self._layers: tuple[set[str], set[str]] = set(), set()
 
     def add(self, aligned: Alignment) -> None:
-        self._raw = aligned.raw
-        for layers, side in zip(self._layers, (aligned.gold, aligned.predicted), strict=True):
+        self._raw, sides, matches = aligned.raw, (aligned.gold, aligned.predicted), aligned.matches
+        for layers, side in zip(self._layers, sides, strict=True):
             for one in side.sentences:
                 layers.update(one.tags)
-                layers.update(n for n in (LEMMAS, DEPENDENCIES) if is_filled(getattr(one, n)))
+                layers.update(
+                    n for n in {LEMMAS, DEPENDENCIES} - layers if is_filled(getattr(one, n))
+                )
         if not any(one.dependencies for one in aligned.gold.sentences):
             return
-        matches = aligned.matches
-        gold_lemmas, predicted_lemmas = compared_lemmas(aligned)
-        truths = _words(aligned.gold, gold_lemmas, lambda at: at)
-        answers = _words(
-            aligned.predicted, predicted_lemmas, lambda at: matches.get(at, _UNMATCHED)
+        gold_heads, heads = map(_heads, sides)
+        if not aligned.plain:
+            heads = [head and (matches.get(head - 1, -1) + 1 or _UNMATCHED) for head in heads]
+        gold_relations, relations = (side.values(_relations) for side in sides)
+        gold, predicted = aligned.scored(gold_heads)
+        attached = [at for at in predicted if heads[at] is not None] if None in heads else predicted
+        wrong = {"uas": aligned.wrong(gold_heads, heads)}
+        wrong["las"] = wrong["uas"] | aligned.wrong(gold_relations, relations)
+        wrong["blex"] = wrong["las"] | aligned.wrong(*compared_lemmas(aligned))
+        # For MLAS, a function word that is wrong on either side makes its head wrong too.
+        faulty = wrong["las"] | _wrong_morphology(aligned)
+        theirs = (
+            faulty
+            if aligned.plain
+            else (p for p in range(len(heads)) if p not in matches or matches[p] in faulty)
         )
-        gold, predicted = aligned.scored(truths)
-        for truth in filter(None, (truths[at] for at in gold)):
-            self._by_relation[truth.relation].gold += 1
-        attached = []
-        right: dict[str, list[int]] = {name: [] for name in self._right}
-        for at in predicted:
-            if answer := answers[at]:
-                attached.append(at)
-                passed = list(_right_for(truths[matches[at]], answer)) if at in matches else []
-                self._by_relation[answer.relation] += LabelScore(int("las" in passed), 0, 1)
-                for name in passed:
-                    right[name].append(at)
-        self._right.update({name: self._right[name] + len(right[name]) for name in right})
-        for name, rows in self._by_sentence.items():
-            rows |= aligned.by_sentence(right[name], gold, attached if aligned.raw else None)
+        wrong["mlas"] = faulty | _governors(faulty, gold_heads, gold_relations)
+        wrong["mlas"] |= _governors(theirs, heads, relations)
+        for name, words in wrong.items():
+            words.intersection_update(gold)
+            if name in self._by_sentence:
+                found = attached if aligned.raw else None
+                self._by_sentence[name] |= aligned.by_sentence(words, gold, found)
+        self._wrong["uas"] += len(wrong["uas"])
+        for name in ("mlas", "blex"):
+            self._wrong[name] += sum(gold_relations[at] in _CONTENT_RELATIONS for at in wrong[name])
+        self._missed.update(map(gold_relations.__getitem__, wrong["las"]))
+        self._gold.update(map(gold_relations.__getitem__, gold))
+        self._predicted.update(map(relations.__getitem__, attached))
 
     def by_sentence(self) -> Measures:
         return {self.key: self._by_sentence}
@@ -145,22 +138,20 @@ class DependencyMetric(Metric):
         shared = gold_layers & predicted_layers
         if DEPENDENCIES not in shared:
             return None
-        las, clas = LabelScore(), LabelScore()
-        for relation, counts in self._by_relation.items():
-            las += counts
-            if relation in _CONTENT_RELATIONS:
-                clas += counts
+        relations = by_label(self._gold - self._missed, self._gold, self._predicted)
+        las = total(relations.values())
+        clas = total(one for name, one in relations.items() if name in _CONTENT_RELATIONS)
         if not self._raw:  # Given gold words these are accuracies: a missing head is a wrong one.
             las.predicted = las.gold
-        uas = LabelScore(self._right["uas"], las.gold, las.predicted)
-        score = DependencyScore(uas, las, by_relation=dict(self._by_relation))
+        uas = replace(las, matched=las.gold - self._wrong["uas"])
+        score = DependencyScore(uas, las, by_relation=relations)
         # Many label sets have "root", so it alone does not show that the relations are UD's.
-        if clas.gold > self._by_relation.get("root", LabelScore()).gold:
+        if clas.gold > self._gold["root"]:
             score.clas = clas
             if "upos" in shared and FEATURES not in gold_layers - predicted_layers:
-                score.mlas = LabelScore(self._right["mlas"], clas.gold, clas.predicted)
+                score.mlas = replace(clas, matched=clas.gold - self._wrong["mlas"])
             if LEMMAS in shared:
-                score.blex = LabelScore(self._right["blex"], clas.gold, clas.predicted)
+                score.blex = replace(clas, matched=clas.gold - self._wrong["blex"])
         return score
 
     @classmethod

@@ -33,7 +33,7 @@ def compared_lemmas(aligned: Alignment) -> tuple[list[str | None], list[str | No
         lambda one: one.lemmas or ((NO_TAG,) * len(one.words) if "upos" in one.tags else None)
     )
     answers = aligned.predicted.values(lambda one: one.lemmas)
-    for predicted, gold in aligned.matches.items():
+    for predicted, gold in aligned.matches.items() if NO_TAG in truths else ():
         if truths[gold] == NO_TAG:
             answers[predicted] = NO_TAG
     return truths, answers
@@ -48,10 +48,11 @@ class LemmaMetric(Metric):
         self._predicted = False
 
     def add(self, aligned: Alignment) -> None:
-        self._predicted |= any(map(has_lemmas, aligned.predicted.sentences))
+        self._predicted = self._predicted or any(map(has_lemmas, aligned.predicted.sentences))
         truths, answers = compared_lemmas(aligned)
         if any(truths):
             self._score += aligned.accuracy(truths, answers)
+        if NO_TAG in truths:
             scored, _ = aligned.scored(truths)
             self._score.without_gold_lemma += sum(truths[word] == NO_TAG for word in scored)
 

@@ -7,7 +7,7 @@ from ramura.data.tree import Span
 from ramura.tasks.base.alignment import Alignment, Side, TokenSpan
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Measures, Metric, Record
-from ramura.tasks.base.metric_counts import BySentence, LabelScore
+from ramura.tasks.base.metric_counts import BySentence, LabelScore, total
 
 
 def _sentences(side: Side) -> dict[Span, int]:
@@ -44,30 +44,33 @@ class SegmentationMetric(Metric):
 
     def __init__(self, convention: Convention) -> None:
         super().__init__(convention)
-        self._scores: dict[str, LabelScore] = defaultdict(LabelScore)
+        self._counts: dict[str, list[LabelScore]] = defaultdict(list)
         self._by_sentence: dict[str, BySentence] = {"word_f1": {}, "sentence_f1": {}}
 
     def add(self, aligned: Alignment) -> None:
         if not aligned.raw:
             return
         sides = aligned.gold, aligned.predicted
-        self._scores["words"] += LabelScore(len(aligned.matches), *(len(s.places) for s in sides))
+        words, found = (range(len(side.places)) for side in sides)
+        self._counts["words"].append(LabelScore(len(aligned.matches), len(words), len(found)))
         for name, units in _UNITS.items():
             gold, predicted = map(units, sides)
             if gold or predicted:
-                self._scores[name] += LabelScore(len(gold & predicted), len(gold), len(predicted))
-        words = (range(len(side.places)) for side in sides)
-        self._by_sentence["word_f1"] |= aligned.by_sentence(aligned.matches, *words)
+                self._counts[name].append(
+                    LabelScore(len(gold & predicted), len(gold), len(predicted))
+                )
+        missed = set(words).difference(aligned.matches.values())
+        self._by_sentence["word_f1"] |= aligned.by_sentence(missed, words, found)
         truths, answers = map(_sentences, sides)
-        started = aligned.by_sentence((), truths.values(), answers.values())
-        for at, span in enumerate(truths, aligned.index):
-            self._by_sentence["sentence_f1"][at] = int(span in answers), 1, started[at][2]
+        missed = {first for span, first in truths.items() if span not in answers}
+        rows = aligned.by_sentence(missed, truths.values(), answers.values())
+        self._by_sentence["sentence_f1"] |= rows
 
     def by_sentence(self) -> Measures:
         return {self.key: self._by_sentence}
 
     def result(self) -> dict[str, LabelScore] | None:
-        return dict(self._scores) or None
+        return {name: total(counts) for name, counts in self._counts.items()} or None
 
     @classmethod
     def headlines(cls, record: Record) -> dict[str, float]:

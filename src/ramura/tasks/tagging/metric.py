@@ -1,11 +1,12 @@
 """The accuracy of each tag column."""
 
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
-from ramura.data.layers import FEATURES, NO_TAG, is_tagged
+from ramura.data.layers import FEATURES, NO_TAG, is_filled
 from ramura.data.sentence import Sentence
 from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
@@ -26,6 +27,7 @@ def universal_features(features: str | None) -> str:
     return "|".join(sorted(kept)) or NO_TAG
 
 
+@lru_cache(maxsize=1 << 14)
 def sorted_features(features: str) -> str:
     return "|".join(sorted(features.split("|")))
 
@@ -55,24 +57,21 @@ class TagMetric(Metric):
     def add(self, aligned: Alignment) -> None:
         gold, predicted = aligned.gold, aligned.predicted
         for sentence in gold.sentences:
-            self._gold_columns |= filled_columns(sentence)
+            self._gold_columns |= _filled(sentence, self._gold_columns)
         for sentence in predicted.sentences:
-            self._predicted_columns.update(
-                sentence.tags if aligned.raw else filled_columns(sentence)
-            )
-        for column in dict.fromkeys(name for one in gold.sentences for name in one.tags):
+            known = self._predicted_columns
+            known.update(sentence.tags if aligned.raw else _filled(sentence, known))
+        for column in {name: None for one in gold.sentences for name in one.tags}:
             truths = gold.values(partial(_gold_tags, column=column, raw=aligned.raw))
             answers = predicted.values(partial(Sentence.column, name=column))
-            self._scores[column] += aligned.accuracy(
-                *([tag and self._compared(column, tag) for tag in s] for s in (truths, answers))
-            )
             if column == FEATURES:
-                truths = [tag and universal_features(tag) for tag in truths]
-                self._gold_has_universal |= bool(set(truths) - {None, NO_TAG})
-                self._universal += aligned.accuracy(truths, list(map(universal_features, answers)))
-
-    def _compared(self, column: str, tag: str) -> str:
-        return sorted_features(tag) if column == FEATURES else self.convention.tag(tag)
+                universal = _each(universal_features, truths), _each(universal_features, answers)
+                self._gold_has_universal |= not {None, NO_TAG}.issuperset(universal[0])
+                self._universal += aligned.accuracy(*universal)
+                truths, answers = _each(sorted_features, truths), _each(sorted_features, answers)
+            elif self.convention.file:
+                truths, answers = (_each(self.convention.tag, side) for side in (truths, answers))
+            self._scores[column] += aligned.accuracy(truths, answers)
 
     def result(self) -> dict[str, Accuracy] | None:
         shared = self._gold_columns & self._predicted_columns
@@ -101,16 +100,25 @@ class TagMetric(Metric):
         return rows
 
 
-def _gold_tags(sentence: Sentence, column: str, raw: bool) -> list[str | None] | None:
+def _each(change: Callable[[str], str], tags: list[str | None]) -> list[str | None]:
+    return [tag and change(tag) for tag in tags]
+
+
+def _gold_tags(sentence: Sentence, column: str, raw: bool) -> Sequence[str | None] | None:
     """``None`` for a word that is not scored. UD's scorer takes ``_`` as a tag like any other."""
     if raw and "upos" in sentence.tags:
-        return list(sentence.column(column))
-    return [tag if is_tagged(column, tag) else None for tag in sentence.tags.get(column, ())]
+        return sentence.column(column)
+    tags = sentence.tags.get(column, ())
+    return (
+        [None if tag == NO_TAG else tag for tag in tags]
+        if NO_TAG in tags and column != FEATURES
+        else tags
+    )
 
 
-def filled_columns(sentence: Sentence) -> set[str]:
-    """The tag columns that hold something other than ``_``."""
-    return {name for name, tags in sentence.tags.items() if any(tag != NO_TAG for tag in tags)}
+def _filled(sentence: Sentence, known: set[str]) -> set[str]:
+    """The further tag columns that hold something other than ``_``."""
+    return {name for name in sentence.tags.keys() - known if is_filled(sentence.tags[name])}
 
 
 METRIC = TagMetric
