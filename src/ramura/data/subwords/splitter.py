@@ -1,6 +1,6 @@
 """Words to piece ids. Each word is split alone, so no tokenizer has to report offsets."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,13 @@ from tokenizers import Tokenizer
 
 from ramura.data.schemes.scheme import Spelling
 from ramura.data.subwords.spelling import choose_spelling
+from ramura.data.subwords.typography import Typography
 from ramura.support.errors import RamuraError
 from ramura.support.settings import Settings
 
 MAX_WORD_PIECES = 32
 _MAX_WORD_LENGTH = 512
+_LONGEST_IN_PARTS = 100
 
 Encode = Callable[[str], list[int]]
 
@@ -44,16 +46,19 @@ class PieceSettings(Settings):
     padding: int
     window: int
     """The most pieces that the encoder takes at once, special ones included."""
+    typography: Typography | None = None
+    """``None`` if the encoder sees quotes, dashes and capitals as they were typed."""
 
 
 class Splitter:
     """Gives every word at least one piece and at most ``MAX_WORD_PIECES``, none of them special."""
 
-    def __init__(self, encode: Encode, settings: PieceSettings) -> None:
-        self.settings = settings
-        self._encode = encode
+    def __init__(self, tokenizer: Tokenizer | Encode, settings: PieceSettings) -> None:
+        """A slow tokenizer is given as a function, and cannot say where its pieces start."""
+        self.settings, self._tokenizer, self._encode = settings, tokenizer, _encoder(tokenizer)
         self._special = frozenset(settings.special)
         self._cached = lru_cache(maxsize=50_000)(self._split)
+        self.subwords = lru_cache(maxsize=20_000)(self._subwords)
 
     @classmethod
     def for_training(
@@ -71,11 +76,12 @@ class Splitter:
         the encoder's limit in pieces, and ``inner_space`` replaces a space inside a word.
         """
         fast = bool(getattr(tokenizer, "is_fast", False))
-        encode = (
-            _fast_encode(Tokenizer.from_str(tokenizer.backend_tokenizer.to_str()))
+        own = (
+            Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
             if fast
             else _slow_encode(tokenizer)
         )
+        encode = _encoder(own)
         spelling, usual_space = choose_spelling(spelling, type(tokenizer).__name__, words)
         bare, framed = tokenizer.encode("a", add_special_tokens=False), tokenizer.encode("a")
         if not bare or len(tokenizer) <= len(set(tokenizer.all_special_ids)):
@@ -97,20 +103,34 @@ class Splitter:
             padding=tokenizer.pad_token_id or 0,
             window=window,
         )
-        return cls(encode, settings)
+        return cls(own, settings)
 
     @classmethod
     def load(cls, folder: Path, settings: PieceSettings) -> "Splitter":
         if settings.fast:
-            return cls(_fast_encode(Tokenizer.from_file(str(folder / "tokenizer.json"))), settings)
+            return cls(Tokenizer.from_file(str(folder / "tokenizer.json")), settings)
         from transformers import AutoTokenizer
 
         slow = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
         return cls(_slow_encode(slow), settings)
 
+    def with_typography(self, sentences: Sequence[Sequence[str]]) -> "Splitter":
+        """A splitter to which all text looks as if it were typed as these sentences are."""
+        typography = Typography.of(sentences, self._count_pieces)
+        return Splitter(
+            self._tokenizer, self.settings.model_copy(update={"typography": typography})
+        )
+
+    def as_usual(self, words: Sequence[str]) -> Sequence[str]:
+        """A sentence's words as the treebank would have typed them."""
+        typography = self.settings.typography
+        return typography.as_usual(words, self._count_pieces) if typography else words
+
     def shown(self, word: str) -> str:
         """The text that the tokenizer gets for a word."""
         text = self.settings.spelling.plain(word).encode(errors="replace").decode()
+        if self.settings.typography:
+            text = self.settings.typography.shown(text)
         return self.settings.inner_space.join(text.split())
 
     def split(self, words: Iterable[str]) -> WordPieces:
@@ -121,6 +141,20 @@ class Splitter:
         """Whether the vocabulary holds the word whole. The unknown piece does not count."""
         (pieces,) = self.split([word])
         return len(pieces) == 1 and pieces[0] != self.settings.unknown
+
+    def _count_pieces(self, word: str) -> int:
+        return len(self.split([word])[0])
+
+    def _subwords(self, word: str) -> list[tuple[int, Word]]:
+        """Each piece as a word of its own, after its offset. Empty if that cannot be known."""
+        text, prefix = self.shown(word), self.settings.word_prefix
+        if not isinstance(self._tokenizer, Tokenizer) or len(text) > _LONGEST_IN_PARTS:
+            return []
+        encoding = self._tokenizer.encode(prefix + text, add_special_tokens=False)
+        if self._special.intersection(encoding.ids) or encoding.ids == [self.settings.unknown]:
+            return []
+        starts = [0, *(max(0, start - len(prefix)) for start, _ in encoding.offsets[1:])]
+        return [(start, Word([id])) for start, id in zip(starts, encoding.ids, strict=False)]
 
     def _split(self, word: str) -> Word:
         text = self.shown(word)
@@ -137,7 +171,9 @@ def _ends(items: Any, limit: int) -> Any:
     return items if len(items) <= limit else items[: limit // 2] + items[-(limit // 2) :]
 
 
-def _fast_encode(tokenizer: Tokenizer) -> Encode:
+def _encoder(tokenizer: Tokenizer | Encode) -> Encode:
+    if not isinstance(tokenizer, Tokenizer):
+        return tokenizer
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return lambda text: tokenizer.encode(text, add_special_tokens=False).ids
