@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 import ud_sample
-from support import SAMPLE
+from support import SAMPLE, train_tiny
 
 import ramura
 from ramura.training.recipe import load_recipe
@@ -58,3 +58,32 @@ def test_the_model_and_its_shape_are_left_alone(parser, tmp_path):
         ramura.train(DEV, init=parser, out=parser, overwrite=True)
     with pytest.raises(ramura.RamuraError, match="takes head_width from the model"):
         ramura.train(DEV, init=parser, out=tmp_path / "m", settings={"head_width": 8})
+
+
+@pytest.mark.parametrize("column", [2, 3, 5], ids=["lemmas", "upos", "feats"])
+def test_a_column_that_a_file_never_fills_teaches_nothing(english, tmp_path, column):
+    full = ud_sample.write(tmp_path / "full", 30, 2)
+    rows = [line.split("\t") for line in full.read_text("utf-8").splitlines()]
+    blanked = [[*row[:column], "_", *row[column + 1 :]] if row[1:] else row for row in rows]
+    (tmp_path / "blank").write_text("".join("\t".join(row) + "\n" for row in blanked), "utf-8")
+    after = ramura.train(tmp_path / "blank", init=english, out=tmp_path / "m", epochs=8)
+    name = {2: "lemma", 3: "upos", 5: "feats"}[column] + "_accuracy"
+    old, new = (ramura.evaluate(one, full)._headlines()[name] for one in (english, after))
+    assert new > old - 5 > 85
+
+
+@pytest.fixture(scope="module")
+def english(tmp_path_factory, encoder):
+    folder = tmp_path_factory.mktemp("english")
+    data, settings = ud_sample.write(folder / "a", 50, 1), {"segment_words": 0}
+    train_tiny(folder / "m", encoder, data=data, scheme="ud", epochs=10, settings=settings)
+    return folder / "m"
+
+
+def test_a_small_treebank_gets_more_epochs_unless_they_are_given():
+    def schedule(sentences, name="fast", **settings):
+        recipe = load_recipe(name, settings).sized(sentences)
+        return recipe.epochs, recipe.patience
+
+    assert [schedule(n) for n in (20, 400, 1000, 40_000)] == [(40, 20), (24, 12), (10, 5), (10, 5)]
+    assert (schedule(400, epochs=3), schedule(40_000, "large")) == ((3, 5), (8, 5))

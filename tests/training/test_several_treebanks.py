@@ -145,7 +145,7 @@ def test_a_dev_file_finds_its_treebank_and_the_other_holds_some_out(tmp_path):
 
 
 def test_a_small_treebank_is_shown_more_often(tmp_path, encoder):
-    files = [ud_sample.write(tmp_path / name, count, 1) for name, count in (("a", 180), ("b", 20))]
+    files = [ud_sample.write(tmp_path / "a", 180, 1), ud_sample.write(tmp_path / "b", 20, 2)]
     recipe = load_recipe("fast", {"encoder": str(encoder)})
     shown = Counter(one.sentence.treebank for one in Learner(recipe, prepared(files)).examples)
     assert shown == {"a": 162, "b": 3 * 18}

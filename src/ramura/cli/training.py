@@ -39,6 +39,10 @@ def train(
         str | None,
         Option(metavar="LIST", help="Learn only these, such as segmentation,tagging,lemmas."),
     ] = None,
+    folds: Annotated[
+        int | None,
+        Option(metavar="K", min=2, help="Cross-validate for the scores, then train on everything."),
+    ] = None,
     assignments: options.Set = None,
     encoder: Annotated[
         str | None, Option(metavar="ID|DIR", help="A Hugging Face encoder, for the recipe's.")
@@ -57,7 +61,10 @@ def train(
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Train one model for all that the treebanks hold: words, tags, lemmas and trees."""
+    from ramura.model.storage.store import read_metadata
     from ramura.training import run
+    from ramura.training.dev_scores import figure_table
+    from ramura.training.engine import distributed
 
     run.train(
         files,
@@ -69,6 +76,7 @@ def train(
         text_format=text_format,
         teacher=teacher,
         tasks=tasks.split(",") if tasks else None,
+        folds=folds,
         settings={**parse_assignments(assignments or []), **({"tags": tags} if tags else {})},
         encoder=encoder,
         scheme=scheme,
@@ -80,6 +88,9 @@ def train(
         encoding=encoding,
         skip_invalid=skip_invalid,
     )
+    if folds and distributed.is_main_process():
+        for own in read_metadata(out).treebanks():
+            print(figure_table(own.dev_scores["figures"], f"{own.treebank}, in {folds} folds"))
 
 
 def distil(

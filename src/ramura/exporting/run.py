@@ -149,7 +149,9 @@ def _check_dev(gold: list[Sentence] | None, source: Metadata, *, int8: bool) -> 
 def _copy_all_but_weights(model: Path, draft: Path) -> None:
     weights = shutil.ignore_patterns("*.safetensors", "*.safetensors.index.json")
     shutil.copytree(model / store.ENCODER, draft / store.ENCODER, ignore=weights)
-    for name in (store.RECIPE, store.WORD_COUNTS, store.METRICS, store.CARD):
+    if (model / store.WORD_COUNTS).is_file():  # Earlier releases wrote it in the corpus's order.
+        store.write_word_counts(draft, store.word_counts(model))
+    for name in (store.RECIPE, store.METRICS, store.CARD):
         if (model / name).is_file():
             shutil.copyfile(model / name, draft / name)
 

@@ -32,6 +32,8 @@ def _summary(scores: Record) -> dict[str, Any]:
 def tables(scores: Record) -> dict[str, Table]:
     """The summary has a column for all sentences, and one for each subset that was scored."""
     subsets = {"all": scores}
+    if unseen := scores.get("unseen"):
+        subsets["not trained on"] = unseen
     if "within_cutoff" in scores:
         subsets[f"length <= {scores['cutoff']}"] = scores["within_cutoff"]
     if evalb := scores.get("evalb"):
@@ -51,6 +53,8 @@ def blocks(scores: Record) -> Iterator[str | Table]:
     yield f"Convention: {scores['convention']}"
     if "copied" in scores:
         yield f"Copied from the input, and not scored: {', '.join(scores['copied'])}"
+    if "trained_on" in scores:
+        yield f"The model's training data has {scores['trained_on']:,} of these sentences."
     if "evalb" in scores:
         skipped = scores["sentences"] - scores["evalb"]["sentences"]
         yield f"EVALB would skip {skipped} of these sentences; its subset is the others."

@@ -48,6 +48,10 @@ class Scores(Result):
     """Layers that are not scored, because ``predict`` copied them from its input."""
     evalb: "Scores | None" = None
     """Under EVALB parameters, if EVALB would skip some sentences: the scores of the others."""
+    trained_on: int = 0
+    """From ``evaluate``: how many of the gold sentences are in the model's training data."""
+    unseen: "Scores | None" = None
+    """If some but not all of them are: the scores of the others."""
     by_sentence: dict[str, list[Counts]] = field(default_factory=dict, repr=False)
     """For each headline figure, such as ``f1`` or ``las``, the matched, gold and predicted
     counts of each gold sentence. The figure is the F1 of their sums."""
@@ -78,6 +82,11 @@ class Scores(Result):
             record["copied"] = list(self.copied)
         if self.within_cutoff:
             record |= {"cutoff": self.cutoff, "within_cutoff": self.within_cutoff.to_dict()}
+        if self.trained_on:
+            record |= {
+                "trained_on": self.trained_on,
+                "unseen": self.unseen and self.unseen.to_dict(),
+            }
         if self.evalb:
             record["evalb"] = self.evalb.to_dict()
         return record

@@ -1,10 +1,12 @@
 """The model card: what a model is, and how well it did on dev."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ramura.model.storage.metadata import Metadata
+from ramura.support.results import interval
 from ramura.training.data import Treebank
+from ramura.training.dev_scores import Figures
 
 
 def _code(text: str) -> str:
@@ -41,20 +43,27 @@ class Ancestry:
 def _data_row(treebank: Treebank) -> str:
     words = sum(len(sentence.words) for sentence in treebank.train)
     origin = "held out from the training files" if treebank.held_out else "given apart"
+    dev = f"{len(treebank.dev):,}, {origin}" if treebank.dev else "none"
     return (
         f"| {_code(treebank.name)} | {_code(treebank.scheme.name)} | {len(treebank.train):,} "
-        f"| {words:,} | {len(treebank.dev):,}, {origin} |"
+        f"| {words:,} | {dev} |"
     )
 
 
-def model_card(
-    metadata: Metadata, treebank: Treebank, figures: Mapping[str, float], ancestry: Ancestry
-) -> str:
+def model_card(metadata: Metadata, treebank: Treebank, figures: Figures, ancestry: Ancestry) -> str:
     usage = "--from text" if metadata.tasks.segmenter else "--from tokens"
     if treebank.others:
         usage += " [--treebank NAME]"
     data = "\n".join(map(_data_row, treebank.with_others()))
-    table = "\n".join(f"| {_code(name)} | {value:.2f} |" for name, value in figures.items())
+    table = "\n".join(
+        f"| {_code(name)} | {score:.2f} | {interval(low, high)} |"
+        for name, (score, low, high) in figures.items()
+    )
+    method = "Where dev chose the epoch, expect a little less on other text."
+    if folds := metadata.dev_scores.get("folds"):
+        method = (
+            f"The scores are pooled from {folds} folds of cross-validation on the training data."
+        )
     return f"""\
 ---
 library_name: ramura
@@ -72,11 +81,10 @@ every setting. {ancestry.terms()}
 
 ## Dev scores
 
-With gold words. The weights are those of epoch {metadata.best_epoch}. Where dev chose the epoch, \
-expect a little less on other text.
+With gold words. The weights are those of epoch {metadata.best_epoch}. {method}
 
-| measure | % |
-| --- | --- |
+| measure | % | 95% interval |
+| --- | --- | --- |
 {table}
 
 Convention: {_code(metadata.dev_scores["convention"])}.

@@ -8,22 +8,28 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ramura.data.formats.reader import Reader
+from ramura.data.layers import is_filled
 from ramura.data.schemes.scheme import Scheme, TagLevel, built_in_schemes, matches
 from ramura.data.sentence import Sentence
-from ramura.model.storage.metadata import Metadata
+from ramura.data.tree import Tree
+from ramura.model.storage.ensemble import Member
+from ramura.model.storage.trained_on import TrainedOn
 from ramura.support.errors import InputError
 from ramura.support.settings import Settings
 from ramura.tasks.base.task import MAX_TRAINING_WORDS, Task, Tasks, TextTask, WordTask
 from ramura.tasks.registry import task_classes
+from ramura.training.held_out import Seen, hold_out_unseen, seen_by
 from ramura.training.recipe import Recipe, StudentRecipe
 from ramura.training.sharing import WORDS, Teachers, Usage, pooled_teachers, who_teaches
 from ramura.training.sources import Source
 from ramura.treebanks.repeats import text_key
-from ramura.treebanks.split import hold_out
 
 log = logging.getLogger(__name__)
 
 Kinds = Mapping[Any, Settings]
+
+# However small a treebank is beside the others, an epoch has it at most this many times.
+_MOST_REPEATS = 10
 
 
 @dataclass
@@ -34,7 +40,10 @@ class Treebank:
     scheme: Scheme
     train: list[Sentence]
     dev: list[Sentence]
-    held_out: bool
+    format: str
+    held_out: bool = False
+    repeats: int = 1
+    """How many times an epoch has each of its training sentences."""
     teachers: Teachers | None = None
     """``None`` if there is no other treebank."""
     for_segmenter: tuple[Sequence[Sentence], Sequence[Sentence]] = ((), ())
@@ -48,6 +57,9 @@ class Treebank:
 
     def with_others(self) -> list["Treebank"]:
         return [self, *self.others]
+
+    def epoch_sentences(self) -> int:
+        return sum(len(own.train) * own.repeats for own in self.with_others())
 
     def view(self, sentence: Sentence) -> Sentence:
         """Any treebank's sentence, with only the layers that this treebank learns from it."""
@@ -80,59 +92,119 @@ def prepare(
     sources: Sequence[Source],
     recipe: Recipe,
     *,
+    teachers: Sequence[Member] = (),
+    start: Member | None = None,
+    earlier_release: bool = False,
+) -> Treebank:
+    """Clean the treebanks, give each a dev set, and ``assemble`` them.
+
+    A run that an ``earlier_release`` began must go on with the data as that release prepared it.
+    """
+    treebanks = clean(sources, recipe, keep_blanks=earlier_release)
+    models = [*teachers, start] if start else teachers
+    _hold_out(treebanks, recipe, seen_by([] if earlier_release else models))
+    _warn_of_overlap(treebanks, models)
+    teacher = teachers[0].metadata.tasks if teachers else None
+    return assemble(treebanks, recipe, teacher=teacher, start=start)
+
+
+def clean(
+    sources: Sequence[Source], recipe: Recipe, *, keep_blanks: bool = False
+) -> list[Treebank]:
+    """Each treebank under its scheme, without the layers that a file never fills."""
+    treebanks, kinds = [], _kinds(recipe)
+    for source in sources:
+        parts = [_cleaned(raw, source, recipe.tags, kinds) for raw in (source.train, source.dev)]
+        train, dev = parts if keep_blanks else map(_without_blank_layers, parts)
+        treebanks.append(Treebank(source.name, source.scheme, train, dev, source.format))
+    return treebanks
+
+
+def _kinds(recipe: Recipe, teacher: Tasks | None = None) -> Kinds:
+    return {
+        kind: recipe.part(kind.options_type())
+        for kind in task_classes()
+        if kind.name in recipe.tasks or not recipe.tasks
+        if teacher is None or kind.name in teacher or issubclass(kind, TextTask)
+    }
+
+
+def assemble(
+    cleaned: Sequence[Treebank],
+    recipe: Recipe,
+    *,
     teacher: Tasks | None = None,
-    start: Metadata | None = None,
+    start: Member | None = None,
+    quiet: bool = False,
 ) -> Treebank:
     """The main treebank, which is the first with trees or else the first, with all the others.
 
     The model will predict what the training data holds, or else what a ``teacher`` does. It also
     keeps the tasks and labels of the model that it ``start``s from.
     """
-    kinds: Kinds = {
-        kind: recipe.part(kind.options_type())
-        for kind in task_classes()
-        if kind.name in recipe.tasks or not recipe.tasks
-        if teacher is None or kind.name in teacher or issubclass(kind, TextTask)
-    }
-    given = _divided(sources, recipe, kinds)
-    _warn_of_overlap(given)
+    kinds = _kinds(recipe, teacher)
+    given = [replace(own, tasks=Tasks(), origins=[]) for own in cleaned]
     main = next((own for own in given if any(one.tree for one in own.train)), given[0])
     treebanks = [main, *(other for other in given if other is not main)]
     _choose_teachers(treebanks, given, pooled=recipe.pool_treebanks)
     if recipe.pool_treebanks or isinstance(recipe, StudentRecipe):
         treebanks = [main := _as_one(main, given)]
     main.others = treebanks[1:]
-    for treebank in treebanks:
+    sizes = [sum(len(one.words) for one in own.train) for own in treebanks]
+    for treebank, size in zip(treebanks, sizes, strict=True):
+        treebank.repeats = min(_MOST_REPEATS, round((max(sizes) / size) ** 0.5))
         for kind, options in kinds.items():
             if issubclass(kind, TextTask) and not (teacher or start):
                 treebank.scheme = kind.adapt_scheme(
                     treebank.for_segmenter[0], treebank.scheme, options
                 )
     _learn_tasks(treebanks, kinds, teacher, _earlier_tasks(treebanks, start))
-    _check(main, sources[0], recipe, kinds, taught=teacher is not None)
-    main.scheme.check_level(recipe.tags)
-    _announce(main)
+    _check(main, given[0], recipe, kinds, taught=teacher is not None)
+    if not quiet:
+        main.scheme.check_level(recipe.tags)
+        _announce(main, start)
     return main
 
 
-def _divided(sources: Sequence[Source], recipe: Recipe, kinds: Kinds) -> list[Treebank]:
-    """The cleaned treebanks. Each that has no dev file holds some of its own sentences out."""
-    treebanks, any_dev = [], any(source.dev for source in sources)
-    for source in sources:
-        train, dev = (
-            _cleaned(raw, source, recipe.tags, kinds) for raw in (source.train, source.dev)
+def _hold_out(treebanks: Sequence[Treebank], recipe: Recipe, seen: Seen) -> None:
+    """Each treebank with no dev file holds out sentences that no model is or was trained on."""
+    any_dev, short = any(own.dev for own in treebanks), ""
+    for own in treebanks:
+        if own.dev or len(own.train) < 2 or (any_dev and recipe.pool_treebanks):
+            continue
+        known = [seen(one, own.scheme) for one in own.train]
+        own.train, own.dev = hold_out_unseen(own.train, known, recipe.seed)
+        own.held_out = True
+        how = "a seeded tenth"
+        if any(known):
+            how = f"and none of the {sum(known)} that the earlier model was trained on"
+            short = "the earlier model was trained on all these sentences, so none can test it"
+        log.info("no --dev for %s: holding out %d sentences, %s", own.name, len(own.dev), how)
+    if not any(own.dev for own in treebanks):
+        cause = f"{short or 'one sentence is too few to hold any out'}; add more, or give --dev"
+        raise InputError(treebanks[0].train[0].source.file, None, cause)
+    if recipe.pool_treebanks or len(treebanks) == 1:
+        return
+    held = {o.name: {text_key(one, o.scheme) for one in o.dev} for o in treebanks if o.held_out}
+    for own in treebanks:
+        barred = set().union(*(keys for name, keys in held.items() if name != own.name))
+        kept = [one for one in own.train if text_key(one, own.scheme) not in barred]
+        if 0 < len(kept) < len(own.train):
+            count = len(own.train) - len(kept)
+            log.info("%s leaves out %d sentences that another treebank holds out", own.name, count)
+            own.train = kept
+
+
+def _without_blank_layers(sentences: list[Sentence]) -> list[Sentence]:
+    """A layer that a file never fills was not annotated. It does not say "none" of each word."""
+    filled: dict[str, set[str]] = {one.source.file: set() for one in sentences}
+    for one in sentences:
+        filled[one.source.file].update(
+            name
+            for name, layer in one.annotation().items()
+            if (layer.brackets if isinstance(layer, Tree) else is_filled(layer))
         )
-        held_out = not dev and len(train) > 1 and not (any_dev and recipe.pool_treebanks)
-        if held_out:
-            train, dev = hold_out(train, seed=recipe.seed)
-            log.info(
-                "no --dev for %s: holding out %d sentences, a seeded tenth", source.name, len(dev)
-            )
-        treebanks.append(Treebank(source.name, source.scheme, train, dev, held_out))
-    if not any(treebank.dev for treebank in treebanks):
-        cause = "one sentence is too few to hold any out; add more, or give --dev"
-        raise InputError(sources[0].train[0].source.file, None, cause)
-    return treebanks
+    return [one.with_layers(filled[one.source.file]) for one in sentences]
 
 
 def _cleaned(
@@ -162,18 +234,22 @@ def _cleaned(
     return sentences
 
 
-def _warn_of_overlap(treebanks: Sequence[Treebank]) -> None:
+def _warn_of_overlap(treebanks: Sequence[Treebank], models: Sequence[Member]) -> None:
     """A few sentences recur in any treebank, but none should be shared with another's dev."""
-    trained = [(own, {text_key(one, own.scheme) for one in own.train}) for own in treebanks]
-    for tested in treebanks:
-        keys = [text_key(one, tested.scheme) for one in tested.dev]
-        for other, seen in trained:
-            shared = sum(key in seen for key in keys)
-            if shared > (len(keys) / 20 if tested is other else 0):
+    trained = {
+        own.train[0].source.file: TrainedOn.of((one, own.scheme) for one in own.train)
+        for own in treebanks
+    }
+    trained |= {f"the data of {model.folder}": model.metadata.trained_on for model in models}
+    files = [own.train[0].source.file for own in treebanks]
+    for tested, file in zip(treebanks, files, strict=True):
+        for other, known in trained.items():
+            shared = sum(known.holds(one, tested.scheme) for one in tested.dev)
+            if shared > (0 if other != file and other in files else len(tested.dev) / 20):
                 log.warning(
                     "%d of %d dev sentences are also training sentences, so dev scores will be too "
                     "high: %s shares them with %s",
-                    *(shared, len(keys), tested.dev[0].source.file, other.train[0].source.file),
+                    *(shared, len(tested.dev), tested.dev[0].source.file, other),
                 )
 
 
@@ -206,15 +282,12 @@ def _as_one(main: Treebank, treebanks: Sequence[Treebank]) -> Treebank:
     return replace(main, train=train, dev=dev, held_out=held_out, teachers=None)
 
 
-def _earlier_tasks(treebanks: Sequence[Treebank], start: Metadata | None) -> dict[str, Tasks]:
+def _earlier_tasks(treebanks: Sequence[Treebank], start: Member | None) -> dict[str, Tasks]:
     """A treebank goes on from the earlier one of its name, or if it is the main one, the main."""
     if start is None:
         return {}
-    earlier = {one.treebank: one.tasks for one in start.treebanks()}
-    names = {treebank.name for treebank in treebanks}
-    if dropped := [one.treebank for one in start.other_treebanks if one.treebank not in names]:
-        log.warning("with no data from it, the model no longer answers as %s", ", ".join(dropped))
-    return {treebanks[0].name: start.tasks} | earlier
+    earlier = {one.treebank: one.tasks for one in start.metadata.treebanks()}
+    return {treebanks[0].name: start.metadata.tasks} | earlier
 
 
 def _learn_tasks(
@@ -235,13 +308,15 @@ def _learn_tasks(
             sources = frozenset((layer, (own.teachers or {}).get(layer)) for layer in layers)
             known, key = variants[kind], (sources, old.variant if old else 0)
             if key not in known:
-                known[key] = task.model_copy(update={"variant": len(known)})
+                # The old calibration stays for whatever the new dev data lacks.
+                update = {"variant": len(known), "calibration": old.calibration if old else {}}
+                known[key] = task.model_copy(update=update)
                 if old:
                     own.origins.append((known[key], old))
             own.tasks[kind.name] = known[key]
 
 
-def _check(main: Treebank, first: Source, recipe: Recipe, kinds: Kinds, *, taught: bool) -> None:
+def _check(main: Treebank, first: Treebank, recipe: Recipe, kinds: Kinds, *, taught: bool) -> None:
     def scorable(part: str) -> bool:
         return any(
             task.can_score(one)
@@ -260,14 +335,23 @@ def _check(main: Treebank, first: Source, recipe: Recipe, kinds: Kinds, *, taugh
             "another format)"
         )
         raise InputError(file, None, cause)
-    if not scorable("dev"):
+    if any(own.dev for own in main.with_others()) and not scorable("dev"):
         cause = "the dev sentences have none of the tags or trees that the model will learn"
         raise InputError((first.dev or first.train)[0].source.file, None, cause)
 
 
-def _announce(main: Treebank) -> None:
+def _announce(main: Treebank, start: Member | None) -> None:
     tasks = main.tasks
     log.info("learning %s; the model will predict %s", ", ".join(tasks), ", ".join(tasks.layers))
+    if start:
+        taught = {name for own in main.with_others() for one in own.train for name in one.layers()}
+        if kept := [layer for layer in tasks.layers if layer not in taught]:
+            log.info("kept from the earlier model, since the data has none: %s", ", ".join(kept))
+        names = {own.name for own in main.with_others()}
+        if lost := [
+            one.treebank for one in start.metadata.other_treebanks if one.treebank not in names
+        ]:
+            log.warning("with no data from it, the model no longer answers as %s", ", ".join(lost))
     if main.others:
         log.info("it will answer as the treebank %s, unless --treebank names another", main.name)
     for other in main.others:

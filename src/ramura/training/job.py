@@ -17,8 +17,9 @@ from ramura.pipeline.pipeline import Pipeline
 from ramura.support.errors import memory_advice
 from ramura.support.outputs import check_not_holding
 from ramura.training.card import Ancestry
-from ramura.training.data import prepare
+from ramura.training.data import assemble, clean, prepare
 from ramura.training.engine.output import Output, as_begun
+from ramura.training.folds import Folds
 from ramura.training.recipe import Recipe
 from ramura.training.sources import Source, open_sources
 
@@ -37,6 +38,7 @@ class Job:
     out: PathLike
     resume: bool
     overwrite: bool
+    folds: int | None = None
 
     def sources(self, recipe: Recipe) -> list[Source]:
         options = {"separate": recipe.separate_treebanks, "pooled": recipe.pool_treebanks}
@@ -59,6 +61,11 @@ def overridden(settings: Mapping[str, Any] | None, **arguments: Any) -> dict[str
     return {**(settings or {}), **{k: v for k, v in arguments.items() if v is not None}}
 
 
+def is_earlier(identity: Container[str]) -> bool:
+    """Whether a release that prepared the data in another way began the run."""
+    return "steps" not in identity
+
+
 def training_memory_advice() -> AbstractContextManager[None]:
     """The advice for running out of memory even on batches of one sentence."""
     return memory_advice(
@@ -77,17 +84,25 @@ def train_on_gold(
         as_begun(recipe, job.out, given) if job.resume else (recipe, recipe.identity())
     )
     sources = job.sources(recipe)
-    treebank = prepare(sources, recipe, start=start.metadata if start else None)
+    folds = None
+    if job.folds is None:
+        treebank = prepare(sources, recipe, start=start, earlier_release=is_earlier(identity))
+    else:
+        cleaned = clean(sources, recipe)
+        folds = Folds(cleaned, recipe, job.folds, start)
+        treebank = assemble(cleaned, recipe, start=start)
     output = Output(job.out, identity | {"data": treebank.digest()}, record=store.METADATA)
     check_not_holding(job.out, [start and start.folder], "the --init model")
     check_not_holding(job.out, [recipe.encoder], "the encoder")
     inputs = job.inputs(sources)
-    with output.claimed(inputs, recipe, resume=job.resume, overwrite=job.overwrite) as state:
+    sized = recipe.sized(treebank.epoch_sentences())
+    with output.claimed(inputs, sized, resume=job.resume, overwrite=job.overwrite) as state:
         if state is None:
             return None
         log.info(
-            "%d sentences to train on, and %d for dev; loading the encoder %s",
+            "%d sentences to train on for up to %d epochs, and %d for dev; loading the encoder %s",
             sum(len(own.train) for own in treebank.with_others()),
+            sized.epochs,
             sum(len(own.dev) for own in treebank.with_others()),
             recipe.encoder,
         )
@@ -97,8 +112,10 @@ def train_on_gold(
         from ramura.training.saving import save_model
 
         with training_memory_advice():
+            validation = folds.validate(output.checkpoints) if folds else None
             learner = Learner(recipe, treebank, start)
             fit(learner, state, output.checkpoints)
             encoder = (start.metadata if start else recipe).encoder
-            save_model(learner, state, output, Ancestry(encoder, earlier_model=start is not None))
+            ancestry = Ancestry(encoder, earlier_model=start is not None)
+            save_model(learner, state, output, ancestry, validation)
         return learner.pipeline(partial(load, output.folder))

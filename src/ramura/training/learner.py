@@ -25,6 +25,7 @@ from ramura.pipeline.evaluation import evaluate_raw, evaluate_words
 from ramura.pipeline.loading import load_splitter
 from ramura.pipeline.pipeline import Pipeline
 from ramura.pipeline.torch_backend import TorchBackend
+from ramura.scoring.totals import Scores
 from ramura.support.errors import RamuraError, is_out_of_memory
 from ramura.tasks.base.head import Encoded
 from ramura.tasks.base.task import (
@@ -37,6 +38,7 @@ from ramura.tasks.base.task import (
     union,
 )
 from ramura.training.data import Treebank
+from ramura.training.dev_scores import dev_record, named_figures
 from ramura.training.engine import distributed
 from ramura.training.engine.embeddings import train_used_rows
 from ramura.training.engine.loop import Assessment
@@ -47,8 +49,8 @@ from ramura.training.recipe import Recipe, load_recipe
 log = logging.getLogger(__name__)
 
 _CALIBRATION_WORDS = 30_000
-# A treebank with a hundredth of the largest one's words, or fewer, is shown this often in an epoch.
-_MOST_REPEATS = 10
+# With fewer dev sentences than this, the log gives each score's interval.
+_SMALL_DEV = 500
 _INNER_SPACES = {"auto": None, "space": " ", "underscore": "_"}
 
 
@@ -57,7 +59,8 @@ class Learner:
 
     def __init__(self, recipe: Recipe, treebank: Treebank, start: Member | None = None) -> None:
         """With ``start``, the recipe's encoder is that model's, and its heads are copied too."""
-        self.recipe, self.treebank, self.start = recipe, treebank, start
+        self.given_recipe, self.treebank, self.start = recipe, treebank, start
+        self.recipe = recipe = recipe.sized(treebank.epoch_sentences())
         self._treebanks = treebanks = treebank.with_others()
         torch.manual_seed(recipe.seed)
         encoder: Any
@@ -81,9 +84,9 @@ class Learner:
         self._own_keys = {own.name: {task.key for task in own.tasks.values()} for own in treebanks}
         self._originals: list[Example] = []
         self._augmentations: dict[str | None, list[Augmentation]] = {}
-        for own, repeats in zip(treebanks, _repeats(treebanks), strict=True):
+        for own in treebanks:
             sentences = [part for one in (*own.train, *own.text) for part in trainable_parts(one)]
-            self._originals += list(map(self._example, sentences)) * repeats
+            self._originals += list(map(self._example, sentences)) * own.repeats
             found = (task.augmentation(sentences) for task in own.tasks.annotators)
             self._augmentations[own.name] = list(filter(None, found))
         self._augmentations[None] = self._augmentations[treebank.name]  # For a teacher's text.
@@ -231,7 +234,9 @@ class Learner:
         return torch.stack(list(terms.values())).sum() / gaps
 
     def pipeline(
-        self, reload: Callable[[], Pipeline] | None = None, treebank: Treebank | None = None
+        self,
+        reload: Callable[[], Pipeline] | None = None,
+        treebank: Treebank | None = None,
     ) -> Pipeline:
         """The model as it stands, answering as the main treebank or as another."""
         own, model = treebank or self.treebank, Batcher(TorchBackend(self.network), self.splitter)
@@ -240,14 +245,15 @@ class Learner:
 
     def calibrate(self) -> None:
         """Fit each treebank's probabilities on its dev, and layers that it lacks on the others'."""
-        for own in self._treebanks:
+        for own in self._treebanks if any(own.dev for own in self._treebanks) else ():
             covered = {name for one in own.dev for name in one.layers()}
             lacking = set(own.tasks.layers) - covered
             others = (own.view(one) for other in self._treebanks for one in other.dev)
             borrowed = (one.with_layers(lacking) for one in others)
             sample = _sample(own.dev) + _sample(one for one in borrowed if one.layers())
             fitted = distributed.on_main_process(partial(self._fit, own.tasks.annotators, sample))
-            own.tasks = own.tasks.calibrated(fitted)
+            kept = {name: {**own.tasks[name].calibration, **new} for name, new in fitted.items()}
+            own.tasks = own.tasks.calibrated(kept)
 
     def _fit(
         self, tasks: Sequence[WordTask], sample: list[Sentence]
@@ -262,24 +268,32 @@ class Learner:
         }
 
     def assess(self) -> Assessment:
-        """The mean over the treebanks picks the best epoch. Others' figures bear their names."""
-        main, *others = each = list(map(self._assess, self._treebanks))
-        score = mean(one.score for one in each if one.figures)
-        for treebank, other in zip(self.treebank.others, others, strict=True):
-            main.figures.update({f"{treebank.name}: {k}": v for k, v in other.figures.items()})
-            main.details.setdefault("other_treebanks", {})[treebank.name] = other.details
-        return main._replace(score=score)
+        """The mean over the treebanks picks the best epoch. With no dev data, the last is kept."""
+        each = {own.name: self.score(own) for own in self._treebanks}
+        main_figures = {task.main_figure for task in self._annotators}
+        means = []
+        for scores in each.values():
+            if figures := scores._headlines():
+                main = [value for name, value in figures.items() if name in main_figures]
+                means.append(mean(main or figures.values()))
+        record = dev_record(each)
+        shown = named_figures(record)
+        small = min(scores.sentences for scores in each.values()) < _SMALL_DEV
+        intervals = {name: (low, high) for name, (_, low, high) in shown.items() if small}
+        figures = {name: value for name, (value, _, _) in shown.items()}
+        return Assessment(mean(means or [0]), figures, record, intervals)
 
-    def _assess(self, treebank: Treebank) -> Assessment:
-        """The score is the mean of the tasks' main figures, or else that of all figures."""
+    def score(self, treebank: Treebank) -> Scores:
+        """On the treebank's dev data: the segmenter on its text, and all else on its gold words."""
+        if not treebank.dev:
+            return Scores("")
         pipeline = self.pipeline(treebank=treebank)
         scores = evaluate_words(pipeline, treebank.dev)
         if pipeline.segments and (dev := treebank.for_segmenter[1]):
-            scores.segmentation = evaluate_raw(pipeline, dev, annotate=False).segmentation
-        figures = scores._headlines()
-        names = [task.main_figure for task in treebank.tasks.annotators]
-        main = [figures[name] for name in names if name in figures]
-        return Assessment(mean(main or figures.values() or [0]), figures, scores.to_dict())
+            raw = evaluate_raw(pipeline, dev, annotate=False)
+            scores.segmentation = raw.segmentation
+            scores.by_sentence = raw.by_sentence | scores.by_sentence
+        return scores
 
 
 def _sample(sentences: Iterable[Sentence]) -> list[Sentence]:
@@ -287,12 +301,6 @@ def _sample(sentences: Iterable[Sentence]) -> list[Sentence]:
     given = list(sentences)
     usable = [s for s in Random(0).sample(given, len(given)) if len(s.words) <= MAX_PARSE_WORDS]
     return next(buffers(usable, lambda one: len(one.words), _CALIBRATION_WORDS))
-
-
-def _repeats(treebanks: Sequence[Treebank]) -> list[int]:
-    """How often an epoch has each treebank, so that its share goes by the root of its size."""
-    sizes = [sum(len(one.words) for one in own.train) for own in treebanks]
-    return [min(_MOST_REPEATS, round((max(sizes) / size) ** 0.5)) for size in sizes]
 
 
 def _joint_spelling(spellings: Sequence[Spelling]) -> Spelling:

@@ -1,10 +1,11 @@
 """A recipe: every setting of a training run."""
 
+import math
 import os
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import tomli_w
 from pydantic import Field, ValidationError, create_model, field_validator
@@ -33,7 +34,8 @@ from ramura.tasks.registry import task_classes
 from ramura.training.engine.settings import Optimization
 
 BUILT_IN = Path(__file__).parent / "recipes"
-
+# A tiny treebank gets no more epochs than this for the sake of ``steps``.
+_MOST_EPOCHS = 40
 
 Part = TypeVar("Part", bound=Settings)
 
@@ -50,6 +52,9 @@ class Recipe(Optimization, Architecture):
     pool_treebanks: bool = False
     word_dropout: Share = 0.1
 
+    epochs: Count = 0
+    steps: Count = 600
+    min_epochs: Positive = 10
     batch_size: Positive = 16
     even_batches: bool = True
     encoder_rate: Amount = 1e-4
@@ -61,6 +66,15 @@ class Recipe(Optimization, Architecture):
         folder = Path(self.encoder)
         files = digests(sorted(folder.iterdir())) if folder.is_dir() else []
         return super().identity() | {"encoder_files": files}
+
+    def sized(self, sentences: int) -> Self:
+        """The recipe for epochs of so many sentences: if ``epochs`` is 0, enough for ``steps``."""
+        if self.epochs:
+            return self
+        wanted = math.ceil(self.steps / math.ceil(sentences / self.batch_size))
+        epochs = max(self.min_epochs, min(wanted, _MOST_EPOCHS))
+        patience = round(self.patience * epochs / self.min_epochs)
+        return self.model_copy(update={"epochs": epochs, "patience": patience})
 
     def part(self, kind: type[Part]) -> Part:
         """The keys that belong to ``Architecture``, or to a task's options."""
@@ -84,6 +98,7 @@ class StudentRecipe(Recipe):
     teacher_settings: dict[str, Any] = Field(default={})
     targets: Literal["predicted", "soft"] = "soft"
 
+    epochs: Positive = 10
     text_epochs: Positive = 10
     gold_share: Share = 0.2
     no_dropout_ratio: Amount = 0.0

@@ -31,6 +31,7 @@ def train(
     text_format: str | None = None,
     teacher: PathLike | Sequence[PathLike] | None = None,
     tasks: Sequence[str] | None = None,
+    folds: int | None = None,
     settings: Mapping[str, Any] | None = None,
     encoder: PathLike | None = None,
     scheme: SchemeLike | Sequence[SchemeLike] | None = None,
@@ -55,10 +56,11 @@ def train(
         teacher: For the recipe ``distilled``: a trained model, or several as an ensemble. By
             default a teacher is trained first.
         tasks: The tasks to learn. By default, all that the recipe and the data allow.
+        folds: First cross-validate in this many folds, then train with nothing held out.
         settings: Values for keys of the recipe.
         encoder: A Hugging Face id or a folder, in place of the recipe's.
         scheme: How to clean the data: one scheme, or a list with one for each training path.
-        epochs: The most epochs to train.
+        epochs: The most epochs to train. By default, a small treebank gets more than a large one.
         seed: Fixes every random choice.
         resume: Go on from the checkpoint in ``OUT.checkpoint``.
         overwrite: Replace an earlier model or run.
@@ -82,6 +84,8 @@ def train(
         given.pop("segmenter_layers", None)
     if (text is not None or teacher) and not isinstance(chosen, StudentRecipe):
         raise UsageError("--text and --teacher go with --recipe distilled")
+    if folds is not None and isinstance(chosen, StudentRecipe):
+        raise UsageError("--folds does not go with a recipe that has a teacher")
     teachers = open_teachers(teacher, out) if teacher else []
     if model := start or next(iter(teachers), None):
         scheme = scheme or model.metadata.scheme
@@ -89,7 +93,7 @@ def train(
         list(scheme) if isinstance(scheme, list | tuple) else [scheme] if scheme else []
     )
     reading = {"format": format, "encoding": encoding, "skip_invalid": skip_invalid}
-    job = Job(train, dev, schemes, reading, recipe, out, resume, overwrite)
+    job = Job(train, dev, schemes, reading, recipe, out, resume, overwrite, folds)
     if isinstance(chosen, StudentRecipe):
         train_student(job, chosen, given, teachers, text=text, text_format=text_format)
         return load(Path(out).resolve())

@@ -30,6 +30,8 @@ def recipe_after(start: Member, name: ModelName | None, given: Mapping[str, Any]
     if clashes := [key for key in given if given[key] != fixed.get(key, given[key])]:
         raise UsageError(f"--init takes {', '.join(clashes)} from the model; leave that unset")
     own = load_recipe(name or start.folder / store.RECIPE).model_dump()
+    if not name:
+        del own["pool_treebanks"]  # Models of earlier releases have it without anyone's asking.
     warmup = {"warmup_steps": max(own["warmup_steps"], _WARMUP_STEPS)}
     return recipe_from(own | warmup | {"tasks": []} | fixed, given)
 

@@ -3,15 +3,17 @@
 import json
 import shutil
 import unicodedata
+from types import SimpleNamespace
 
 import pytest
 import tiny_encoders
 from safetensors import safe_open
 from support import train_tiny
-from transformers import AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer, XmodConfig, XmodModel, modeling_utils
 
 import ramura
 from ramura.data.subwords.splitter import MAX_WORD_PIECES
+from ramura.model.encoders.loading import load_encoder, load_pretrained
 
 LONG = ["Tôi", "thích", "cà_phê"] * 100
 
@@ -80,3 +82,34 @@ def test_an_encoder_with_weights_missing_is_refused(tmp_path, encoder):
     (tmp_path / "encoder/config.json").write_text(json.dumps(config | {"num_hidden_layers": 2}))
     with pytest.raises(ramura.RamuraError, match="weights are missing"):
         train_tiny(tmp_path / "model", tmp_path / "encoder")
+
+
+def test_an_encoder_that_needs_more_than_subwords_is_refused(tmp_path):
+    tiny_encoders.make_bert(tmp_path)
+    config = XmodConfig(vocab_size=1000, **tiny_encoders.SHAPE)
+    XmodModel(config).save_pretrained(tmp_path)
+    with pytest.raises(ramura.RamuraError, match=r"cannot run the encoder .* of the type xmod"):
+        load_pretrained(str(tmp_path))
+
+
+def test_bin_weights_from_the_hub_start_no_conversion(tmp_path, monkeypatch):
+    """The Hub is a stand-in that serves a folder's files."""
+    folder, started = tiny_encoders.make_robert(tmp_path), []
+    config = AutoConfig.from_pretrained(folder)
+
+    def fetch(name, file, **options):
+        return str(folder / file) if (folder / file).is_file() else None
+
+    def thread(**options):
+        return SimpleNamespace(start=lambda: started.append(options["name"]))
+
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    stand_ins = {"cached_file": fetch, "has_file": lambda *_, **__: False, "Thread": thread}
+    for name, value in (stand_ins | {"is_offline_mode": lambda: False}).items():
+        monkeypatch.setattr(modeling_utils, name, value)
+    monkeypatch.setattr(AutoConfig, "from_pretrained", lambda *_, **__: config)
+    config._commit_hash = "0" * 40
+    AutoModel.from_pretrained("owner/name", config=config, local_files_only=True)
+    assert len(started) == 1
+    load_encoder("owner/name", local_files_only=True)
+    assert len(started) == 1

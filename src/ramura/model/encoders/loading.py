@@ -1,6 +1,7 @@
 """Loading a Hugging Face encoder."""
 
 import logging
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -91,6 +92,8 @@ def _from_pretrained(name: str | Path, with_mlm_head: bool, options: Mapping[str
     options = {**options, "dtype": torch.float32, "output_loading_info": True}
     # With kernels on, transformers fetches them from the Hub once the encoder is on a GPU.
     options |= {"trust_remote_code": False, "use_kernels": False}
+    # For .bin weights, transformers would ask a service to convert them and open a pull request.
+    os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
     kind = AutoModelForMaskedLM if with_mlm_head else AutoModel
     # Attention is always named here, because a config can name a kernel to fetch and run.
     try:
@@ -116,13 +119,32 @@ def load_pretrained(
     try:
         with quietly() if Path(name).is_dir() else _only_download_bars():
             encoder = load_encoder(name, with_mlm_head=with_mlm_head, layers=layers)
-            return encoder, AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # transformers, tokenizers and the Hub client share no base class.
         if isinstance(error, UsageError) or is_out_of_memory(error):
             raise
         raise RamuraError(
             f"cannot load the encoder '{name}': {first_line(error).rstrip('.')}. Check its name "
             "and your connection, or download it elsewhere and give its folder to --encoder"
+        ) from None
+    _check_that_it_runs(encoder.base_model, name)
+    return encoder, tokenizer
+
+
+@torch.no_grad()
+def _check_that_it_runs(encoder: Any, name: str) -> None:
+    """Some need more than subwords: X-MOD a language, and others an image or a page's layout."""
+    ids = torch.ones(1, 8, dtype=torch.long)
+    try:
+        shape = encoder(input_ids=ids, attention_mask=ids).last_hidden_state.shape
+        if shape != (*ids.shape, encoder.config.hidden_size):
+            raise ValueError("it does not give a vector for each subword")
+    except Exception as error:
+        if is_out_of_memory(error):
+            raise
+        raise RamuraError(
+            f"Ramura cannot run the encoder '{name}', of the type {encoder.config.model_type}, on "
+            f"subwords alone ({first_line(error).rstrip('.')}). Choose another --encoder"
         ) from None
 
 

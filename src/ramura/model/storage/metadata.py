@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
 from ramura.data.schemes.scheme import Scheme, TagLevel
+from ramura.model.storage.trained_on import TrainedOn
 from ramura.support.errors import UsageError
 from ramura.support.settings import Positive, Settings, Share
 from ramura.tasks.base.task import Tasks
@@ -88,6 +89,7 @@ class Metadata(LearntTreebank):
     pieces: Mapping[str, Any]
     best_epoch: int
     other_treebanks: tuple[LearntTreebank, ...] = ()
+    trained_on: TrainedOn = TrainedOn()
     export: Export | None = None
     files: Mapping[str, Fingerprint] = {}
 

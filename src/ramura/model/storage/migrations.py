@@ -28,6 +28,7 @@ EARLIER_VALUES: Record = {
     "span_dropout": 0.0,
     "span_head": "endpoints",
     "span_loss": "cross_entropy",
+    "steps": 0,
     "tag_loss_weight": 5.0,
     "warmup_share": 0.0,
     "weight_decay": 0.0,

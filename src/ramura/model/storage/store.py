@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -92,6 +93,12 @@ def word_counts(folder: Path) -> dict[str, int]:
         return {word: int(count) for word, count in counts.items()}
     except (OSError, ValueError, TypeError, AttributeError):
         raise damaged(folder, f"{WORD_COUNTS} cannot be read") from None
+
+
+def write_word_counts(folder: Path, counts: Mapping[str, int]) -> None:
+    """Commonest first, then by spelling: the corpus's order would give its phrases away."""
+    ordered = dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+    (folder / WORD_COUNTS).write_text(json.dumps(ordered, ensure_ascii=False, indent=0), "utf-8")
 
 
 def require_weights(folder: Path, metadata: Metadata, purpose: str) -> None:

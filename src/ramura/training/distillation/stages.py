@@ -30,6 +30,7 @@ from ramura.training.engine.output import Output, as_begun
 from ramura.training.job import (
     Job,
     files_among,
+    is_earlier,
     train_on_gold,
     training_memory_advice,
 )
@@ -84,7 +85,7 @@ def train_student(
         check_not_holding(job.out, [teacher_recipe.encoder], "the teacher's encoder")
         job = replace(job, train=_rereadable(job.train), dev=job.dev and _rereadable(job.dev))
     sources = job.sources(recipe)
-    treebank = prepare(sources, recipe, teacher=known.tasks if known else None)
+    treebank = prepare(sources, recipe, teachers=teachers, earlier_release=is_earlier(identity))
     for task in treebank.tasks.annotators if recipe.targets == "soft" else ():
         if augmentation := task.augmentation([]):
             raise UsageError(f"{augmentation.key} must be 0: a teacher reads each sentence once")
@@ -183,10 +184,6 @@ def _settled(
 
 
 def _check_teacher(teacher: Metadata, recipe: StudentRecipe, treebank: Treebank) -> None:
-    if treebank.held_out:
-        log.warning(
-            "without --dev, dev scores will be too high if the teacher trained on these files"
-        )
     fewer = treebank.tasks.layers != teacher.tasks.layers and not recipe.tasks
     if fewer or recipe.tags != teacher.tag_level:
         raise UsageError("a student predicts what its teacher does: leave tags and parse unset")

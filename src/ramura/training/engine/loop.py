@@ -5,13 +5,14 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from types import FrameType
 from typing import Any, NamedTuple, Protocol
 
 from ramura.support.errors import RamuraError
+from ramura.support.results import interval
 from ramura.training.engine import distributed
 from ramura.training.engine.checkpoint import Checkpoints
 from ramura.training.engine.optimizer import Optimizer
@@ -27,6 +28,8 @@ class Assessment(NamedTuple):
     """At least 0, and higher for a better epoch."""
     figures: dict[str, float]
     details: dict[str, Any]
+    intervals: Mapping[str, tuple[float, float]] = {}
+    """For the figures that the log is to show with one."""
 
 
 class Trainee(Protocol):
@@ -136,7 +139,7 @@ def _remaining_batches(trainee: Trainee, state: State) -> Iterator[tuple[Any, in
 def _close_epoch(
     trainee: Trainee, state: State, assessment: Assessment, checkpoints: Checkpoints
 ) -> None:
-    score, figures, details = assessment
+    score, figures, details, intervals = assessment
     loss = state.loss / state.batch
     state.epoch, state.batch, state.loss = state.epoch + 1, 0, 0.0
     # While the score is still 0, an epoch does not count against the patience.
@@ -151,8 +154,10 @@ def _close_epoch(
         state.decays += 1
     row = {"epoch": state.epoch, "step": state.step, "seconds": round(state.seconds, 1)}
     state.history.append({**row, "loss": loss, "dev": figures})
-    summary = ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in figures.items())
-    log.info(
-        "epoch %d: loss %.3f; dev %s%s; %s",
-        *(state.epoch, loss, summary, " (best)" if improved else "", clock(state.seconds)),
+    summary = ", ".join(
+        f"{name.replace('_', ' ')} "
+        + (interval(*intervals[name], value) if name in intervals else f"{value:.2f}")
+        for name, value in figures.items()
     )
+    dev = f"; dev {summary}{' (best)' if improved else ''}" if figures else ""
+    log.info("epoch %d: loss %.3f%s; %s", state.epoch, loss, dev, clock(state.seconds))

@@ -39,4 +39,11 @@ class Optimization(Settings):
 
 
 # Settings that a resumed run may change.
-ADJUSTABLE = {"epochs", "patience", "checkpoint_seconds", "sub_batch_pieces", "cpu_bfloat16"}
+ADJUSTABLE = {
+    "epochs",
+    "min_epochs",
+    "patience",
+    "checkpoint_seconds",
+    "sub_batch_pieces",
+    "cpu_bfloat16",
+}
