@@ -34,6 +34,7 @@ from .training.pretraining.run import pretrain as pretrain
 from .training.result import TrainingResult as TrainingResult
 from .training.run import distil as distil
 from .training.run import train as train
+from .treebanks.drawing import draw as draw
 from .treebanks.patterns.found import Matches as Matches
 from .treebanks.patterns.found import search as search
 from .treebanks.patterns.matches import Match as Match

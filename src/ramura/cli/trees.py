@@ -69,8 +69,6 @@ def _with_predictions(
     for at, pair in enumerate(pairing.sentences(gold, map(scheme.clean, predictions)), 1):
         if at == number:
             pairing.words(*pair, number)
-            if len(pair[0].words) != len(pair[1].words):
-                raise pair[1].source.error("this has more or fewer words than the gold sentence")
         yield pair
 
 
@@ -106,8 +104,6 @@ def draw(
     format = to or format_of(out)
     if against and not to and format == "text":
         format = "svg"
-    if against and format not in ("svg", "pdf", "png"):
-        raise UsageError(f"--against draws SVG, PDF or PNG, not {format}")
     if format in ("pdf", "png") and not out and sys.stdout.isatty():
         raise UsageError(f"a terminal cannot show {format.upper()}; name a file with --out")
     number = sentence or (None if format == "text" else 1)

@@ -1,8 +1,7 @@
 import json
-import shutil
-import subprocess
 
 import pytest
+from latex import compiled, text_in
 from matplotlib.image import imread
 
 WORDS = ["Việt", "đường", "$", "&", "%", "[", "]", "a,b=c", r"\x{}", "#_^~", "--", '"', "<|>", "''"]
@@ -17,24 +16,20 @@ LABELS = {"constituents": {"S", "A&B", "T$", "]%"}, "dependencies": {"root", "r&
 
 
 def words_in(pdf):
-    if not shutil.which("pdftotext"):
-        pytest.skip("pdftotext is not installed")
-    return set(subprocess.check_output(["pdftotext", "-layout", pdf, "-"]).decode().split())
+    return set(text_in(pdf).split())
 
 
 @pytest.mark.parametrize("layer", LABELS)
-def test_latex_compiles_and_prints_every_word(cli, tmp_path, layer):
+@pytest.mark.parametrize("engine", ["lualatex", "xelatex"])
+def test_latex_compiles_and_prints_every_word(cli, tmp_path, layer, engine):
     assert cli("draw", "--layer", layer, "--out", tmp_path / "t.tex", stdin=GIVEN).code == 0
     snippet = cli("draw", "--layer", layer, "--to", "latex-snippet", stdin=GIVEN).out
-    assert snippet.startswith(r"\begin{")
-    assert snippet in (tmp_path / "t.tex").read_text("utf-8")
-    packages = ["kpsewhich", "standalone.cls", "forest.sty", "tikz-dependency.sty", "fontspec.sty"]
-    if not shutil.which("xelatex") or subprocess.run(packages, capture_output=True).returncode:
-        pytest.skip("XeLaTeX or one of its packages is not installed")
-    command = ["xelatex", "-interaction=nonstopmode", "-halt-on-error", "t.tex"]
-    compiled = subprocess.run(command, cwd=tmp_path, capture_output=True)
-    assert compiled.returncode == 0, compiled.stdout[-1500:]
-    assert words_in(tmp_path / "t.pdf") >= {*WORDS, *LABELS[layer]}
+    assert snippet.startswith("% Needs LuaLaTeX or XeLaTeX")
+    source = (tmp_path / "t.tex").read_text("utf-8")
+    assert snippet in source
+    run, pdf = compiled(source, tmp_path, engine)
+    assert run.returncode == 0, run.stdout[-1500:]
+    assert words_in(pdf) >= {*WORDS, *LABELS[layer]}
 
 
 @pytest.mark.parametrize("layer", LABELS)
@@ -46,8 +41,8 @@ def test_a_pdf_holds_every_word(cli, tmp_path, layer):
 
 def test_a_png_is_drawn_and_missing_glyphs_are_named(cli, tmp_path):
     path = tmp_path / "t.png"
-    outcome = cli("draw", "--out", path, stdin="(S (N 猫) (V ệ))".encode())
-    assert "no glyph for 猫, so" in outcome.err
+    outcome = cli("draw", "--out", path, stdin="(S (N \U000f0042) (V ệ))".encode())
+    assert "no glyph for \U000f0042, so" in outcome.err
     assert 0.01 < (imread(path)[..., 0] < 0.5).mean() < 0.2
     assert "no font called" in cli("draw", "--out", path, "--font", "No-such", stdin=GIVEN).err
 

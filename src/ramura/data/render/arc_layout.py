@@ -5,7 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from ramura.data.dependencies import ROOT
-from ramura.data.render.labels import PROBABILITY_HEIGHT, Label, drawn_layers, layer_row, word_row
+from ramura.data.render.labels import (
+    PROBABILITY_HEIGHT,
+    Label,
+    drawn_layers,
+    finished,
+    layer_row,
+    word_row,
+)
 from ramura.data.render.picture import BOX_HEIGHT, Mark, Picture, Text
 from ramura.data.text.spacing import unwrapped
 
@@ -126,4 +133,4 @@ def dependency_arcs(sentence: Sentence, predicted: Sentence | None = None) -> Pi
             label.put(picture, x, y + BOX_HEIGHT / 2)
         y += BOX_HEIGHT + 1 + (PROBABILITY_HEIGHT if row[0].probability else 0)
     _draw_arcs(picture, below, centres, y, 1)
-    return picture
+    return finished(picture, sentence)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from ramura.data.render.arc_layout import dependency_arcs
+from ramura.data.render.labels import drawn_layers
 from ramura.data.render.latex import draw_forest, draw_tikz_dependency, latex_document
 from ramura.data.render.outline import draw_dependencies_text, draw_text
 from ramura.data.render.svg import picture_as_svg
@@ -32,7 +33,7 @@ _EXTENSIONS: dict[str, DrawingFormat] = {
 
 def has_more_than_a_tree_shows(sentence: Sentence) -> bool:
     """Whether it has arcs, or word layers other than tags. The drawing of arcs shows those."""
-    return bool(sentence.dependencies or sentence.word_layers().keys() - sentence.tags.keys())
+    return bool(sentence.dependencies or drawn_layers(sentence).keys() - sentence.tags.keys())
 
 
 def _prefers_dependencies(sentence: Sentence) -> bool:
@@ -72,6 +73,10 @@ def drawing(
     arcs = layer == "dependencies" if layer else _prefers_dependencies(sentence)
     if layer and (sentence.dependencies if arcs else sentence.tree) is None:
         raise sentence.source.error(f"this sentence has no {layer} to draw")
+    if predicted and format not in ("svg", "pdf", "png"):
+        raise UsageError(f"--against draws SVG, PDF or PNG, not {format}")
+    if predicted and len(predicted.words) != len(sentence.words):
+        raise predicted.source.error("this has more or fewer words than the gold sentence")
     if fold and (arcs or predicted or format == "text"):
         raise UsageError("--fold needs one constituency tree, drawn as SVG, PDF, PNG or LaTeX")
     folded = {

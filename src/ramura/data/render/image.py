@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
 from ramura.data.render.picture import BOX_HEIGHT, BOXES, FONTS, LINE_COLOUR, Picture, printable
+from ramura.data.render.scripts import fallback_fonts, has_right_to_left
 from ramura.support.errors import UsageError
 
 log = logging.getLogger(__name__)
@@ -48,9 +49,11 @@ def _warn_of_missing_glyphs(texts: list[str], families: list[str]) -> None:
 def picture_as_image(
     picture: Picture, format: Literal["pdf", "png"], font: str | None = None
 ) -> bytes:
-    """The bytes of a file. Letters that ``font`` lacks are taken from DejaVu Sans."""
-    families = [font, _DEFAULT_FONT] if font else [_DEFAULT_FONT]
+    """The bytes of a file. Letters that ``font`` lacks are taken from other installed fonts."""
     texts = [unicodedata.normalize("NFC", printable(text.text)) for text in picture.texts]
+    installed = font_manager.get_font_names()
+    others = [name for name in fallback_fonts("".join(texts)) if name in installed]
+    families = [font, _DEFAULT_FONT, *others] if font else [_DEFAULT_FONT, *others]
     _warn_of_missing_glyphs(texts, families)
     left, top, width, height = picture.bounds()
     # Type 42 keeps a PDF's text searchable, and publishers ask for it.
@@ -73,6 +76,8 @@ def picture_as_image(
                 )
                 patch.set(ec=box.outline, fc=box.fill, ls="--" if box.dashed else "-")
                 axes.add_artist(patch)
+            if text.right_to_left and not has_right_to_left(shown[0]):
+                shown = "\N{RIGHT-TO-LEFT MARK}" + shown  # The first letter sets the direction.
             look = FONTS[text.kind]
             axes.text(
                 text.x,

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ramura.data.layers import FEATURES, NO_TAG
-from ramura.data.render.picture import Kind, Mark, Picture, Text
+from ramura.data import notes
+from ramura.data.layers import FEATURES, NO_TAG, WordLayer
+from ramura.data.render.picture import BOX_HEIGHT, Kind, Mark, Picture, Text
+from ramura.data.render.scripts import runs_right_to_left
 from ramura.data.tree import Tree
 
 if TYPE_CHECKING:
@@ -49,10 +51,14 @@ def tag_column(preferred: str, *sentences: Sentence) -> str:
     return columns[0] if columns else preferred
 
 
-def drawn_layers(sentence: Sentence, *others: Sentence) -> list[str]:
-    """The word layers to draw under arcs: one tag column, and all that are not tag columns."""
-    column = tag_column("upos", sentence, *others)
-    return [name for name in sentence.word_layers() if name == column or name not in sentence.tags]
+def drawn_layers(sentence: Sentence, *others: Sentence) -> dict[str, WordLayer]:
+    """The rows to draw under arcs: glosses, one tag column, and the other word layers."""
+    column, glosses = tag_column("upos", sentence, *others), notes.glosses(sentence)
+    layers = {notes.GLOSS: glosses} if glosses else {}
+    for name, values in sentence.word_layers().items():
+        if name == column or name not in sentence.tags:
+            layers[name] = values
+    return layers
 
 
 def _text(value: str, kind: Kind, word: int) -> Text:
@@ -63,10 +69,18 @@ def word_row(words: Sequence[str]) -> list[Label]:
     return [Label(_text(word, "word", index)) for index, word in enumerate(words)]
 
 
+def gloss_row(sentence: Sentence) -> list[Label]:
+    """A label for each word, or none at all if the sentence has no glosses."""
+    glosses = notes.glosses(sentence) or ()
+    return [Label(_text(gloss, "gloss", index)) for index, gloss in enumerate(glosses)]
+
+
 def layer_row(
     name: str, sentence: Sentence, other: Sentence | None, mark: Mark | None
 ) -> list[Label]:
     """A label for each word. One is marked if it differs from its known value in ``other``."""
+    if name == notes.GLOSS and name not in sentence.word_layers():
+        return gloss_row(sentence)
     kind: Kind = "value" if name in sentence.word_layers().keys() - sentence.tags.keys() else "tag"
     values = sentence.word_layers().get(name) or sentence.column(name)
     others = (other or sentence).word_layers().get(name, values)
@@ -96,3 +110,14 @@ def phrase_labels(sentence: Sentence, other: Sentence | None, mark: Mark | None)
         text = Text(bracket.label, "phrase", data, None if found[index] else mark)
         labels.append(Label.of(text, probabilities, index))
     return labels
+
+
+def finished(picture: Picture, sentence: Sentence) -> Picture:
+    """The picture in the sentence's direction, with any translations underneath."""
+    if runs_right_to_left(sentence.words):
+        picture.mirror()
+    left, top, width, height = picture.bounds()
+    for line, translation in enumerate(notes.translations(sentence)):
+        y = top + height + (line + 0.5) * BOX_HEIGHT
+        picture.put(Text(translation, "translation"), left + width / 2, y)
+    return picture

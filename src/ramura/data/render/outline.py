@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
+from ramura.data import notes
 from ramura.data.render.arc_layout import stacked_arcs
 from ramura.data.render.labels import drawn_layers
 from ramura.data.text.escapes import escape
@@ -23,7 +24,7 @@ _CELLS = " │││─┘┐┤─└┌├─┴┬┼"
 def draw_text(sentence: Sentence) -> str:
     """An outline with a line for each phrase and word, so that no sentence is too wide."""
     tree, tags = sentence.tree or Tree(), sentence.main_tags()
-    lines = []
+    lines, glosses = [], notes.glosses(sentence)
     ends, rails = [len(sentence.words)], [""]
     for event, index in tree.walk(len(sentence.words)):
         if event == "close":
@@ -34,6 +35,8 @@ def draw_text(sentence: Sentence) -> str:
             text, end = escape(tree.brackets[index].label), tree.brackets[index].end
         else:
             text, end = f"{escape(tags[index])}  {escape(sentence.words[index])}", index + 1
+            if glosses:
+                text += f"  {escape(glosses[index])}"
         last = end == ends[-1]
         branch, rail = ("└─ ", "   ") if last else ("├─ ", "│  ")
         if len(ends) == 1:
@@ -42,7 +45,7 @@ def draw_text(sentence: Sentence) -> str:
         if event == "open":
             ends.append(end)
             rails.append(rails[-1] + rail)
-    return "\n".join(lines)
+    return "\n".join([*lines, *map(escape, notes.translations(sentence))])
 
 
 def _margin(sentence: Sentence) -> list[str]:
@@ -70,11 +73,13 @@ def _margin(sentence: Sentence) -> list[str]:
 
 
 def draw_dependencies_text(sentence: Sentence) -> str:
-    """A line for each word: its arcs, the word, its relation, and its other layers."""
+    """A line for each word: its arcs, the word, its gloss and relation, and its other layers."""
+    layers = drawn_layers(sentence)
     columns = [
         unwrapped(sentence).words,
+        layers.pop(notes.GLOSS, None),
         sentence.dependencies.relations if sentence.dependencies else None,
-        *(sentence.word_layers()[name] for name in drawn_layers(sentence)),
+        *layers.values(),
     ]
     lines = _margin(sentence)
     for column in filter(None, columns):
@@ -82,4 +87,5 @@ def draw_dependencies_text(sentence: Sentence) -> str:
         width = max(map(cell_len, texts)) + 2
         for word, text in enumerate(texts):
             lines[word] += text + " " * (width - cell_len(text))
+    lines += map(escape, notes.translations(sentence))
     return "\n".join(line.rstrip(" ") for line in lines)

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from ramura.data.render.scripts import follows_sentence
 from ramura.data.text.escapes import escape
 
 Point = tuple[float, float]
-Kind = Literal["phrase", "tag", "word", "value", "relation", "probability"]
+Kind = Literal["phrase", "tag", "word", "gloss", "value", "relation", "probability", "translation"]
 Mark = Literal["missed", "wrong"]
 
 LINE_COLOUR = "#666666"
@@ -39,6 +40,8 @@ FONTS: Mapping[Kind, Font] = {
     "phrase": Font(11, "#000000", bold=True),
     "tag": Font(10.5, "#555555"),
     "word": Font(12, "#000000"),
+    "gloss": Font(11, "#000000"),
+    "translation": Font(12, "#000000"),
     "value": Font(11, "#555555", italic=True),
     "relation": Font(10.5, "#000000"),
     "probability": Font(8.5, "#666666"),
@@ -81,6 +84,7 @@ class Text:
     data: Mapping[str, str | int] = field(default_factory=dict)
     mark: Mark | None = None
     folded: bool = False
+    right_to_left: bool = False
     x: float = 0
     y: float = 0
 
@@ -107,6 +111,14 @@ class Picture:
     def put(self, text: Text, x: float, y: float) -> None:
         text.x, text.y = x, y
         self.texts.append(text)
+
+    def mirror(self) -> None:
+        """Swap left and right, for a sentence that runs from right to left."""
+        for shapes in (self.lines, self.arrowheads):
+            shapes[:] = [[(-x, y) for x, y in shape] for shape in shapes]
+        for text in self.texts:
+            text.x = -text.x
+            text.right_to_left = text.kind in ("word", "value") and follows_sentence(text.text)
 
     def bounds(self) -> tuple[int, int, int, int]:
         """The left, top, width and height of everything drawn, with a margin."""

@@ -46,6 +46,8 @@ def _elements(text: Text) -> Iterator[str]:
         )
     font = FONTS[text.kind]
     style = ' font-weight="bold"' if font.bold else ' font-style="italic"' if font.italic else ""
+    if text.right_to_left:
+        style += ' direction="rtl"'
     classes = f"{text.kind} folded" if text.folded else text.kind
     data = "".join(
         f' data-{name}="{html.escape(printable(str(value)))}"' for name, value in text.data.items()

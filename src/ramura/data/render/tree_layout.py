@@ -12,7 +12,15 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Literal
 
 from ramura.data.layers import NO_TAG
-from ramura.data.render.labels import PROBABILITY_HEIGHT, Label, phrase_labels, tag_labels, word_row
+from ramura.data.render.labels import (
+    PROBABILITY_HEIGHT,
+    Label,
+    finished,
+    gloss_row,
+    phrase_labels,
+    tag_labels,
+    word_row,
+)
 from ramura.data.render.picture import BOX_HEIGHT, Mark, Picture, Text
 from ramura.data.text.spacing import unwrapped
 from ramura.data.tree import Tree
@@ -91,8 +99,12 @@ class _Shape:
         return _Shape([parent], self.rows, shift, self.first_word - middle, self.last_word - middle)
 
 
-def _leaf(label: Label) -> _Shape:
-    return _Shape([], deque()).under(label)
+def _leaf(labels: Sequence[Label]) -> _Shape:
+    """A word, with any gloss under it."""
+    shape = _Shape([], deque())
+    for label in reversed(labels):
+        shape = shape.under(label)
+    return shape
 
 
 def _packed(shapes: Sequence[_Shape]) -> _Shape:
@@ -101,13 +113,13 @@ def _packed(shapes: Sequence[_Shape]) -> _Shape:
     return shapes[0]
 
 
-def _folded_words(sentence: Sentence, index: int) -> Label:
-    assert sentence.tree
-    _, start, end = sentence.tree.brackets[index]
-    shown = whole = " ".join(sentence.words[start:end])
-    if len(whole) > _LONGEST_FOLDED_TEXT and end - start > 2:
-        shown = f"{sentence.words[start]} … {sentence.words[end - 1]}"
-    return Label(Text(shown, "word", {"label": whole, "start": start, "end": end}))
+def _folded(row: Sequence[Label], start: int, end: int) -> Label:
+    """One label for a folded phrase's words, or for their glosses."""
+    texts = [label.text.text for label in row[start:end]]
+    shown = whole = " ".join(texts)
+    if len(whole) > _LONGEST_FOLDED_TEXT and len(texts) > 2:
+        shown = f"{texts[0]} … {texts[-1]}"
+    return Label(Text(shown, row[0].text.kind, {"label": whole, "start": start, "end": end}))
 
 
 def _fork(
@@ -130,7 +142,8 @@ def compact_tree(
     """A tree from the top down, each word under its tag. What ``other`` lacks gets ``mark``."""
     sentence, picture = unwrapped(sentence), Picture()
     words, tags = word_row(sentence.words), tag_labels(sentence, other, mark)
-    phrases = phrase_labels(sentence, other, mark)
+    phrases, glosses = phrase_labels(sentence, other, mark), gloss_row(sentence)
+    rows = [words, glosses] if glosses else [words]
     siblings: list[list[_Shape]] = [[]]
     for event, index in folded_walk(sentence, folded):
         if event == "open":
@@ -140,9 +153,10 @@ def compact_tree(
             shape = _packed(siblings.pop()).under(phrases[index])
         elif event == "fold":
             phrases[index].text.folded = True
-            shape = _leaf(_folded_words(sentence, index)).under(phrases[index])
+            _, start, end = (sentence.tree or Tree()).brackets[index]
+            shape = _leaf([_folded(row, start, end) for row in rows]).under(phrases[index])
         else:
-            shape = _leaf(words[index])
+            shape = _leaf([row[index] for row in rows])
             if tags[index].text.text != NO_TAG:
                 shape = shape.under(tags[index])
         siblings[-1].append(shape)
@@ -153,7 +167,7 @@ def compact_tree(
         node, x, y = pending.pop()
         node.label.put(picture, x, y)
         bottom, below = y + _HALF + node.label.extra_height, y + level_height
-        if node.label.text.kind == "tag":
+        if node.label.text.kind in ("tag", "word"):
             below = bottom + _HALF + 1
         elif node.label.text.folded:
             half, base = node.children[0].label.width / 2, below - _HALF
@@ -162,9 +176,9 @@ def compact_tree(
             ends = [(x + child.x, below - _HALF) for child in node.children]
             _fork(picture, x, bottom, (bottom + below - _HALF) / 2, ends)
         pending += ((child, x + child.x, below) for child in reversed(node.children))
-    order = ("tag", "phrase", "word", "probability")
+    order = ("tag", "phrase", "word", "gloss", "probability")
     picture.texts.sort(key=lambda text: order.index(text.kind))
-    return picture
+    return finished(picture, sentence)
 
 
 def mirrored_trees(gold: Sentence, predicted: Sentence) -> Picture:
@@ -175,7 +189,9 @@ def mirrored_trees(gold: Sentence, predicted: Sentence) -> Picture:
         (predicted, gold, "wrong"),
     ]
     labels = [(tag_labels(*side), phrase_labels(*side)) for side in sides]
-    widths = [word.width for word in words]
+    widths, glosses = [word.width for word in words], gloss_row(gold)
+    for index, gloss in enumerate(glosses):
+        widths[index] = max(widths[index], gloss.width)
     for tags, phrases in labels:
         for label in (*tags, *phrases):
             start, end = int(label.text.data["start"]), int(label.text.data["end"])
@@ -183,11 +199,14 @@ def mirrored_trees(gold: Sentence, predicted: Sentence) -> Picture:
                 widths[index] = max(widths[index], label.width / min(2, end - start))
     edges = accumulate((width + _GAP for width in widths), initial=0.0)
     centres = [edge + width / 2 for edge, width in zip(edges, widths, strict=False)]
-    _grow_from_words(picture, gold, *labels[0], centres, -1)
+    _grow_from_words(picture, gold, *labels[0], centres, -1, _HALF + 2)
     for word, x in zip(words, centres, strict=True):
         word.put(picture, x, 0)
-    _grow_from_words(picture, predicted, *labels[1], centres, 1)
-    return picture
+    for gloss, x in zip(glosses, centres, strict=False):
+        gloss.put(picture, x, BOX_HEIGHT)
+    below = _HALF + 2 + (BOX_HEIGHT if glosses else 0)
+    _grow_from_words(picture, predicted, *labels[1], centres, 1, below)
+    return finished(picture, gold)
 
 
 def _grow_from_words(
@@ -197,8 +216,9 @@ def _grow_from_words(
     phrases: list[Label],
     centres: list[float],
     direction: int,
+    gap: float,
 ) -> None:
-    """Draw a tree upwards (-1) or downwards (1) from the words at y = 0."""
+    """Draw a tree upwards (-1) or downwards (1) from the distance ``gap`` to the words at y = 0."""
 
     def place(label: Label, x: float, near: float) -> tuple[float, float]:
         """Put a label beyond the distance ``near`` from the words, and give its far side."""
@@ -206,7 +226,7 @@ def _grow_from_words(
         label.put(picture, x, (near if direction > 0 else -far) + _HALF)
         return x, far
 
-    tag_ends = [place(tag, x, _HALF + 2) for tag, x in zip(tags, centres, strict=True)]
+    tag_ends = [place(tag, x, gap) for tag, x in zip(tags, centres, strict=True)]
     siblings: list[list[tuple[float, float]]] = [[]]
     for event, index in (sentence.tree or Tree()).walk(len(centres)):
         if event == "open":
