@@ -1,4 +1,6 @@
 import pickle
+import shutil
+from operator import attrgetter
 
 import pytest
 import spacy
@@ -85,13 +87,49 @@ def test_pipe_batches_across_docs(stubbed):
     assert [doc.user_data for doc in docs] == [nlp(text).user_data for text in texts]
 
 
-def test_trees_survive_saving(nlp, tmp_path):
+def test_trees_survive_saving(nlp):
     expected = [span._.parse_string for span in nlp(TEXT).sents]
     saved = DocBin(docs=[nlp(TEXT)], store_user_data=True).to_bytes()
     (doc,) = DocBin().from_bytes(saved).get_docs(nlp.vocab)
     assert [span._.parse_string for span in doc.sents] == expected
+
+
+def test_a_saved_pipeline_holds_its_model_and_works_elsewhere(parser, tmp_path):
+    first = pipeline(shutil.copytree(parser, tmp_path / "model"), segment=True)
+    first.rename_pipe("ramura", "trees")
+    expected = first(TEXT)
+    first.to_disk(tmp_path / "saved")
+    shutil.rmtree(tmp_path / "model")
+    moved = (tmp_path / "saved").rename(tmp_path / "moved")
+    spacy.load(moved).to_disk(moved)
+    doc = spacy.load(moved)(TEXT)
+    assert trees(doc) == trees(expected)
+    assert list(map(str, doc.noun_chunks)) == list(map(str, expected.noun_chunks)) != []
+
+
+def test_a_pipeline_saved_without_its_model_uses_the_one_in_its_config(nlp, tmp_path):
     nlp.to_disk(tmp_path)
-    assert [span._.parse_string for span in spacy.load(tmp_path)(TEXT).sents] == expected
+    shutil.rmtree(tmp_path / "ramura")
+    assert trees(spacy.load(tmp_path)(TEXT)) == trees(nlp(TEXT))
+
+
+def test_a_missing_model_is_reported_at_once(tmp_path):
+    with pytest.raises(ramura.InputError, match="no such model folder"):
+        pipeline(tmp_path / "none")
+
+
+def test_spacys_analysis_knows_what_the_component_assigns(stubbed):
+    nlp = stubbed(segment=True)
+    nlp.remove_pipe("sentencizer")
+    nlp.add_pipe("merge_noun_chunks")
+    analysis = nlp.analyze_pipes()
+    assert analysis["problems"] == {"ramura": [], "merge_noun_chunks": []}
+    doc = nlp("a b c d .", disable=["merge_noun_chunks"])
+    assigned = analysis["summary"]["ramura"]["assigns"]
+    assert {"doc.sents", "token.dep", "span._.parse_string"} <= set(assigned)
+    for kind, _, attribute in (one.partition(".") for one in assigned):
+        owner = {"doc": doc, "span": doc[:2], "token": doc[0]}[kind]
+        assert attrgetter(attribute)(owner) is not None
 
 
 def test_the_model_can_make_the_tokens(parser, model):

@@ -4,10 +4,12 @@ spaCy imports this module whenever it starts, so the rest of Ramura is imported 
 """
 
 import os
+import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 from spacy.language import Language
 from spacy.tokens import Doc, Token
@@ -16,22 +18,18 @@ from spacy.vocab import Vocab
 
 if TYPE_CHECKING:
     from ramura.data.sentence import Sentence
+    from ramura.pipeline.pipeline import Pipeline
+
+_TREE_EXTENSIONS = ("parse_string", "labels", "parent")
 
 
 class Component:
-    """Annotates docs with a model. ``wanted`` is false for the layers to leave out, or ``tags``."""
+    """Annotates docs with a model. ``config`` has the keys of ``make_component``."""
 
-    def __init__(
-        self, model: str, device: str | None, treebank: str | None, segment: bool, **wanted: bool
-    ) -> None:
-        from ramura.pipeline.loading import load
-
-        self._pipeline, self._segment = load(model, device=device, treebank=treebank), segment
-        if segment:
-            self._pipeline("")  # Raises now if the model cannot segment.
-        # The tree is stored apart, and read through benepar's extensions.
-        wanted |= dict.fromkeys(self._pipeline.columns, wanted["tags"]) | {"tree": False}
-        self._layers = {name for name in self._pipeline.layers if wanted.get(name, True)}
+    def __init__(self, vocab: Vocab, config: Mapping[str, Any]) -> None:
+        self._vocab, self._config = vocab, config
+        self._pipeline: Pipeline | None = None
+        self._layers: set[str] = set()
         self._set_up_process()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -46,17 +44,51 @@ class Component:
         install_extensions()
         install_layer_extensions(self._layers)
 
-    def provide_noun_chunks(self, vocab: Vocab, labels: Sequence[str]) -> None:
-        """Make ``doc.noun_chunks`` give the phrases with these labels, if the model has trees.
-
-        It is set on the vocabulary, so that docs which are loaded or joined later have it too.
-        """
+    def load(self, model: str | Path) -> "Pipeline":
         from ramura.integrations.spacy_trees import NounChunks
+        from ramura.model.storage.hub import model_folder
+        from ramura.pipeline.loading import load
 
-        if self._pipeline.parses:
-            own: Any = vocab.get_noun_chunks
+        config, self._folder = self._config, model_folder(model).absolute()
+        pipeline = load(self._folder, device=config["device"], treebank=config["treebank"])
+        self._pipeline = pipeline
+        if config["segment"]:
+            pipeline("")  # Raises now if the model cannot segment.
+        # The tree is stored apart, and read through benepar's extensions.
+        wanted = {"tree": False, **dict.fromkeys(pipeline.columns, config["tags"])}
+        wanted |= {name: config[name] for name in ("lemmas", "dependencies")}
+        self._layers = {name for name in pipeline.layers if wanted.get(name, True)}
+        self._set_up_process()
+        if pipeline.parses:
+            # On the vocabulary, so that docs which are loaded or joined later have it too.
+            own: Any = self._vocab.get_noun_chunks
             own = None if "dependencies" in self._layers else getattr(own, "from_dependencies", own)
-            vocab.get_noun_chunks = NounChunks(tuple(labels), own)
+            self._vocab.get_noun_chunks = NounChunks(tuple(config["noun_phrases"]), own)
+        return pipeline
+
+    def _loaded(self) -> "Pipeline":
+        return self._pipeline or self.load(self._config["model"])
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        """Make ``path`` a copy of the model's folder."""
+        from ramura.model.storage import store
+        from ramura.support.files import whole_folder
+
+        self._loaded()
+        metadata = store.read_metadata(self._folder)
+        store.verify(self._folder, metadata)
+        at_top = [one.name for one in self._folder.iterdir() if one.is_file()]
+        with whole_folder(Path(path)) as copy:
+            for name in {*metadata.files, *at_top}:
+                (copy / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(self._folder / name, copy / name)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        """Earlier releases saved no copy, so their pipelines use the model in the config."""
+        if Path(path).is_dir():
+            self.load(Path(path).absolute())
+        self._loaded()
+        return self
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -64,18 +96,19 @@ class Component:
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
         from ramura.integrations.spacy_tokens import retokenized, sentence_tokens
 
+        pipeline = self._loaded()
         if os.getpid() != self._process_id and (torch := sys.modules.get("torch")):
             # In a forked worker, torch would wait for ever for its parent's OpenMP threads.
             torch.set_num_threads(1)
         for batch in minibatch(docs, size=batch_size):
-            if self._segment:
-                found = self._pipeline.pipe([doc.text for doc in batch])
+            if self._config["segment"]:
+                found = pipeline.pipe([doc.text for doc in batch])
                 for doc, results in zip(batch, found, strict=True):
                     yield self._annotate(*retokenized(doc, results), results)
                 continue
             sentences = [sentence_tokens(doc) for doc in batch]
             words = [[token.text for token in tokens] for own in sentences for tokens in own]
-            predicted = iter(list(self._pipeline.predict(words)))
+            predicted = iter(list(pipeline.predict(words)))
             for doc, own in zip(batch, sentences, strict=True):
                 yield self._annotate(doc, own, list(islice(predicted, len(own))))
 
@@ -101,7 +134,14 @@ class Component:
         "dependencies": True,
         "noun_phrases": ["NP"],
     },
-    assigns=["token.tag", "token.pos", "token.morph", "token.lemma", "token.head", "token.dep"],
+    # spaCy takes one declaration for all models and configs, so this is the most that it does.
+    assigns=[
+        *(f"token.{name}" for name in ("tag", "pos", "morph", "lemma", "head", "dep")),
+        *("token.is_sent_start", "doc.sents", "doc.noun_chunks"),
+        *(f"token._.{name}" for name in _TREE_EXTENSIONS),
+        *(f"span._.{name}" for name in (*_TREE_EXTENSIONS, "children", "constituents")),
+    ],
+    retokenizes=True,
 )
 def make_component(
     nlp: Language,
@@ -115,8 +155,19 @@ def make_component(
     dependencies: bool,
     noun_phrases: Sequence[str],
 ) -> Component:
-    component = Component(
-        model, device, treebank, segment, tags=tags, lemmas=lemmas, dependencies=dependencies
-    )
-    component.provide_noun_chunks(nlp.vocab, noun_phrases)
+    config = {
+        "model": model,
+        "device": device,
+        "treebank": treebank,
+        "segment": segment,
+        "tags": tags,
+        "lemmas": lemmas,
+        "dependencies": dependencies,
+        "noun_phrases": noun_phrases,
+    }
+    component = Component(nlp.vocab, config)
+    # The meta of a saved pipeline names its components before they are made. ``from_disk`` will
+    # then give the saved copy, and ``model`` may be a path on another machine.
+    if name not in nlp._meta.get("components", ()):
+        component.load(model)
     return component
