@@ -29,6 +29,16 @@ class Multiword(NamedTuple):
     end: int
 
 
+class Place(NamedTuple):
+    """The document and paragraph that a sentence is in."""
+
+    document: str | None = None
+    paragraph: int | None = None
+
+
+NOWHERE = Place()
+
+
 def first_misplaced(multiwords: Iterable[tuple[str, int, int]], length: int) -> int | None:
     """The index of the first token that overlaps an earlier one, or is not within the words."""
     covered = 0
@@ -118,6 +128,11 @@ class Sentence:
             elif len(layer) != length:
                 values = f"{name} tags" if name in self.tags else name
                 raise self.source.error(f"{len(layer)} {values} for {length} words")
+
+    @property
+    def place(self) -> Place:
+        """Its ``document`` and ``paragraph``."""
+        return Place(self.document, self.paragraph)
 
     def annotation(self) -> dict[str, Layer]:
         """Every layer that it has, by name, in the order of ``layers``."""
@@ -239,4 +254,7 @@ def assemble(
         raise source.error("a bracket inside the tree has no label")
     tree = Tree(tuple(brackets[outer:]), brackets[0].label if outer else None)
     tagged = tags.count(NO_TAG) < len(tags)
-    return Sentence(tuple(words), {"xpos": tuple(tags)} if tagged else {}, tree, source)
+    # The historical Penn treebanks end each tree with ``(ID name)``, outside its phrases.
+    has_id = tags[-1:] == ["ID"] and 0 < max(map(_END, tree.brackets), default=0) < len(words)
+    columns = {"xpos": tuple(tags)} if tagged else {}
+    return Sentence(tuple(words), columns, tree, source, id=words[-1] if has_id else None)

@@ -33,20 +33,12 @@ def table(header, row, between):
         ("", "{w}|X|{t}", "\n"),
         ("", "{n}|{w}|{t}", ""),
         ("", "{z}|{w}|{t}", ""),
-        ("", "{s}|{w}|{t}", ""),
-        ("", "s{s}|{w}|{t}", ""),
         ("", "{s}-{n}|{w}|{t}", "\n"),
         ("", '{n}|"{w}"|"{t}"', "\n"),
-        ("nr.|cuvânt|etichetă\n", "{n}|{w}|{t}", "\n"),
         ("", "{n}.|{w}|{t}", "\n"),
         ("", "w0{n}|{w}|{t}", ""),
         ("", "s{s}.{n}|{w}|{t}", ""),
-        ("", "news/{s}.txt|{w}|{t}", ""),
-        ("", "news/all.txt|{z}|{w}|{t}", "\n"),
-        ("", "{w}|{t}|{s}", ""),
-        ("", "{w}|{t}|{n}", ""),
-        ("Wort|POS\n", "{w}|{t}", "\n"),
-        ("text|upos|chunk\n", "{w}|{t}|O", "\n"),
+        ("text|pos|chunk\n", "{w}|{t}|O", "\n"),
         ("#word|tag\n", "{w}|{t}", "\n"),
         ("tag|word\n", "{t}|{w}", "\n"),
         ("Sentence #|Word|POS\n", "{first}|{w}|{t}", ""),
@@ -55,14 +47,53 @@ def table(header, row, between):
     ],
 )
 def test_each_column_is_found_and_written_back(tmp_path, header, row, between):
-    def check(sentences):
-        assert [one.words for one in sentences] == WORDS
-        assert [one.tags["xpos"] for one in sentences] == TAGS
-        assert [one.lemmas for one in sentences] == (LEMMAS if "{l}" in row else [None, None])
+    check_and_write_back(read_data(table(header, row, between)), row, tmp_path / "out")
 
-    check(sentences := read_data(table(header, row, between)))
-    ramura.write(sentences, tmp_path / "out", format="columns")
-    check(list(ramura.read(tmp_path / "out")))
+
+def check_and_write_back(sentences, row, out):
+    ramura.write(sentences, out, format="columns")
+    for found in (sentences, list(ramura.read(out))):
+        assert [one.words for one in found] == WORDS
+        assert [one.tags["xpos"] for one in found] == TAGS
+        assert [one.lemmas for one in found] == (LEMMAS if "{l}" in row else [None, None])
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "between", "names"),
+    [
+        ("", "{s}|{w}|{t}", "", "sentence,word,xpos"),
+        ("", "s{s}|{w}|{t}", "", "id,form,tag"),
+        ("", "news/{s}.txt|{w}|{t}", "", "document,word,xpos"),
+        ("", "news/{s}.txt|{z}|{w}|{t}", "\n", "_,id,word,xpos"),
+        ("", "{w}|{t}|{s}", "", "word, xpos, sentence"),
+        ("", "{w}|{t}|{n}|{l}", "", "word xpos id lemma"),
+        ("", "{w}|{t}|{n}|{z}", "\n", "word,xpos"),
+        ("", "{z}-{n}0|{w}|{t}", "\n", "_,word,xpos"),
+        ("nr.|cuvânt|etichetă\n", "{n}|{w}|{t}", "\n", "id,word,xpos"),
+        ("Wort|POS\n", "{w}|{t}", "\n", "word,xpos"),
+        ("từ|nhãn\n", "{w}|{t}", "\n", "word,xpos"),
+    ],
+)
+def test_columns_that_are_not_plain_must_be_named(tmp_path, header, row, between, names):
+    text = table(header, row, between)
+    with pytest.raises(ramura.InputError, match=r"data:1: which column is which.*--columns"):
+        read_data(text)
+    check_and_write_back(read_data(text, format=f"columns:{names}"), row, tmp_path / "out")
+
+
+def test_a_header_names_every_layer(tmp_path):
+    text = "sent_id|id|form|upos|feats|head|deprel|ner\na|1|Ana|PROPN|_|2|nsubj|B\n"
+    text = (text + "a|2|vine|VERB|Mood=Ind|0|root|\n\n").replace("|", "\t")
+    (sentence,) = read_data(text)
+    assert sentence.id == "a"
+    assert sentence.annotation() == {
+        "upos": ("PROPN", "VERB"),
+        "feats": ("_", "Mood=Ind"),
+        "dependencies": ramura.Dependencies((2, 0), ("nsubj", "root")),
+        "ner": ("B", "_"),
+    }
+    ramura.write([sentence], tmp_path / "out", format="columns")
+    assert (tmp_path / "out").read_text() == text.replace("\t\n", "\t_\n")
 
 
 @pytest.mark.parametrize("name", ["id-header", "one-word-first", "sentence-ids", "lemma-last"])
@@ -85,23 +116,15 @@ def test_word_ids_that_repeat_after_a_one_word_sentence_are_not_sentence_ids():
     assert [one.words for one in sentences] == [("Da",), *WORDS]
 
 
-def test_offsets_do_not_end_a_sentence_and_numbers_can_be_tags():
-    sentences = read_data("0-2\tDa\tR\n2-3\t!\tZ\n\n0-3\tAna\tNp\n4-8\tvine\tVm\n")
-    assert [one.words for one in sentences] == [("Da", "!"), ("Ana", "vine")]
-    (sentence,) = read_data("Ana\tNp\t1\nare\tVm\t0\nmere\tNc\t1\nmari\tAf\t0\n")
-    assert sentence.tags["xpos"] == ("1", "0", "1", "0")
-
-
 def test_the_tag_pos_is_no_header():
     assert read_data("'s\tPOS\ndog\tNN\nruns\tVBZ\n")[0].words == ("'s", "dog", "runs")
 
 
-def test_tags_before_words_get_a_warning(caplog):
-    words = ["Ana", "are", "mere", "iar", "Ion", "vinde", "pere"]
-    read_data("".join(f"{word}\t{tag}\n" for word, tag in zip(words, "NVNCNVN", strict=True)))
-    assert not caplog.text
-    read_data("".join(f"{tag}\t{word}\n" for word, tag in zip(words, "NVNCNVN", strict=True)))
-    assert "add a header line" in caplog.text
+def test_tags_before_words_are_not_misread():
+    pairs = list(zip(["Ana", "are", "mere", "iar", "Ion", "vinde", "pere"], "NVNCNVN", strict=True))
+    assert read_data("".join(f"{word}\t{tag}\n" for word, tag in pairs))[0].words[0] == "Ana"
+    with pytest.raises(ramura.InputError, match="which column is which"):
+        read_data("".join(f"{tag}\t{word}\n" for word, tag in pairs))
 
 
 def test_a_spreadsheets_quotes_are_removed_and_a_clean_files_stay():

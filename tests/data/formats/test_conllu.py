@@ -80,10 +80,11 @@ def test_conllu_survives_a_trip_through_jsonl(cli, name):
     assert (back.out, back.err) == ((INPUTS / name).read_text(), "")
 
 
-def test_real_conllu_survives_a_trip_through_jsonl(shared):
+def test_real_conllu_survives_a_trip_through_jsonl(shared, tmp_path):
     path = shared / "data/ro-rrt/ro_rrt-ud-dev.conllu"
     back = read_data("".join(map(jsonl, ramura.read(path))))
-    assert "".join(map(conllu, back)) == path.read_text()
+    ramura.write(back, tmp_path / "out", format="conllu")
+    assert (tmp_path / "out").read_text() == path.read_text()
 
 
 def test_edits_to_a_record_reach_its_conllu():

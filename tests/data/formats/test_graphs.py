@@ -50,6 +50,10 @@ HEADERS = {
 }
 
 
+def corpus(write, *sentences):
+    return HEADERS[write] + "".join(sentences) + ("</body></corpus>" if write is tiger else "")
+
+
 def test_negra_version_3():
     assert list(ramura.read(INPUTS / "negra.export")) == [
         tree("(S (NP-SB (ART Der) (NN Hund)) (VVFIN bellt))")
@@ -59,13 +63,14 @@ def test_negra_version_3():
 @pytest.mark.parametrize("write", HEADERS)
 def test_a_discontinuous_tree_is_made_continuous_and_counted(write, caplog):
     comma = [("a", "N", "NK", 500), (",", "$,", "--", 0), ("b", "N", "NK", 500)]
-    first, second = read_data(HEADERS[write] + write() + write(comma, [("NP", "--", 0)]))
+    first, second = read_data(corpus(write, write(), write(comma, [("NP", "--", 0)])))
     assert (first.words, first.tree) == (tree(RAISED).words, tree(RAISED).tree)
     assert (first.lemmas[0], first.tags["xpos"][0], first.tags["morph"][0]) == (
         "darüber",
         "PROAV",
         "Sg",
     )
+    assert first.id == {negra: "1", tiger: "s1"}[write]
     assert second.tree.brackets == (("NP", 0, 3),)
     assert "1 of 2 trees are discontinuous" in caplog.text
 
@@ -77,16 +82,26 @@ def test_a_discontinuous_tree_is_made_continuous_and_counted(write, caplog):
         (negra(phrases=PHRASES[:2]), "not defined"),
         (negra().replace("#EOS 1\n", ""), "#EOS"),
         (tiger().replace('idref="1"', 'idref="9"'), "not defined"),
-        (tiger().replace("</s>", ""), "bad XML"),
-        (tiger().replace("muss", "&"), "bad XML"),
     ],
-    ids=range(6),
+    ids=range(4),
 )
 def test_a_bad_sentence_is_an_error_and_can_be_skipped(bad, cause):
-    good = tiger() if bad.startswith("<") else negra()
+    write = tiger if bad.startswith("<") else negra
+    text = corpus(write, write(), bad, write())
     with pytest.raises(InputError, match=rf"data:\d+: .*{cause}"):
-        read_data(good + bad + good)
-    assert len(read_data(good + bad + good, skip_invalid=True)) == 2
+        read_data(text)
+    assert len(read_data(text, skip_invalid=True)) == 2
+
+
+@pytest.mark.parametrize("bad", [tiger().replace("</s>", ""), tiger().replace("muss", "&")])
+def test_nothing_after_malformed_xml_can_be_trusted(bad):
+    with pytest.raises(InputError, match=r"data:\d+: bad XML"):
+        read_data(corpus(tiger, tiger(), bad, tiger()), skip_invalid=True)
+
+
+def test_a_subcorpus_is_a_document():
+    text = corpus(tiger, f'<subcorpus name="news">{tiger()}</subcorpus>', tiger())
+    assert [one.document for one in read_data(text)] == ["news", None]
 
 
 @given(st.data())

@@ -193,7 +193,7 @@ def test_conllu_keeps_every_byte():
 
 
 def test_other_columns_and_keys_are_kept():
-    for format, text in (("columns", "a\tlemma\tN\n\n"), ("jsonl", '{"id": 7, "words": ["a"]}\n')):
+    for format, text in (("columns", "a\t-\tN\n\n"), ("jsonl", '{"id": 7, "words": ["a"]}\n')):
         assert FORMATS[format].write(read_data(text)[0]) == text
 
 
@@ -218,7 +218,7 @@ ROW = "\ta\ta\tX\t_\t_\t0\troot\t_\t_\n"
         ("(S " * 100_000 + "(N a)" + ")" * 100_000, 1, "limit of 5,000"),
         ("a b\n" + "x" * (MAX_LINE_LENGTH + 1), 2, "limit of 4,000,000"),
         (f"1{ROW}2{ROW}1{ROW}", 3, "blank line missing"),
-        ("a\tl\tN\nb\tV\nc\tl\tN\n", 2, "2 columns came"),
+        ("a\ta\tN\nb\tV\nc\tc\tN\n", 2, "2 columns came"),
         ('{"words": ["a"]}\n{"words": ["a"\n', 2, "bad JSON"),
         ('{"words": "a b"}', 1, "list of strings"),
         ('{"words": ["a"], "tags": {"xpos": []}}', 1, "0 xpos tags for 1 words"),

@@ -50,7 +50,7 @@ def test_a_models_plain_input_loses_no_word(tmp_path, text):
         ("1 Ana Ana PROPN Np _ 2 nsubj\n2 vine veni VERB Vm _ 0 root\n", "8 columns came"),
         ("1 Ana Ana PROPN 2 nsubj\n2 vine veni VERB 0 ROOT\n", "6 columns came"),
         ("(S (VP (N 0=das) (V 2=lesen)) (V 1=will))\n", "discbracket"),
-        ("<p>Xem <graph id=1> nhé</p>\n", "no <s> element"),
+        ("<p>Xem <graph /> nhé</p>\n", "no <s> element"),
         ("<text><s>Xem <graph /> nhé</s></text>\n", "holds text"),
     ],
 )

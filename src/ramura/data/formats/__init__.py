@@ -20,6 +20,12 @@ FORMATS: dict[str, Format] = {module.FORMAT.name: module.FORMAT for module in _M
 
 
 def find_format(name: str) -> Format:
+    """A format by its name, which may have an argument: ``columns:word,lemma,xpos``."""
+    name, colon, argument = name.partition(":")
     if name not in FORMATS:
         raise UsageError(f"no format '{name}': choose from {', '.join(FORMATS)}")
-    return FORMATS[name]
+    if not colon:
+        return FORMATS[name]
+    if not (with_argument := FORMATS[name].with_argument):
+        raise UsageError(f"the format '{name}' takes nothing after a colon")
+    return with_argument(argument)

@@ -2,14 +2,14 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ramura.data.dependencies import Dependencies, tree_fault
-from ramura.data.layers import NAMED_LAYERS
-from ramura.data.sentence import Sentence
+from ramura.data.layers import NAMED_LAYERS, NO_TAG
+from ramura.data.sentence import Place, Sentence
 from ramura.data.text.lines import Line
-from ramura.support.errors import InputError, UsageError
+from ramura.support.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,11 @@ UNCHECKED = "-unchecked"
 HEAD_LINES = 200
 MAX_SENTENCE_LINES = 200_000
 MARKUP = re.compile(r"\s*(?:</?[A-Za-z?!][^<>]*>\s*)+")
-BOUNDARY = re.compile(r"\s*(?:<(?:/?(?:s|p|doc|text|corpus|div|body)|\?xml)(?:\s[^<>]*)?>\s*)+")
+_BOUNDARY_TAG = re.compile(r"<(?:/?(?:s|p|doc|text|corpus|div|body)|\?xml)[\s>]")
+QUOTED = re.compile(r'"([^"]|"")+"')
+# A spreadsheet quotes a cell that holds a quote or a separator, even if it quotes no other.
+NEEDED_QUOTES = re.compile(r'"(?=.*[",;].)([^"]|"")+"')
+_HEAD_NUMBER = re.compile(r"-?[0-9]{1,9}")
 COMMENT = re.compile(r"\s*(?:#|//|%|;;|\*x\*)")
 # The key in ``Sentence.extras`` of the layers that were copied from a model's input, not predicted.
 COPIED = "copied"
@@ -72,8 +76,14 @@ def is_punctuation(word: str) -> bool:
     return len(word) == 1 and word in ".,!?;:。，、।،"
 
 
-def cannot_write(sentence: Sentence) -> str:
-    raise UsageError("this format can only be read; brackets and jsonl hold its trees")
+def is_boundary(text: str) -> bool:
+    """Whether a line is markup that ends a sentence, such as ``</s>`` or ``<s><loc n="1"/>``."""
+    return "\t" not in text and bool(MARKUP.fullmatch(text) and _BOUNDARY_TAG.search(text))
+
+
+def unquoted(cells: Iterable[str], quoting: re.Pattern[str]) -> list[str]:
+    """The cells, without a spreadsheet's quotes around those that match ``quoting``."""
+    return [cell[1:-1].replace('""', '"') if quoting.fullmatch(cell) else cell for cell in cells]
 
 
 @dataclass(frozen=True)
@@ -84,40 +94,68 @@ class Format:
     suffix: str
     read: Callable[[Iterable[Line], str], Parsed]
     """Takes the file's lines and its name."""
-    write: Callable[[Sentence], str]
+    write: Callable[[Sentence], str] | None
+    """``None`` if the format can only be read."""
     recognise: Callable[[Head], bool]
     layers: tuple[str, ...] = ()
     """What it holds besides words: names from ``Sentence.layers()``, ``multiwords``, ``offsets``
-    and ``confidence``. ``tags`` stands for tag columns of any name."""
+    and ``confidence``. ``tags`` stands for tag columns of any name, and ``other_layers`` for
+    any of those."""
     scheme: str = "penn"
     """The built-in scheme that cleans its files unless the user names another."""
-    write_file: Callable[[Iterable[Sentence]], Iterable[str]] | None = None
-    """For a format whose files have more than their sentences, such as a header or numbering."""
+    write_file: Callable[[Iterable[Sentence], Place | None], Iterable[str]] | None = None
+    """For a format whose files have more than their sentences, such as a header. It takes the
+    place of the sentence before these, or ``None`` at the start of a file."""
     read_predictions: Callable[[Iterable[Line], str], Parsed] | None = None
     """For a format in which parsers mark the sentences that they failed on."""
     more_layers: Callable[[Sentence], Sequence[str]] | None = None
     """The layers that it holds for some sentences only."""
+    with_argument: Callable[[str], "Format"] | None = None
+    """Gives the format that ``name:argument`` stands for."""
 
     @property
     def writable(self) -> bool:
-        return self.write is not cannot_write
+        return self.write is not None
 
-    def dropped(self, layers: Iterable[str]) -> list[str]:
-        """Those of the layers that the format has no place for."""
+    def dropped(self, layers: Iterable[str], others: Collection[str] = ()) -> list[str]:
+        """Those of the layers that it has no place for. ``others`` are in ``other_layers``."""
         layers = list(layers)
-        held = {*self.layers}
-        columns = [name for name in layers if name not in (*NAMED_LAYERS, *_OTHER_FIELDS)]
+        held = {*self.layers, *(others if "other_layers" in self.layers else ())}
+        columns = [name for name in layers if name not in (*NAMED_LAYERS, *_OTHER_FIELDS, *others)]
         if "tags" in held:
             held.update(columns)
         elif "upos" not in held and "xpos" in held and "xpos" not in columns:
             held.update(columns[:1])  # See Sentence.main_column.
         return [name for name in layers if name not in held]
 
+    def lost(self, sentence: Sentence) -> list[str]:
+        """The layers of a sentence that it has no place for."""
+        dropped = self.dropped(sentence.layers(), sentence.other_layers)
+        held = self.more_layers(sentence) if dropped and self.more_layers else ()
+        return [name for name in dropped if name not in held]
+
 
 class HeadsError(InputError):
     """A sentence's heads do not form a tree. ``sentence`` is for callers that can use it anyway."""
 
     sentence: Sentence
+
+
+def read_heads(
+    heads: Sequence[str], relations: Sequence[str] | None, word_lines: Sequence[int], file: str
+) -> Dependencies | None:
+    """The dependencies in two columns, unless these are blank."""
+    relations, different = relations or (NO_TAG,) * len(heads), set(heads)
+    # Taggers fill the column with 0 as well as with _.
+    if different <= {NO_TAG, "0"} and set(relations) <= {NO_TAG}:
+        return None
+    if not all(map(str.isdecimal, different)) or max(map(len, different)) > 9:
+        for head, number in zip(heads, word_lines, strict=True):
+            if head != NO_TAG and not _HEAD_NUMBER.fullmatch(head):
+                cause = f"the head must be a word's number or _, not {head!r:.20}"
+                raise InputError(file, number, cause)
+    numbers = tuple([None if head == NO_TAG else int(head) for head in heads])
+    return Dependencies(numbers, tuple(relations))
 
 
 def check_heads(sentence: Sentence, word_lines: Sequence[int], format: str) -> Sentence:
@@ -155,7 +193,7 @@ def paragraphs(lines: Iterable[Line]) -> Iterator[list[Line]]:
     block: list[Line] = []
     for line in lines:
         text = line.text
-        if not line.fault and (not text.strip() or ("\t" not in text and BOUNDARY.fullmatch(text))):
+        if not line.fault and (not text.strip() or ("<" in text and is_boundary(text))):
             if block:
                 yield block
             block = []

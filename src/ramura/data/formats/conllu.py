@@ -4,9 +4,10 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from ramura.data.dependencies import Dependencies
+from ramura.data.formats import conllu_comments as notes
 from ramura.data.formats.base import (
     COPIED,
     Format,
@@ -16,9 +17,10 @@ from ramura.data.formats.base import (
     check_heads,
     paragraphs,
     pass_over_title,
+    read_heads,
 )
 from ramura.data.layers import FEATURES, NO_TAG
-from ramura.data.sentence import Multiword, Sentence
+from ramura.data.sentence import NOWHERE, Multiword, Place, Sentence, first_misplaced
 from ramura.data.text.escapes import escape, unescape
 from ramura.data.text.lines import Line
 from ramura.data.text.spacing import Token, spaced_as_in, tokens_of
@@ -31,16 +33,12 @@ _FORM, _LEMMA, _HEAD, _RELATION, _ENHANCED = 1, 2, 6, 7, 8
 _TAG_COLUMNS = {"upos": 3, "xpos": 4, FEATURES: 5}
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
-_HEAD_NUMBER = re.compile(r"-?[0-9]{1,9}")
 _ROW = re.compile(r"[0-9]+([-.][0-9]+)?(\t[^\t]*){7}")
 _ID = re.compile(r"[0-9]+([-.][0-9]+)?")
 _ARC = re.compile(r"[0-9]+ \S+ (_|[0-9.]+:\S+)")
 _ROOT_ARC = re.compile(r"[0-9]+( +\S+){3,} +0 +root(\s|$)", re.IGNORECASE)
 _HEADER = re.compile(r"ID\s+FORM\s", re.IGNORECASE)
 _EMPTY_SENTENCE = "# empty_sentence"
-_TEXT = re.compile(r"#\s*text\s*=(.*)")
-_COPIED = re.compile(r"#\s*copied_from_input\s*=(.*)")
-_NEW_PARAGRAPH = re.compile(r"#\s*new(par|doc)\b")
 _NO_SPACE = "SpaceAfter=No"
 # The key in ``extras`` of the very ``Dependencies`` object that the enhanced graph was read with.
 # Any other object, even an equal one, is a prediction or a correction, so the graph is dropped.
@@ -61,7 +59,7 @@ def _with_tabs(text: str) -> str:
     return text
 
 
-def parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
+def parse(block: Sequence[Line], file: str, place: Place = NOWHERE) -> Iterator[Sentence]:
     """The one sentence in a block of lines."""
     kept = tuple(_with_tabs(line.text) for line in block)
     rows: list[list[str]] = []
@@ -79,12 +77,9 @@ def parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
         if is_word:
             rows.append(row)
             word_lines.append(number)
-    covered = 0
-    for number, (_, start, end) in ranges.items():
-        if not covered <= start < end <= len(rows):
-            cause = f"the range {start + 1}-{end} overlaps another, or is not within the sentence"
-            raise InputError(file, number, cause)
-        covered = end
+    if (at := first_misplaced(ranges.values(), len(rows))) is not None:
+        cause = "this range overlaps another, or is not within the sentence"
+        raise InputError(file, list(ranges)[at], cause)
 
     def column(index: int) -> tuple[str, ...]:
         return tuple(unescape(row[index] or NO_TAG) for row in rows)
@@ -93,17 +88,24 @@ def parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
     tags = {name: cells for name, cells in columns.items() if set(cells) - {NO_TAG}}
     if "upos" in tags:
         tags[FEATURES] = columns[FEATURES]
-    lemmas, dependencies = column(_LEMMA), _dependencies(column(_HEAD), column(_RELATION))
+    lemmas, dependencies = (
+        column(_LEMMA),
+        read_heads(column(_HEAD), column(_RELATION), word_lines, file),
+    )
     extras: dict[str, Any] = {"conllu": kept, ENHANCED_BASE: dependencies}
-    if copied := next(filter(None, map(_COPIED.match, kept)), None):
-        extras[COPIED] = tuple(copied[1].split())
+    comments = notes.read_comments(kept)
+    if notes.COPIED in comments:
+        extras[COPIED] = tuple(comments[notes.COPIED].split())
     sentence = Sentence(
         column(_FORM),
         tags,
         None,
         Source(file, block[0].number),
         extras,
-        text=next((found[1].strip() for found in map(_TEXT.match, kept) if found), None),
+        text=comments.get(notes.TEXT),
+        id=unescape(comments[notes.ID]) if notes.ID in comments else None,
+        document=place.document,
+        paragraph=place.paragraph,
         lemmas=lemmas if set(lemmas) - {NO_TAG} else None,
         dependencies=dependencies,
         multiwords=tuple(ranges.values()),
@@ -116,34 +118,27 @@ def _row_fault(row: list[str], word: int | None) -> str | None:
     if len(row) != _WIDTH:
         came = len(row) if len(row) > 1 else len(row[0].split())
         cause = f"{came} columns came where {_WIDTH} were expected, with tabs between them"
-        return cause + "; if the last is the tag, use --from columns" * (2 < len(row) < _WIDTH - 2)
+        return f"{cause}; if this is not CoNLL-U, name its columns with --columns"
     if word is None:
         return None
     if row[0] != str(word):
         hint = "; is a blank line missing before it?" if row[0] == "1" else ""
         return f"the ID {row[0]!r:.20} came where {word} was expected{hint}"
-    if row[_HEAD] not in ("", NO_TAG) and not _HEAD_NUMBER.fullmatch(row[_HEAD]):
-        return f"the head (column 7) must be a word's number or _, not {row[_HEAD]!r:.20}"
     return None if row[_FORM] else "the word (column 2) is empty"
-
-
-def _dependencies(heads: Sequence[str], relations: tuple[str, ...]) -> Dependencies | None:
-    # Taggers fill the column with 0 as well as with _.
-    if set(relations) <= {NO_TAG} and set(heads) <= {NO_TAG, "0"}:
-        return None
-    return Dependencies(tuple(None if head == NO_TAG else int(head) for head in heads), relations)
 
 
 def read(lines: Iterable[Line], file: str) -> Parsed:
     waiting: list[Line] = []
-    started = False
+    started, place = False, Place()
     for block in paragraphs(lines):
         while not started and block and _is_title(block[0]):
             pass_over_title(block.pop(0), file)
         # Comments that stand apart belong to the sentence after them.
         waiting += block
         if any(not line.text.startswith("#") or line.text == _EMPTY_SENTENCE for line in block):
-            yield from attempt(parse, waiting, file)
+            comments = notes.read_comments(line.text for line in waiting)
+            place = notes.place_after(place, comments, f"{file}:{waiting[0].number}")
+            yield from attempt(partial(parse, place=place), waiting, file)
             waiting, started = [], True
     if waiting and started:
         log.warning(
@@ -157,7 +152,10 @@ def _is_title(line: Line) -> bool:
 
 
 def starts_paragraph(sentence: Sentence) -> bool:
-    return any(map(_NEW_PARAGRAPH.match, sentence.extras.get("conllu", ())))
+    return bool(
+        {notes.DOCUMENT, notes.PARAGRAPH}
+        & {*notes.read_comments(sentence.extras.get("conllu", ()))}
+    )
 
 
 def written_tokens(sentence: Sentence) -> list[Token] | None:
@@ -268,17 +266,10 @@ def lines_of(sentence: Sentence, number: int = 1) -> list[str]:
             if unescape(row[at].strip(" ") or NO_TAG) != value:
                 row[at] = escape(value)
         lines.append("\t".join(row))
-    return _with_copied(lines, sentence.extras.get(COPIED, ())) if lines else [_EMPTY_SENTENCE]
-
-
-def _with_copied(lines: list[str], layers: Sequence[str]) -> list[str]:
-    """Name the layers that were copied from a model's input, in the last comment."""
-    stated = [found[1].split() for found in map(_COPIED.match, lines) if found]
-    if stated == ([list(layers)] if layers else []):
-        return lines
-    comments = [line for line in lines if line.startswith("#") and not _COPIED.match(line)]
-    comments += [f"# copied_from_input = {' '.join(layers)}"] if layers else []
-    return comments + [line for line in lines if not line.startswith("#")]
+    copied = " ".join(sentence.extras.get(COPIED, ()))
+    if copied != notes.read_comments(lines).get(notes.COPIED, ""):
+        lines = notes.with_comment(lines, notes.COPIED, copied and f"# {notes.COPIED} = {copied}")
+    return lines or [_EMPTY_SENTENCE]
 
 
 def with_lines(sentence: Sentence, original: Sentence) -> Sentence:
@@ -291,12 +282,14 @@ def with_lines(sentence: Sentence, original: Sentence) -> Sentence:
     )
 
 
-def write(sentence: Sentence, number: int = 1) -> str:
-    return "\n".join(lines_of(sentence, number)) + "\n\n"
+def write(sentence: Sentence, number: int = 1, after: Place = NOWHERE) -> str:
+    return "\n".join(notes.with_place(lines_of(sentence, number), sentence, after)) + "\n\n"
 
 
-def write_file(sentences: Iterable[Sentence]) -> Iterator[str]:
-    return (write(sentence, number) for number, sentence in enumerate(sentences, 1))
+def write_file(sentences: Iterable[Sentence], after: Place | None) -> Iterator[str]:
+    for number, sentence in enumerate(sentences, 1):
+        yield write(sentence, number, after or Place())
+        after = sentence.place
 
 
 def recognise(head: Head) -> bool:

@@ -36,7 +36,13 @@ class Node:
     children: list["Node"] = field(default_factory=list, repr=False)
 
 
-def to_sentence(words: list[Node], phrases: Mapping[str, Node], source: Source) -> Sentence:
+def to_sentence(
+    words: list[Node],
+    phrases: Mapping[str, Node],
+    source: Source,
+    id: str | None,
+    document: str | None = None,
+) -> Sentence:
     """The words under a continuous tree. ``phrases`` maps the ids in ``parent`` to their nodes."""
     for node in (*words, *phrases.values()):
         if node.parent is not None and node.parent not in phrases:
@@ -75,6 +81,8 @@ def to_sentence(words: list[Node], phrases: Mapping[str, Node], source: Source) 
         source,
         {_MADE_CONTINUOUS: raised},
         lemmas=lemmas if set(lemmas) - {NO_TAG} else None,
+        id=id,
+        document=document,
     )
 
 

@@ -79,7 +79,7 @@ def as_record(sentence: Sentence) -> dict[str, Any]:
     arcs = sentence.dependencies
     own = {
         # An id that was read as a number stays one.
-        "id": None if str(record.get("id", ())) == sentence.id else sentence.id,
+        "id": None if "id" in record and str(record["id"]) == sentence.id else sentence.id,
         "document": sentence.document,
         "paragraph": sentence.paragraph,
         "words": sentence.words,

@@ -216,5 +216,5 @@ def recognise(head: Head) -> bool:
     return starts or head.count(_START) >= head.enough
 
 
-_LAYERS = ("tags", *NAMED_LAYERS, "multiwords", "offsets", "confidence")
+_LAYERS = ("tags", *NAMED_LAYERS, "other_layers", "multiwords", "offsets", "confidence")
 FORMAT = Format("jsonl", ".jsonl", read, write, recognise, _LAYERS)

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ramura.data.formats.base import MAX_SENTENCE_LINES, Format, Head, Parsed, attempt, cannot_write
+from ramura.data.formats.base import MAX_SENTENCE_LINES, Format, Head, Parsed, attempt
 from ramura.data.formats.discontinuous import LAYERS, Node, counting_changes, to_sentence
 from ramura.data.sentence import Sentence
 from ramura.data.text.lines import Line
 from ramura.support.errors import InputError, Source
 
-_SIGNATURE = re.compile(r"#(BOS\s+[0-9]+|FORMAT\s+[34]|BOT\s+[A-Z]+)(\s|$)")
+_SIGNATURE = re.compile(r"#(BOS\s+\S+|FORMAT\s+[34]|BOT\s+[A-Z]+)(\s|$)")
 _PHRASE = re.compile(r"#([5-9][0-9]{2}|[0-9]{4,})")
 _COMMENT = re.compile(r"(^|\s)%%.*")
 
@@ -43,8 +43,7 @@ def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
     source = Source(file, block[0].number)
     if (_keyword(block[0]), _keyword(block[-1])) != ("#BOS", "#EOS"):
         raise source.error("the sentence that starts here must stand between #BOS and #EOS")
-    words: list[Node] = []
-    phrases: dict[str, Node] = {}
+    nodes: list[tuple[int, Node]] = []
     for number, text, *_ in block[1:-1]:
         text = _COMMENT.sub("", text).strip()
         # Tabs, where a row has them all, let a word hold a space.
@@ -59,12 +58,22 @@ def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
             )
             raise InputError(file, number, cause)
         form, lemma, label, morph, edge, parent = row[:6]
-        node = Node(label, edge, None if parent == "0" else parent, form, lemma, morph)
-        if not _PHRASE.fullmatch(form):
+        nodes.append(
+            (number, Node(label, edge, None if parent == "0" else parent, form, lemma, morph))
+        )
+    # Phrases follow the words. A row such as #2024 is a word if no row has it as its parent.
+    parents = {f"#{node.parent}" for _, node in nodes if node.parent}
+    words = [node for _, node in nodes]
+    while words and _PHRASE.fullmatch(words[-1].word):
+        words.pop()
+    is_phrase = parents | {f"#{number}" for number in range(500, 500 + len(nodes) - len(words))}
+    phrases: dict[str, Node] = {}
+    for number, node in nodes[len(words) :]:
+        if node.word not in is_phrase and not phrases:
             words.append(node)
-        elif phrases.setdefault(form[1:], node) is not node:
-            raise InputError(file, number, f"the phrase {form} is defined twice")
-    yield to_sentence(words, phrases, source)
+        elif phrases.setdefault(node.word[1:], node) is not node:
+            raise InputError(file, number, f"the phrase {node.word} is defined twice")
+    yield to_sentence(words, phrases, source, next(iter(block[0].text.split()[1:]), None))
 
 
 def read(lines: Iterable[Line], file: str) -> Parsed:
@@ -77,4 +86,4 @@ def recognise(head: Head) -> bool:
     return bool(_SIGNATURE.match(first))
 
 
-FORMAT = Format("negra", ".export", read, cannot_write, recognise, LAYERS)
+FORMAT = Format("negra", ".export", read, None, recognise, LAYERS)

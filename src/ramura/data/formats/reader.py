@@ -92,7 +92,8 @@ class Reader:
         self.files = expand(given)
         self.skipped = 0
         self._named = {os.fspath(path) for path in given}
-        self._asked_format = format and find_format(format.removesuffix(UNCHECKED)).name
+        self._asked = find_format(format.removesuffix(UNCHECKED)) if format else None
+        self._asked_format = self._asked and self._asked.name
         self._any_heads = (format or "").endswith(UNCHECKED)
         self._predictions = False
         self._encoding = encoding
@@ -180,7 +181,7 @@ class Reader:
         return self._items(self._read)
 
     def _read(self, format: str, lines: Iterator[Line], name: str) -> Parsed:
-        chosen = find_format(format)
+        chosen = self._asked or find_format(format)
         read = (self._predictions and chosen.read_predictions) or chosen.read
         for item in read(lines, name):
             yield item.sentence if self._any_heads and isinstance(item, HeadsError) else item
@@ -222,7 +223,9 @@ class Reader:
             cause = f"no valid sentence is left after skipping {self.skipped} invalid"
             raise InputError(self.name, None, cause)
         if self.skipped:
-            log.warning("skipped %d invalid sentence%s", self.skipped, "s" * (self.skipped != 1))
+            log.warning(
+                "skipped %d invalid sentence%s", self.skipped, "s" if self.skipped > 1 else ""
+            )
 
     def scheme(self, asked: SchemeLike | None) -> Scheme:
         """The scheme asked for, or else the one that goes with the format."""

@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ramura.data.formats import tokens
-from ramura.data.formats.base import Format, Head, Parsed, attempt, is_remark, look_like_tags
+from ramura.data.formats.base import (
+    MARKUP,
+    Format,
+    Head,
+    Parsed,
+    attempt,
+    is_remark,
+    look_like_tags,
+)
 from ramura.data.layers import NO_TAG
 from ramura.data.sentence import Sentence
 from ramura.data.text.escapes import escape, unescape
@@ -16,11 +24,19 @@ _PAIR = re.compile(r"(.+)/([^/]+|/)")
 _TAG_UNSAFE = re.compile("[ /]")
 
 
+def _has_tags(pairs: Sequence[re.Match[str]]) -> bool:
+    return look_like_tags([pair[2] for pair in pairs], [pair[1] for pair in pairs])
+
+
 def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
     number, text, *_ = block[0]
     pairs = [(token, _PAIR.fullmatch(token)) for token in tokens.split(text)]
     if untagged := [token for token, pair in pairs if not pair]:
-        if is_remark(text) and not pairs[0][1]:
+        tagged = [pair for _, pair in pairs if pair]
+        # A line of tagged words that starts with a bare # or % is data with a fault.
+        if is_remark(text) and (
+            MARKUP.fullmatch(text) or len(tagged) < len(untagged) or not _has_tags(tagged)
+        ):
             return
         cause = f"{untagged[0]!r:.40} has no tag; write word/TAG, with ␣ for a space in a word"
         raise InputError(file, number, f"{cause}, or use --from tokens")
@@ -46,14 +62,14 @@ def recognise(head: Head) -> bool:
     # The head cuts long lines short, perhaps inside a token.
     found = [token for row in head.rows for token in row.split()[:100]]
     pairs = [pair for pair in map(_PAIR.fullmatch, found) if pair]
-    words, tags = [pair[1] for pair in pairs], [pair[2] for pair in pairs]
+    words = [pair[1] for pair in pairs]
     if head.expect_prose:  # Codes and abbreviations have slashes too: AC/DC, TCP/IP.
         enough = len(found) == len(pairs) > 2 and any(
             word != word.upper() or not word.isascii() for word in words
         )
     else:
         enough = len(pairs) > max(1, 0.7 * len(found))
-    return enough and look_like_tags(tags, words)
+    return enough and _has_tags(pairs)
 
 
 FORMAT = Format("word-tag", ".pos", read, write, recognise, layers=("xpos",))

@@ -12,7 +12,7 @@ from typing import IO, Any
 from ramura.data.formats import FORMATS, find_format
 from ramura.data.formats.base import Format
 from ramura.data.formats.reader import PathLike
-from ramura.data.sentence import Sentence
+from ramura.data.sentence import Place, Sentence
 from ramura.data.text.spacing import unwrapped
 from ramura.support.errors import InputError, UsageError
 from ramura.support.files import whole_file
@@ -72,16 +72,9 @@ def _reporting_losses(sentences: Iterable[Sentence], format: Format) -> Iterator
     """Warn, once for each layer, that the format has no place for it."""
     reported: set[str] = set()
     for sentence in sentences:
-        held = format.more_layers(sentence) if format.more_layers else ()
-        if lost := [
-            one for one in format.dropped(sentence.layers()) if one not in {*reported, *held}
-        ]:
+        if lost := [name for name in format.lost(sentence) if name not in reported]:
             reported.update(lost)
-            keepers = [
-                one.name
-                for one in FORMATS.values()
-                if one.writable and not one.dropped(sentence.layers())
-            ]
+            keepers = [n for n, one in FORMATS.items() if one.writable and not one.lost(sentence)]
             log.warning(
                 "%s has no place for %s; to keep them, write %s",
                 *(format.name, layer_names(lost), " or ".join(keepers)),
@@ -89,15 +82,17 @@ def _reporting_losses(sentences: Iterable[Sentence], format: Format) -> Iterator
         yield sentence
 
 
-def encoded(sentences: Iterable[Sentence], format: str) -> Iterator[bytes]:
-    """The bytes of a file of these sentences, a piece at a time."""
+def encoded(
+    sentences: Iterable[Sentence], format: str, after: Place | None = None
+) -> Iterator[bytes]:
+    """The bytes of a file of these sentences. To go on with a file, give the last ``place``."""
     chosen = find_format(format)
-    if not chosen.writable:
+    if not (write := chosen.write):
         raise UsageError(f"{format} can only be read; write brackets or jsonl")
     sentences = _reporting_losses(sentences, chosen)
     if format != "jsonl":
         sentences = map(unwrapped, sentences)
-    texts = chosen.write_file(sentences) if chosen.write_file else map(chosen.write, sentences)
+    texts = chosen.write_file(sentences, after) if chosen.write_file else map(write, sentences)
     return (text.encode() for text in texts)
 
 

@@ -19,6 +19,7 @@ codecs.register_error("ramura.mark", lambda error: ("\udcff", error.end))
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _HEAD = 1024
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_UNPACK = "unpack it, and give its files or their folder"
 _UTF = ["utf_8", "utf_16", "utf_16_be", "utf_16_le", "utf_32"]
 
 
@@ -38,12 +39,15 @@ def display_name(path: str) -> str:
 
 
 def _encoding(head: bytes, asked: str | None) -> str:
-    """That of the byte order mark, or the one asked for, or the UTF that the bytes look like."""
+    """That of the byte order mark, the one asked for, the one that XML declares, or else a UTF."""
     from charset_normalizer import from_bytes, utils
 
     marked = utils.identify_sig_or_bom(head)[0]
     if known := marked if marked in _UTF else asked:
         return known
+    if head.startswith(b"<?xml"):
+        declared = utils.any_specified_encoding(head.partition(b"?>")[0]) or "utf_8"
+        return "utf_8" if declared in _UTF else declared
     # Any bytes decode as UTF-16, but 8-bit text then has no spaces or line breaks.
     matches = (
         match
@@ -66,10 +70,11 @@ def _opened(path: str, encoding: str | None) -> Iterator[io.TextIOWrapper]:
         stream: Any = xopen(file, "rb", threads=0)
         stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
         head = stream.peek(_HEAD)[:_HEAD]
-        if kind := "zip" if head.startswith(b"PK\3\4") else "tar" * head.startswith(b"ustar", 257):
-            cause = f"this is a {kind} archive; unpack it, and give its files or their folder"
-            cause += ". An .xlsx or .docx file must be saved as text" * (kind == "zip")
+        if head.startswith(b"PK\3\4"):
+            cause = f"this is a zip archive; {_UNPACK}. Save an .xlsx or .docx file as text"
             raise InputError(display_name(path), 1, cause)
+        if head.startswith(b"ustar", 257):
+            raise InputError(display_name(path), 1, f"this is a tar archive; {_UNPACK}")
         encoding = codecs.lookup(_encoding(head, encoding)).name
         decoded = io.TextIOWrapper(stream, encoding, errors="ramura.mark", newline="")
         try:
