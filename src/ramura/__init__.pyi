@@ -10,6 +10,7 @@ from .analysis.reports.results import Dimensions as Dimensions
 from .analysis.reports.results import Report as Report
 from .data.dependencies import Dependencies as Dependencies
 from .data.formats.reader import read as read
+from .data.formats.word_rows import to_dataframe as to_dataframe
 from .data.formats.writer import write as write
 from .data.layers import Confidence as Confidence
 from .data.sentence import Multiword as Multiword

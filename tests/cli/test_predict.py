@@ -35,8 +35,8 @@ def test_in_conllu_only_the_predicted_columns_differ(cli, parser):
     def without_xpos(text):
         return [row[:4] + row[5:] for row in (line.split("\t") for line in text.split("\n"))]
 
-    given = (INPUTS / "multiword.conllu").read_text()
-    outcome = cli("predict", parser, INPUTS / "multiword.conllu", "--to", "conllu")
+    given = "# newdoc id = d\n" + (INPUTS / "multiword.conllu").read_text()
+    outcome = cli("predict", parser, "--to", "conllu", stdin=given.encode())
     mark = "# copied_from_input = upos feats lemmas dependencies\n"
     assert mark in outcome.out
     assert outcome.out.replace(mark, "") != given
@@ -70,6 +70,7 @@ def test_a_tagger_of_conllu_has_a_head_for_each_column(cli, encoder, tmp_path):
     data.write_text(rows)
     train_tiny(tmp_path / "m", encoder, data=data, scheme="ud", epochs=10, tasks=["tagging"])
     expected = rows.replace("0\troot", "_\t_").replace("1\tpunct", "_\t_")
+    expected = "# newdoc id = stdin\n# sent_id = stdin#1\n" + expected
     assert cli("predict", tmp_path / "m", "--from", "tokens", stdin=b"Ana .").out == expected
 
 
@@ -127,8 +128,18 @@ def test_gold_annotation_in_the_input_is_not_shown_as_predicted(cli, encoder, tm
     assert "not predicted: trees, xpos tags" in outcome.err
 
 
-def test_a_lemma_column_that_is_copied_is_named(cli, words_only):
+def test_gold_trees_are_not_written_as_a_taggers_predictions(cli, words_only, tmp_path):
+    gold = SAMPLE / "test.mrg"
+    cli("predict", words_only, gold, "--to", "brackets", "--out", tmp_path / "command")
+    predicted = list(ramura.load(words_only).predict(ramura.read(gold)))
+    assert all(one.tree.brackets and one.copied == ("tree",) for one in predicted)
+    ramura.write(predicted, tmp_path / "python", format="brackets")
+    for name in ("command", "python"):
+        assert {one.tree.brackets for one in ramura.read(tmp_path / name)} == {()}
+
+
+def test_a_lemma_column_that_cannot_be_marked_as_copied_is_blank(cli, words_only):
     given = b"Ana\tAna\tNp\nvine\tveni\tVm\n\n"
     outcome = cli("predict", words_only, "--from", "columns", "--to", "columns", stdin=given)
-    assert "vine\tveni\t" in outcome.out
-    assert "not predicted: lemmas" in outcome.err
+    assert "vine\t_\t" in outcome.out
+    assert "left out: lemmas" in outcome.err

@@ -12,6 +12,7 @@ from ramura.cli import (
     corpus,
     demo,
     export,
+    options,
     running,
     scores,
     serve,
@@ -43,7 +44,7 @@ for module in (
     treebanks,
 ):
     for command in module.COMMANDS:
-        app.command()(command)
+        app.command()(options.with_column_options(command))
 
 
 def _show_version(asked: bool) -> None:

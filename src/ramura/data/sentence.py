@@ -9,10 +9,13 @@ from ramura.data import nltk_trees
 from ramura.data.dependencies import Dependencies
 from ramura.data.layers import NAMED_LAYERS, NO_TAG, Confidence, Layer, WordLayer
 from ramura.data.render import display
+from ramura.data.text.passages import Place
 from ramura.data.tree import WRAPPERS, Bracket, Phrase, Span, Tree, has_label
 from ramura.support.errors import Source
 
 _END = attrgetter("end")
+Spaces = tuple[str, str | None]
+USUAL_SPACES: Spaces = ("", " ")
 
 
 class Multiword(NamedTuple):
@@ -27,16 +30,6 @@ class Multiword(NamedTuple):
     form: str
     start: int
     end: int
-
-
-class Place(NamedTuple):
-    """The document and paragraph that a sentence is in."""
-
-    document: str | None = None
-    paragraph: int | None = None
-
-
-NOWHERE = Place()
 
 
 def first_misplaced(multiwords: Iterable[tuple[str, int, int]], length: int) -> int | None:
@@ -71,6 +64,14 @@ class Sentence:
         paragraph: The number of its paragraph in that document, counted from 1, or ``None``.
         id: Its identifier, such as a CoNLL-U ``sent_id``, or ``None``.
         treebank: In training, the name of the treebank that it is from.
+        metadata: The other fields of the table's row, or of the ``(text, metadata)`` pair, that
+            it is from.
+        spaces: In raw text, the white space before it that no other sentence has, and that after
+            it. With ``text``, these rebuild the input. At the text's very end, it is ``None``.
+        copied: The layers that a model's input had and the model did not predict. They are never
+            scored. It is ``None`` for a sentence that has not been through a model.
+        filled: The indices of the words, or of the tree's brackets, whose values a model filled
+            in among given ones, by tag column, ``lemmas``, ``heads``, ``relations`` or ``tree``.
     """
 
     words: tuple[str, ...]
@@ -90,6 +91,10 @@ class Sentence:
     paragraph: int | None = field(default=None, compare=False, repr=False)
     id: str | None = field(default=None, compare=False, repr=False)
     treebank: str | None = field(default=None, compare=False, repr=False)
+    metadata: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    spaces: Spaces = field(default=USUAL_SPACES, compare=False, repr=False)
+    copied: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
+    filled: Mapping[str, tuple[int, ...]] = field(default_factory=dict, compare=False, repr=False)
 
     def __hash__(self) -> int:
         return hash(self.words)
@@ -98,11 +103,16 @@ class Sentence:
         given: object = self.words
         if isinstance(given, str):
             raise self.source.error(f"a sentence takes a list of words, not the text {given!r:.60}")
-        object.__setattr__(self, "words", tuple(self.words))
+        # Readers and models give tuples already, and make a great many sentences.
+        for name in ("words", "multiwords", "lemmas"):
+            if type(value := getattr(self, name)) is not tuple and value is not None:
+                object.__setattr__(self, name, tuple(value))
         object.__setattr__(self, "tags", {name: tuple(tags) for name, tags in self.tags.items()})
-        object.__setattr__(self, "multiwords", tuple(self.multiwords))
-        if self.lemmas is not None:
-            object.__setattr__(self, "lemmas", tuple(self.lemmas))
+        # Until the annotator and the scorer use the field.
+        if self.copied is not None:
+            object.__setattr__(self, "extras", {**self.extras, "copied": self.copied})
+        elif "copied" in self.extras:
+            object.__setattr__(self, "copied", self.extras["copied"])
         if self.other_layers:
             others = {
                 n: tuple(x) if isinstance(x, list) else x for n, x in self.other_layers.items()

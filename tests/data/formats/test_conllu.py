@@ -95,13 +95,21 @@ def test_edits_to_a_record_reach_its_conllu():
         read_data(json.dumps({"words": ["Voy"], "conllu": record["conllu"]}))
 
 
-def test_predicted_heads_remove_the_enhanced_graph_even_if_they_are_right():
-    text = with_heads(0, 1).replace("dep\t_", "dep\t0:root")
+def test_predicted_heads_replace_the_enhanced_arcs_but_those_of_empty_nodes():
+    text = with_heads(0, 1).replace("0\tdep\t_", "0\tdep\t0:root")
+    text = text.replace("1\tdep\t_", "1\tdep\t1:obl:in|1.1:obj")
     text = text.replace("2\tw", "1.1" + "\t_" * 7 + "\t1:x\t_\n2\tw")
     (gold,) = read_data(text)
     assert conllu(replace(gold, tags={"upos": ("X", "X")})) == text
     predicted = replace(gold, dependencies=replace(gold.dependencies))
-    assert conllu(predicted) == conllu(*read_data(jsonl(predicted))) == with_heads(0, 1)
+    expected = text.replace("0:root", "0:dep").replace("obl:in", "dep")
+    assert conllu(predicted) == conllu(*read_data(jsonl(predicted))) == expected
+
+
+def test_a_layer_that_was_taken_away_does_not_come_back_from_the_lines():
+    (sentence,) = ramura.read(INPUTS / "all-columns.conllu")
+    for write in (conllu, jsonl):
+        assert read_data(write(sentence.with_layers(["lemmas"])))[0].layers() == ["lemmas"]
 
 
 def test_jsonl_carries_every_layer_and_its_probabilities():
@@ -187,7 +195,7 @@ def test_a_spaced_row_with_a_word_of_two_parts_is_read_or_refused():
 @pytest.mark.parametrize("write", [conllu, jsonl])
 def test_the_mark_on_copied_layers_is_kept(write):
     (sentence,) = read_data(with_heads(0))
-    text = write(replace(sentence, extras={**sentence.extras, "copied": ("lemmas", "upos")}))
+    text = write(replace(sentence, copied=("lemmas", "upos")))
     (back,) = read_data(text)
-    assert (back.extras["copied"], write(back)) == (("lemmas", "upos"), text)
-    assert "copied" not in write(replace(back, extras={**back.extras, "copied": ()}))
+    assert (back.copied, write(back)) == (("lemmas", "upos"), text)
+    assert "copied" not in write(replace(back, copied=()))

@@ -113,7 +113,9 @@ def test_word_tag_lines():
         read_data("a/N b/V ./Z\nc d/V\n")
 
 
-@pytest.mark.parametrize("format", [name for name, one in FORMATS.items() if one.writable])
+@pytest.mark.parametrize(
+    "format", [name for name, one in FORMATS.items() if one.writable and name != "parquet"]
+)
 def test_a_format_keeps_a_layer_or_says_that_it_cannot(tmp_path, caplog, format):
     (sentence,) = read_data(
         '{"tree": "(S (N a) (V b))", "tags": {"upos": ["X", "Y"], "ner": ["O", "B"]}, '
@@ -122,6 +124,6 @@ def test_a_format_keeps_a_layer_or_says_that_it_cannot(tmp_path, caplog, format)
     ramura.write([sentence] * 2, tmp_path / "out", format=format)
     back, _ = ramura.read(tmp_path / "out", format="tokens" if format == "text" else format)
     lost = [name for name in sentence.layers() if name not in back.layers()]
-    assert FORMATS[format].dropped(sentence.layers()) == lost
+    assert FORMATS[format].lost(sentence) == lost
     assert [name for name in sentence.layers() if name in caplog.text] == lost
     assert len(caplog.records) == bool(lost)

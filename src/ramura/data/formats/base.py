@@ -1,15 +1,18 @@
 """What the format modules share."""
 
+import json
 import logging
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ramura.data.dependencies import Dependencies, tree_fault
 from ramura.data.layers import NAMED_LAYERS, NO_TAG
-from ramura.data.sentence import Place, Sentence
+from ramura.data.sentence import Sentence
 from ramura.data.text.lines import Line
-from ramura.support.errors import InputError
+from ramura.data.text.passages import LineRule, Passage, Place
+from ramura.support.errors import InputError, UsageError
 
 log = logging.getLogger(__name__)
 
@@ -24,9 +27,9 @@ QUOTED = re.compile(r'"([^"]|"")+"')
 NEEDED_QUOTES = re.compile(r'"(?=.*[",;].)([^"]|"")+"')
 _HEAD_NUMBER = re.compile(r"-?[0-9]{1,9}")
 COMMENT = re.compile(r"\s*(?:#|//|%|;;|\*x\*)")
-# The key in ``Sentence.extras`` of the layers that were copied from a model's input, not predicted.
 COPIED = "copied"
-_OTHER_FIELDS = ("multiwords", "offsets", "confidence")
+# What a sentence has besides layers, and a format may have a place for.
+OTHER_FIELDS = ("multiwords", "offsets", "confidence", "metadata", "copied")
 # NN, Np, Ncfsrn, Vmip3s, subst:sg, -LRB-; but not Paris, positive or 12.
 _TAG = re.compile(
     r"(?![0-9]+$)([!-`{-~]+|[A-Z][a-z]|N[cp][mfn][sp][a-z-]*|[A-Za-z]+[0-9:_-][!-~]*)"
@@ -43,9 +46,13 @@ class Head:
     words, so a format must be sure before it claims the file.
     """
 
-    def __init__(self, lines: Sequence[Line], *, expect_prose: bool = False) -> None:
-        self.expect_prose = expect_prose
-        self.texts = [line.text[:2000] for line in lines]
+    def __init__(
+        self, lines: Sequence[Line], *, expect_prose: bool = False, suffix: str = ""
+    ) -> None:
+        self.expect_prose, self.suffix = expect_prose, suffix
+        self.first_line = "".join(line.text for line in lines if line.number == lines[0].number)
+        first_pieces = {line.number: line.text[:2000] for line in reversed(lines)}
+        self.texts = list(reversed(first_pieces.values()))
         filled = filter(str.strip, self.texts)
         self.rows = [text for text in filled if "\t" in text.strip() or not is_remark(text)]
         self.tabbed = [text for text in self.rows if "\t" in text.strip()]
@@ -86,6 +93,24 @@ def unquoted(cells: Iterable[str], quoting: re.Pattern[str]) -> list[str]:
     return [cell[1:-1].replace('""', '"') if quoting.fullmatch(cell) else cell for cell in cells]
 
 
+def as_json(value: Any) -> str:
+    """A user's value. A date, or whatever else JSON lacks, is a string, and NaN is null."""
+
+    def plain(one: Any) -> Any:
+        if hasattr(one, "isoformat"):
+            return one.isoformat()
+        return one.tolist() if hasattr(one, "tolist") else str(one)
+
+    text = json.dumps(value, ensure_ascii=False, default=plain)
+    if "NaN" not in text and "Infinity" not in text:
+        return text
+    return json.dumps(json.loads(text, parse_constant=lambda _: None), ensure_ascii=False)
+
+
+def cannot_write(sentence: Sentence) -> str:
+    raise UsageError("this format can only be read; brackets and jsonl hold its trees")
+
+
 @dataclass(frozen=True)
 class Format:
     """A file format. To add one, define ``FORMAT`` in a module and list it in ``FORMATS``."""
@@ -94,13 +119,11 @@ class Format:
     suffix: str
     read: Callable[[Iterable[Line], str], Parsed]
     """Takes the file's lines and its name."""
-    write: Callable[[Sentence], str] | None
-    """``None`` if the format can only be read."""
+    write: Callable[[Sentence], str]
     recognise: Callable[[Head], bool]
     layers: tuple[str, ...] = ()
-    """What it holds besides words: names from ``Sentence.layers()``, ``multiwords``, ``offsets``
-    and ``confidence``. ``tags`` stands for tag columns of any name, and ``other_layers`` for
-    any of those."""
+    """What it holds besides words: names from ``Sentence.layers()`` and ``OTHER_FIELDS``. ``tags``
+    stands for tag columns of any name, and ``other_layers`` for any of those."""
     scheme: str = "penn"
     """The built-in scheme that cleans its files unless the user names another."""
     write_file: Callable[[Iterable[Sentence], Place | None], Iterable[str]] | None = None
@@ -112,16 +135,26 @@ class Format:
     """The layers that it holds for some sentences only."""
     with_argument: Callable[[str], "Format"] | None = None
     """Gives the format that ``name:argument`` stands for."""
+    read_text: Callable[[Iterable[Line], str, LineRule], Iterable[Passage | InputError]] | None = (
+        None
+    )
+    """For raw text, which only a model can split. It gets long lines in pieces."""
+    write_bytes: Callable[[Iterable[Sentence]], Iterable[bytes]] | None = None
+    """For a format that is not text."""
+    appendable: bool = True
+    """Whether a file can be written in parts, each knowing only the place of the one before."""
+    takes_pieces: bool = False
+    """Whether ``read`` takes long lines in pieces, so that they need no limit."""
 
     @property
     def writable(self) -> bool:
-        return self.write is not None
+        return self.write is not cannot_write or self.write_bytes is not None
 
     def dropped(self, layers: Iterable[str], others: Collection[str] = ()) -> list[str]:
         """Those of the layers that it has no place for. ``others`` are in ``other_layers``."""
         layers = list(layers)
         held = {*self.layers, *(others if "other_layers" in self.layers else ())}
-        columns = [name for name in layers if name not in (*NAMED_LAYERS, *_OTHER_FIELDS, *others)]
+        columns = [name for name in layers if name not in (*NAMED_LAYERS, *OTHER_FIELDS, *others)]
         if "tags" in held:
             held.update(columns)
         elif "upos" not in held and "xpos" in held and "xpos" not in columns:
@@ -129,8 +162,9 @@ class Format:
         return [name for name in layers if name not in held]
 
     def lost(self, sentence: Sentence) -> list[str]:
-        """The layers of a sentence that it has no place for."""
-        dropped = self.dropped(sentence.layers(), sentence.other_layers)
+        """The layers of a sentence, and its metadata, that it has no place for."""
+        names = [*sentence.layers(), *(["metadata"] if sentence.metadata else ())]
+        dropped = self.dropped(names, sentence.other_layers)
         held = self.more_layers(sentence) if dropped and self.more_layers else ()
         return [name for name in dropped if name not in held]
 

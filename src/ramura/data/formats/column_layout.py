@@ -19,6 +19,7 @@ from ramura.support.errors import UsageError
 WORD, LEMMA, HEAD, RELATION = "word", "lemma", "head", "deprel"
 NUMBER, SENTENCE, DOCUMENT, UNREAD = "id", "sentence", "document", "_"
 TAG_COLUMNS = ("upos", "xpos", "feats")
+USUAL_NAMES = ((WORD, "xpos"), (WORD, LEMMA, "xpos"))
 DOCUMENT_START = "-DOCSTART-"
 
 # The headings of each kind of column, in lower case. Any other names a layer of its own.
@@ -183,6 +184,12 @@ def is_header(row: Sequence[str]) -> bool:
     kinds = list(map(_kind, row))
     repeats = len({cell.lower() for cell in row if _kind(cell) == WORD}) < kinds.count(WORD)
     return WORD in kinds and bool({*kinds} - {WORD, UNREAD, None}) and not repeats
+
+
+def names_annotation(header: Sequence[str]) -> bool:
+    """Whether it names a column that only words have. A whole text can have a ``label`` too."""
+    kinds = {_kind(cell) for cell in header if not cell.lower().startswith("label")}
+    return bool(kinds & {LEMMA, HEAD, "tag", *TAG_COLUMNS})
 
 
 def _may_be_header(rows: Rows) -> bool:

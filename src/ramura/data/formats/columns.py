@@ -32,6 +32,7 @@ from ramura.data.formats.column_layout import (
     SENTENCE,
     TAG_COLUMNS,
     UNREAD,
+    USUAL_NAMES,
     WORD,
     Layout,
     Rows,
@@ -42,9 +43,10 @@ from ramura.data.formats.column_layout import (
     word_number,
 )
 from ramura.data.layers import DEPENDENCIES, LEMMAS, NO_TAG, is_filled
-from ramura.data.sentence import Place, Sentence
+from ramura.data.sentence import Sentence
 from ramura.data.text.escapes import code, escape, unescape
 from ramura.data.text.lines import Line
+from ramura.data.text.passages import Place
 from ramura.data.text.spacing import SPACELESS_SCRIPTS
 from ramura.support.errors import InputError, Source
 
@@ -55,7 +57,6 @@ _PROSE = re.compile(rf"( \S+){{4}}| \S*\w\w[.!?…]$|\w[!?。！？]|[{SPACELESS
 _SECOND_SPACE = re.compile(" (?=.* )")
 _RANGE = re.compile(r"[0-9]+[-.][0-9]+")
 _OWN_FIELDS = (WORD, LEMMA, HEAD, RELATION, NUMBER, SENTENCE, DOCUMENT, UNREAD)
-_USUAL = ((WORD, "xpos"), (WORD, LEMMA, "xpos"))
 
 
 def _is_title(layout: Layout, line: Line) -> bool:
@@ -107,7 +108,7 @@ def _parse(
     if not (layout.named or could_be_words or width == 1) and all(
         row[-1].count(" ") > 1 for row in rows
     ):
-        cause = "the column after the tab holds running text; cut it out and use --from tokens"
+        cause = "the column after the tab holds running text, for `ramura predict --text-column`"
         raise source.error(cause)
     filled = {name: cells for name, cells in columns.items() if is_filled(cells)}
     layers = {name: cells for name, cells in filled.items() if name not in _OWN_FIELDS}
@@ -150,7 +151,7 @@ def read(lines: Iterable[Line], file: str, given: tuple[str, ...] = ()) -> Parse
     head = list(islice(lines, HEAD_LINES))
     if not (layout := find_layout([line.text for line in head], given)):
         raise _which_is_which(head, file)
-    if layout.header or (layout.names not in _USUAL and not given):
+    if layout.header or (layout.names not in USUAL_NAMES and not given):
         header = f", under the header {' '.join(layout.header)!r:.60}" if layout.header else ""
         log.info("reading %s with the columns %s%s", file, ",".join(layout.names), header)
     started, document = False, None
@@ -226,7 +227,11 @@ def write_file(sentences: Iterable[Sentence], after: Place | None) -> Iterator[s
         layout, _ = _as_read(sentence)
         if not names:
             names = _names_to_write(sentence)
-            if after is None and names not in _USUAL and (layout.named or names != layout.names):
+            if (
+                after is None
+                and names not in USUAL_NAMES
+                and (layout.named or names != layout.names)
+            ):
                 header = layout.header if is_header(layout.header) else ()
                 yield _line([*header, *names[len(header) :]])
         if layout.document_start and sentence.document != (after and after.document):
@@ -248,7 +253,7 @@ def _surely_tagged_words(head: Head) -> bool:
     """Verse, a table, and sentences with numbers or labels also have rows of equal width."""
     layout = unnamed_layout(head.texts)
     rows = layout.rows(head.texts)
-    if not rows or len(rows) < len(head.rows) * 0.75:
+    if not rows or len(rows) < sum(not text.startswith("#\t") for text in head.rows) * 0.75:
         return False
     named, columns = is_header(rows[0]), list(zip(*rows, strict=True))
     for cells in columns:

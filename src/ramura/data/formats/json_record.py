@@ -1,16 +1,17 @@
 """A sentence as a JSON object: a line of ``jsonl``, and a sentence in the server's replies."""
 
+import json
 from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
 
 from ramura.data.dependencies import Dependencies
-from ramura.data.formats import conllu
-from ramura.data.formats.base import COPIED
+from ramura.data.formats import conllu_writing
+from ramura.data.formats.base import as_json
 from ramura.data.formats.notation import format_tree
 from ramura.data.layers import Confidence, Layer
-from ramura.data.sentence import Sentence
+from ramura.data.sentence import USUAL_SPACES, Sentence
 from ramura.data.tree import Tree
 
 Strings = tuple[StrictStr, ...]
@@ -69,8 +70,15 @@ class SentenceRecord(_Object):
     offsets: tuple[tuple[StrictInt, StrictInt], ...] | None = Field(
         None, description="Each word's start and end in its text, in code points."
     )
+    spaces: tuple[StrictStr, StrictStr | None] | None = Field(
+        None, description="The white space before and after `text`, unless that is one space after."
+    )
     confidence: Probabilities | None = None
     copied: Strings | None = Field(None, description="The layers that were given, not predicted.")
+    filled: dict[str, tuple[StrictInt, ...]] | None = Field(
+        None, description="In layers that were partly given, the indices of the predicted values."
+    )
+    metadata: dict[str, Any] | None = Field(None, description="The other fields of its text's row.")
 
 
 def as_record(sentence: Sentence) -> dict[str, Any]:
@@ -91,9 +99,12 @@ def as_record(sentence: Sentence) -> dict[str, Any]:
         "multiwords": [list(multiword) for multiword in sentence.multiwords] or None,
         "text": sentence.text,
         "offsets": sentence.offsets,
+        "spaces": None if sentence.spaces == USUAL_SPACES else sentence.spaces,
         "confidence": sentence.confidence and _confidence_record(sentence.confidence),
-        "copied": list(sentence.extras.get(COPIED, ())) or None,
-        "conllu": conllu.lines_of(sentence) if "conllu" in sentence.extras else None,
+        "copied": list(sentence.copied or ()) or None,
+        "filled": dict(sentence.filled) or None,
+        "metadata": json.loads(as_json(dict(sentence.metadata))) if sentence.metadata else None,
+        "conllu": conllu_writing.lines_of(sentence) if "conllu" in sentence.extras else None,
     }
     return record | {key: value for key, value in own.items() if value is not None}
 

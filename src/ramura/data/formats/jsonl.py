@@ -14,7 +14,7 @@ from ramura.data.dependencies import Dependencies
 from ramura.data.formats import conllu
 from ramura.data.formats.base import (
     COMMENT,
-    COPIED,
+    OTHER_FIELDS,
     Format,
     Head,
     HeadsError,
@@ -36,7 +36,8 @@ from ramura.support.errors import InputError, RamuraError, Source
 log = logging.getLogger(__name__)
 
 # Keys that are read only if they have the shape that Ramura writes.
-_LAYER_KEYS = ("lemmas", "heads", "other_layers", "multiwords", "conllu", COPIED)
+_LAYER_KEYS = ("lemmas", "heads", "other_layers", "multiwords", "conllu", "copied")
+_PLAIN_FIELDS = ("id", "document", "paragraph", "text", "spaces", "copied", "filled", "metadata")
 _REQUIRED_SHAPES = {
     "words": "a list of strings",
     "tags": 'an object with a list of strings for each column, such as {"xpos": ["Np", "Vm"]}',
@@ -45,10 +46,10 @@ _REQUIRED_SHAPES = {
 _START = re.compile(r'\s*(\{("|\s*"\w+"\s*:|\s*\}\s*$|\s*$)|\[(\s*\{|"|\[|\s*$))')
 _KEY = re.compile(r'\{\s*"[^"]+"\s*:')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_LINE_BREAKS = {point: f"\\u{point:04x}" for point in (0x85, 0x2028, 0x2029)}
+_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
 
-def _load(text: str, source: Source) -> dict[str, Any]:
+def load_object(text: str, source: Source) -> dict[str, Any]:
     if text.lstrip().startswith("["):
         raise source.error("this is a JSON array; put one object on each line, with no [ ] around")
     try:
@@ -63,8 +64,8 @@ def _load(text: str, source: Source) -> dict[str, Any]:
         raise source.error(f"bad JSON at column {error.colno}: {error.msg}") from None
     except ValueError as error:
         raise source.error(f"bad JSON: {error}") from None
-    if not isinstance(record, dict) or not ("words" in record or record.get("tree")):
-        raise source.error('expected an object such as {"words": ["Ana", "vine"]} on each line')
+    if not isinstance(record, dict):
+        raise source.error("expected a JSON object on each line")
     return record
 
 
@@ -90,7 +91,12 @@ def _tree_sentence(text: str, source: Source) -> Sentence:
 
 def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
     source = Source(file, block[0].number)
-    record = _load(block[0].text, source)
+    record = load_object(block[0].text, source)
+    if not ("words" in record or record.get("tree")):
+        raise source.error(
+            'expected an object such as {"words": ["Ana", "vine"]} on each line; for raw text in '
+            "a field, use `ramura predict --text-column`"
+        )
     known = _known_keys({"words": (), **record}, source)
     parsed = Sentence(()) if known.tree is None else _tree_sentence(known.tree, source)
     words = known.words if "words" in record else parsed.words
@@ -109,10 +115,7 @@ def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
     if type(record.get("id")) is int:
         fields["id"] = str(record["id"])
     unread = {key: value for key, value in record.items() if key not in taken}
-    extras: dict[str, Any] = {"jsonl": unread}
-    if known.copied is not None:
-        extras[COPIED] = tuple(unread.pop(COPIED))
-    sentence = replace(sentence, extras=extras, **fields)
+    sentence = replace(sentence, extras={"jsonl": unread}, **fields)
     if known.confidence and _fits(confidence := Confidence(**dict(known.confidence)), sentence):
         sentence = replace(sentence, confidence=confidence)
         del unread["confidence"]
@@ -151,7 +154,7 @@ def _one_for_each(words: Sequence[str], *layers: Sequence[object] | None) -> boo
 def _fields_that_fit(known: SentenceRecord, sentence: Sentence) -> dict[str, Any]:
     """The keys that are named as fields of ``Sentence``, where their values fit its words."""
     words, text, offsets = sentence.words, known.text, known.offsets
-    fields = {name: getattr(known, name) for name in ("id", "document", "paragraph", "text")}
+    fields = {name: getattr(known, name) for name in _PLAIN_FIELDS}
     if _one_for_each(words, known.lemmas):
         fields["lemmas"] = known.lemmas
     if known.multiwords is not None and first_misplaced(known.multiwords, len(words)) is None:
@@ -205,8 +208,12 @@ def read(lines: Iterable[Line], file: str) -> Parsed:
             yield item
 
 
+def _escape(found: re.Match[str]) -> str:
+    return f"\\u{ord(found[0]):04x}"
+
+
 def write(sentence: Sentence) -> str:
-    return json.dumps(as_record(sentence), ensure_ascii=False).translate(_LINE_BREAKS) + "\n"
+    return _LINE_BREAKS.sub(_escape, json.dumps(as_record(sentence), ensure_ascii=False)) + "\n"
 
 
 def recognise(head: Head) -> bool:
@@ -216,5 +223,5 @@ def recognise(head: Head) -> bool:
     return starts or head.count(_START) >= head.enough
 
 
-_LAYERS = ("tags", *NAMED_LAYERS, "other_layers", "multiwords", "offsets", "confidence")
+_LAYERS = ("tags", *NAMED_LAYERS, "other_layers", *OTHER_FIELDS)
 FORMAT = Format("jsonl", ".jsonl", read, write, recognise, _LAYERS)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ramura.data.formats.base import MAX_SENTENCE_LINES, Format, Head, Parsed, attempt
+from ramura.data.formats.base import MAX_SENTENCE_LINES, Format, Head, Parsed, attempt, cannot_write
 from ramura.data.formats.discontinuous import LAYERS, Node, counting_changes, to_sentence
 from ramura.data.sentence import Sentence
 from ramura.data.text.lines import Line
@@ -86,4 +86,4 @@ def recognise(head: Head) -> bool:
     return bool(_SIGNATURE.match(first))
 
 
-FORMAT = Format("negra", ".export", read, None, recognise, LAYERS)
+FORMAT = Format("negra", ".export", read, cannot_write, recognise, LAYERS)

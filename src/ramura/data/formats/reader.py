@@ -3,17 +3,29 @@
 import logging
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, dropwhile, islice
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
-from ramura.data.formats import FORMATS, find_format
-from ramura.data.formats.base import HEAD_LINES, UNCHECKED, Head, HeadsError, Parsed
+from ramura.data.formats import FORMATS, find_format, refusals, table, with_argument
+from ramura.data.formats.base import HEAD_LINES, UNCHECKED, Format, Head, HeadsError, Parsed
+from ramura.data.formats.column_layout import USUAL_NAMES, find_layout
 from ramura.data.schemes.fit import FitCheck
 from ramura.data.schemes.scheme import Scheme, SchemeLike, load_scheme
 from ramura.data.sentence import Sentence
-from ramura.data.text.lines import STANDARD_INPUT, Line, display_name, is_utf8, read_lines
-from ramura.data.text.passages import LineRule, Passage, passages
+from ramura.data.text.escapes import as_id
+from ramura.data.text.lines import (
+    STANDARD_INPUT,
+    Line,
+    display_name,
+    is_utf8,
+    read_pieces,
+    whole_lines,
+)
+from ramura.data.text.passages import LineRule, Passage, document_name
 from ramura.support.errors import InputError
 from ramura.support.files import files_under
 
@@ -27,11 +39,16 @@ Item = TypeVar("Item")
 
 _SKIPS_SHOWN = 20
 _CSV_ROW = re.compile(r"\s*(?=\S+\s*$)\S+[,;]\S")
-_NOT_DATA = re.compile(r"(\.|readme|licen[cs]e).*|.*\.(md|checkpoint)", re.IGNORECASE)
+_HIDDEN = re.compile(r"\..*|.*\.checkpoint")
+_ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e).*|.*\.md", re.IGNORECASE)
+_NOT_DATA = re.compile(f"{_HIDDEN.pattern}|{_ABOUT_THE_DATA.pattern}", re.IGNORECASE)
 
 
-def expand(paths: Paths) -> list[str]:
-    """The files that the paths stand for. A folder gives its files, at any depth, by name."""
+def expand(paths: Paths, *, every_file: bool = False) -> list[str]:
+    """The files that the paths stand for. A folder gives its files, at any depth, by name.
+
+    READMEs, licences and ``.md`` files are among them only with ``every_file``.
+    """
     files = []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         name = os.fspath(path)
@@ -39,11 +56,16 @@ def expand(paths: Paths) -> list[str]:
             files.append(name)
         elif not os.path.isdir(name):
             raise InputError(name, None, "no such file or folder")
-        elif inside := files_under(name, _NOT_DATA):
+        elif inside := files_under(name, _HIDDEN if every_file else _NOT_DATA):
             files += map(str, inside)
         else:
             raise InputError(name, None, "the folder holds no files")
     return files
+
+
+def _data_files(paths: Iterable[PathLike]) -> Iterator[str]:
+    for folder in filter(os.path.isdir, paths):
+        yield from map(str, files_under(folder, _NOT_DATA))
 
 
 def _paths_or_sentences(data: Data) -> tuple[list[PathLike], Sentence | None, Iterable[Sentence]]:
@@ -55,8 +77,29 @@ def _paths_or_sentences(data: Data) -> tuple[list[PathLike], Sentence | None, It
     return [*first, *items], None, ()
 
 
+class _Opened(NamedTuple):
+    file: str
+    format: Format
+    blank_start: list[Line]
+    lines: Iterator[Line]
+
+
 def _recognised(head: Head) -> str:
     return next(name for name, format in FORMATS.items() if format.recognise(head))
+
+
+def _say_what_they_hold(paths: Paths, encoding: str | None) -> bool:
+    """Whether the first file has a format other than columns, a header, or the usual columns."""
+    for file in filter(os.path.isfile, expand(paths)[:1]):
+        head = Head(list(islice(read_pieces(file, encoding), HEAD_LINES)) or [Line(1, "")])
+        if refusals.known_format(head):
+            return False
+        found = _recognised(head)
+        is_conllu = found == "conllu" and all(row.count("\t") == 9 for row in head.rows)
+        layout = find_layout(head.texts) if found == "columns" else None
+        is_clear = layout is not None and (layout.named or layout.names in USUAL_NAMES)
+        return is_conllu or is_clear or found in ("jsonl", "conllup", "brackets")
+    return False
 
 
 class Reader:
@@ -66,13 +109,14 @@ class Reader:
         paths: Files, folders, or ``-`` for standard input. Or sentences, which are passed on as
             they are. Or another reader, which this one then stands for, with that one's options.
         format: The files' format. By default, each file's content decides. With ``-unchecked``
-            after the name, heads need not form a tree.
+            after the name, heads need not form a tree. ``columns:word,lemma,xpos`` names the
+            columns, and ``table:NAME`` a table's column of text.
         encoding: The files' encoding, if it is not a UTF.
         skip_invalid: Count invalid sentences in ``skipped``, and go on. It is still an error if no
             valid one is left.
         segmenting: Take plain lines for ``text``, and not for ``tokens``. Implies ``expect_prose``.
         expect_prose: The files are a model's input, so read them as plain lines unless they surely
-            have another format.
+            have another format. Of a folder of plain text, every file is read.
     """
 
     def __init__(
@@ -89,20 +133,31 @@ class Reader:
             self.__dict__ = paths.__dict__
             return
         given, sample, self._sentences = _paths_or_sentences(paths)
-        self.files = expand(given)
         self.skipped = 0
+        self.bytes_read = 0
+        """How much of the files on disk has been read."""
+        self._positions: dict[str, int] = {}
+        self._announced: set[str] = set()
         self._named = {os.fspath(path) for path in given}
         self._asked = find_format(format.removesuffix(UNCHECKED)) if format else None
-        self._asked_format = self._asked and self._asked.name
         self._any_heads = (format or "").endswith(UNCHECKED)
         self._predictions = False
         self._encoding = encoding
         self._skip_invalid = skip_invalid
         self._segmenting = segmenting
         self._expect_prose = segmenting or expect_prose
-        self._opened = filter(None, map(self._open, self.files))
+        self.files = expand(given, every_file=True)
+        notes = {*self.files} - {*self._named, *_data_files(given)}
+        self._opened = filter(None, map(self._open, [f for f in self.files if f not in notes]))
         self._first = next(self._opened, None)
-        self.format = self._first[1] if self._first else self._asked_format or "tokens"
+        is_plain = not self._first or self._first.format.name in ("text", "tokens", "table")
+        if notes and self._expect_prose and is_plain:
+            self._opened = filter(None, map(self._open, self.files))
+            self._first = next(self._opened, None)
+        elif notes:
+            self.files = expand(given)
+            log.info("passed over as no data: %.300s", ", ".join(sorted(notes)))
+        self.format = (self._first.format if self._first else self._asked or FORMATS["tokens"]).name
         self.name = display_name(self.files[0]) if self.files else "<no file>"
         if sample:  # The format that such sentences would come from, for its default scheme.
             self.format = "conllu" if "upos" in sample.tags and not sample.tree else "brackets"
@@ -116,31 +171,48 @@ class Reader:
 
         A failed parse is a sentence with no words, and heads need not form a tree. ``encoding`` is
         ignored if the files are valid UTF-8, as Ramura's are even when the gold file is not.
+        So are the names of the gold file's columns, if the predictions have their own.
         """
         if encoding and not isinstance(paths, Reader):
             given, _, sentences = _paths_or_sentences(paths)
             paths = given or sentences
             encoding = None if all(map(is_utf8, expand(given))) else encoding
+        if format and ":" in format and not isinstance(paths, Reader):
+            given, _, sentences = _paths_or_sentences(paths)
+            paths = given or sentences
+            format = None if _say_what_they_hold(given, encoding) else format
         reader = cls(paths, format=format, encoding=encoding)
         reader._predictions = reader._any_heads = True
         return reader
 
-    def _open(self, file: str) -> tuple[str, str, Iterator[Line]] | None:
+    def _advance(self, file: str, position: int) -> None:
+        self.bytes_read += position - self._positions.get(file, 0)
+        self._positions[file] = position
+
+    def _open(self, file: str) -> _Opened | None:
         """The file with its format and lines, unless it is blank."""
-        lines = dropwhile(
-            lambda line: not (line.text.strip() or line.fault), read_lines(file, self._encoding)
-        )
-        head = list(islice(lines, 1 if self._asked_format else HEAD_LINES))
-        if not head:
-            return None
-        format = self._asked_format or self._guess_format(head, display_name(file))
-        return file, format, chain(head, lines)
+        if self._expect_prose and table.is_parquet(file):
+            return _Opened(file, self._asked or table.FORMAT, [], iter(()))
+        lines = read_pieces(file, self._encoding, partial(self._advance, file))
+        blank_start: list[Line] = []
+        for line in lines:
+            if line.text.strip() or line.fault:
+                head = [line, *islice(lines, 0 if self._asked else HEAD_LINES - 1)]
+                format = self._asked or FORMATS[self._guess_format(head, display_name(file))]
+                return _Opened(file, format, blank_start, chain(head, lines))
+            blank_start.append(line)
+        return None
 
     def _guess_format(self, lines: list[Line], name: str) -> str:
-        head = Head(lines, expect_prose=self._expect_prose)
+        suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", name)).suffix.lower()
+        head = Head(lines, expect_prose=self._expect_prose, suffix=suffix)
+        if cause := refusals.known_format(head):
+            raise InputError(name, lines[0].number, cause)
         format = _recognised(head)
         if format != "tokens":
             return format
+        if cause := refusals.markup(head):
+            raise InputError(name, lines[0].number, cause)
         if not self._expect_prose:
             if head.count(_CSV_ROW) > max(2, 0.8 * len(head.rows)):
                 cause = (
@@ -160,19 +232,24 @@ class Reader:
         return format
 
     def _announce(self, file: str, format: str) -> None:
-        """Say how a file is read, where that is a guess. A folder must have one format."""
+        """Say how a file is read, where that is a guess. A folder of gold data has one format."""
         name = display_name(file)
-        if format != self.format and file not in self._named:
+        if format != self.format and file not in self._named and not self._expect_prose:
             cause = (
                 f"this reads as {format}, but the files before it as {self.format}; move what is "
                 "not data out of the folder, or name the format with --from"
             )
             raise InputError(name, None, cause)
-        if format == "tokens" and not self._asked_format:
+        if self._asked or format in self._announced:
+            return
+        self._announced.add(format)
+        if format == "tokens":
             log.info("reading %s as tokens: a sentence a line, spaces between words", name)
-        if format in ("columns", "word-tag") and self._segmenting and not self._asked_format:
+        elif format in ("columns", "word-tag") and self._segmenting:
             log.info("reading %s as %s; for raw text, add --from text", name, format)
-        if format == "text" and not self._asked_format:
+        elif format == "table":
+            log.info("reading %s as a table, with a text in each row", name)
+        elif format == "text":
             log.info(
                 "reading %s as raw text; if its words are already apart, add --from tokens", name
             )
@@ -180,36 +257,42 @@ class Reader:
     def __iter__(self) -> Iterator[Sentence]:
         return self._items(self._read)
 
-    def _read(self, format: str, lines: Iterator[Line], name: str) -> Parsed:
-        chosen = self._asked or find_format(format)
-        read = (self._predictions and chosen.read_predictions) or chosen.read
-        for item in read(lines, name):
+    def _read(self, opened: _Opened) -> Parsed:
+        file, format, _, lines = opened
+        read = (self._predictions and format.read_predictions) or format.read
+        for item in read(lines if format.takes_pieces else whole_lines(lines), display_name(file)):
             yield item.sentence if self._any_heads and isinstance(item, HeadsError) else item
 
     def with_text(self, rule: LineRule) -> Iterator[Sentence | Passage]:
-        """The sentences, and in place of those of a file of raw text, its passages.
+        """The sentences, and in place of those of raw text, its passages.
 
-        This is a model's input, not gold data, so its heads need not form a tree.
+        This is a model's input, not gold data, so its heads need not form a tree. A sentence that
+        has no document or id of its own gets them from its file.
         """
         self._any_heads = True
 
-        def read(
-            format: str, lines: Iterator[Line], name: str
-        ) -> Iterable[Sentence | Passage | InputError]:
-            if format == "text":
-                return passages(lines, name, rule)
-            return self._read(format, lines, name)
+        def read(opened: _Opened) -> Iterator[Sentence | Passage | InputError]:
+            name = display_name(opened.file)
+            if read_text := opened.format.read_text:
+                yield from read_text(chain(opened.blank_start, opened.lines), name, rule)
+                return
+            document = document_name(name)
+            for number, item in enumerate(self._read(opened), 1):
+                if isinstance(item, Sentence) and None in (item.document, item.id):
+                    own_id = f"{as_id(document)}#{number}" if item.id is None else item.id
+                    item = replace(item, document=item.document or document, id=own_id)
+                yield item
 
         return self._items(read)
 
     def _items(
-        self, read: Callable[[str, Iterator[Line], str], Iterable[Item | InputError]]
+        self, read: Callable[[_Opened], Iterable[Item | InputError]]
     ) -> Iterator[Item | Sentence]:
         yield from self._sentences
         any_valid = False
-        for file, format, lines in chain([self._first] if self._first else [], self._opened):
-            self._announce(file, format)
-            for item in read(format, lines, display_name(file)):
+        for opened in chain([self._first] if self._first else [], self._opened):
+            self._announce(opened.file, opened.format.name)
+            for item in read(opened):
                 if not isinstance(item, InputError):
                     any_valid = True
                     yield item
@@ -249,6 +332,7 @@ def read(
     path: Paths,
     *,
     format: str | None = None,
+    columns: Sequence[str] | None = None,
     scheme: SchemeLike | None = None,
     encoding: str | None = None,
     skip_invalid: bool = False,
@@ -258,9 +342,14 @@ def read(
     Args:
         path: A file, a folder, ``-`` for standard input, or a list of these.
         format: The files' format. By default, each file's content decides.
+        columns: For a file with a word on each line, its columns' names, such as
+            ``["word", "lemma", "xpos"]``. This stands for ``format="columns:word,lemma,xpos"``.
         scheme: The name or file of a scheme to clean the sentences by. By default, none is used.
         encoding: The files' encoding, if it is not UTF-8, UTF-16 or UTF-32.
         skip_invalid: Warn of an invalid sentence and go on, instead of raising ``InputError``.
     """
+    if columns is not None:
+        names = columns if isinstance(columns, str) else ",".join(columns)
+        format = with_argument(format, "columns", names)
     reader = Reader(path, format=format, encoding=encoding, skip_invalid=skip_invalid)
     return iter(reader) if scheme is None else reader.cleaned(load_scheme(scheme))

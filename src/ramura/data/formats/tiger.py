@@ -6,7 +6,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 from xml.parsers.expat import ErrorString
 
-from ramura.data.formats.base import Format, Head, Parsed
+from ramura.data.formats.base import Format, Head, Parsed, cannot_write
 from ramura.data.formats.discontinuous import LAYERS, Node, counting_changes, to_sentence
 from ramura.data.sentence import Sentence
 from ramura.data.text.lines import Line
@@ -103,4 +103,4 @@ def recognise(head: Head) -> bool:
     return text.startswith("<") and bool(_SIGNATURE.search(text)) and not is_vertical
 
 
-FORMAT = Format("tiger", ".xml", read, None, recognise, LAYERS)
+FORMAT = Format("tiger", ".xml", read, cannot_write, recognise, LAYERS, takes_pieces=True)

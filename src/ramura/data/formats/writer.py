@@ -12,19 +12,24 @@ from typing import IO, Any
 from ramura.data.formats import FORMATS, find_format
 from ramura.data.formats.base import Format
 from ramura.data.formats.reader import PathLike
-from ramura.data.sentence import Place, Sentence
+from ramura.data.sentence import Sentence
+from ramura.data.text.passages import Place
 from ramura.data.text.spacing import unwrapped
 from ramura.support.errors import InputError, UsageError
 from ramura.support.files import whole_file
 
 log = logging.getLogger(__name__)
 
-_PLURALS = {
-    "tree": "trees",
-    "lemmas": "lemmas",
-    "dependencies": "dependencies",
-    "feats": "features",
-}
+_PLURALS = {"tree": "trees", "feats": "features", "upos": "upos tags", "xpos": "xpos tags"}
+
+
+def file_path(out: PathLike) -> Path:
+    """The path of a file to write. ``Path`` alone would make ``results/`` the file ``results``."""
+    name = os.fspath(out)
+    if name.endswith(("/", os.sep)) or os.path.isdir(name):
+        cause = f"this names a folder; give a file, such as {os.path.join(name, 'result')}"
+        raise InputError(name, None, cause)
+    return Path(name)
 
 
 @contextmanager
@@ -36,7 +41,7 @@ def destination(out: PathLike | None) -> Iterator[Any]:
         finally:
             sys.stdout.buffer.flush()
         return
-    path = Path(out)
+    path = file_path(out)
     try:
         if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
             with path.open("wb") as stream:
@@ -65,13 +70,27 @@ def _compressing(stream: IO[bytes], path: Path) -> Any:
 
 
 def layer_names(layers: Iterable[str]) -> str:
-    return ", ".join(_PLURALS.get(one, f"{one} tags") for one in layers)
+    return ", ".join(_PLURALS.get(one, one) for one in layers)
 
 
-def _reporting_losses(sentences: Iterable[Sentence], format: Format) -> Iterator[Sentence]:
-    """Warn, once for each layer, that the format has no place for it."""
+def _what_fits(sentences: Iterable[Sentence], format: Format) -> Iterator[Sentence]:
+    """Warn, once for each layer, that the format has no place for it.
+
+    A copied layer is removed if the format cannot mark it, since it would pass for a prediction.
+    """
     reported: set[str] = set()
     for sentence in sentences:
+        if sentence.copied and "copied" not in format.layers:
+            # A file's own further columns are not scored, and stay.
+            copied = [name for name in sentence.copied if name not in sentence.other_layers]
+            if new := [name for name in copied if name not in reported]:
+                reported.update(new)
+                log.warning(
+                    "%s cannot mark what was copied from the input, so that is left out: %s; to "
+                    "keep it, write jsonl",
+                    *(format.name, layer_names(new)),
+                )
+            sentence = sentence.with_layers({*sentence.layers()} - {*copied})
         if lost := [name for name in format.lost(sentence) if name not in reported]:
             reported.update(lost)
             keepers = [n for n, one in FORMATS.items() if one.writable and not one.lost(sentence)]
@@ -87,12 +106,15 @@ def encoded(
 ) -> Iterator[bytes]:
     """The bytes of a file of these sentences. To go on with a file, give the last ``place``."""
     chosen = find_format(format)
-    if not (write := chosen.write):
+    if not chosen.writable:
         raise UsageError(f"{format} can only be read; write brackets or jsonl")
-    sentences = _reporting_losses(sentences, chosen)
+    sentences = _what_fits(sentences, chosen)
+    if chosen.write_bytes:
+        return iter(chosen.write_bytes(sentences))
     if format != "jsonl":
         sentences = map(unwrapped, sentences)
-    texts = chosen.write_file(sentences, after) if chosen.write_file else map(write, sentences)
+    write_file = chosen.write_file
+    texts = write_file(sentences, after) if write_file else map(chosen.write, sentences)
     return (text.encode() for text in texts)
 
 

@@ -16,6 +16,8 @@ def code(character: str) -> str:
 
 def escape(text: str, also: re.Pattern[str] | None = None) -> str:
     """Text that is never empty and stays on its line. ``also`` finds more characters to escape."""
+    if text.isalnum() and not also:
+        return text
     text = _UNSAFE.sub(lambda found: code(found[0]), text)
     if also:
         text = also.sub(lambda found: code(found[0]), text)

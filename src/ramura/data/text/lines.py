@@ -5,8 +5,11 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import accumulate, chain, count, repeat
+from operator import add
 from typing import Any, NamedTuple
 
 from ramura.support.errors import InputError, UsageError
@@ -17,14 +20,24 @@ MAX_LINE_LENGTH = 4_000_000
 # A byte that does not decode becomes a lone surrogate, so that the fault keeps its line number.
 codecs.register_error("ramura.mark", lambda error: ("\udcff", error.end))
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+_NEEDS_CARE = re.compile("[\x00\ud800-\udfff\ufeff]")
+LINE_BREAK = re.compile(r"(\r\n|\r|\n)")
+# How many characters are read at a time. A longer line comes in pieces.
+PIECE = 16_384
+# A line's last piece has at least this many, so that its end can be judged from that piece.
+_LAST_PIECE = 1000
 _HEAD = 1024
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+PARQUET = b"PAR1\x15"
 _UNPACK = "unpack it, and give its files or their folder"
 _UTF = ["utf_8", "utf_16", "utf_16_be", "utf_16_le", "utf_32"]
 
 
 class Line(NamedTuple):
-    """A line without its ending. ``fault`` says why it cannot be used, if it cannot."""
+    """A line without its ending. ``fault`` says why it cannot be used, if it cannot.
+
+    The pieces of a long line share its number, and only the last has an ending.
+    """
 
     number: int
     text: str
@@ -58,7 +71,8 @@ def _encoding(head: bytes, asked: str | None) -> str:
 
 
 @contextmanager
-def _opened(path: str, encoding: str | None) -> Iterator[io.TextIOWrapper]:
+def _opened(path: str, encoding: str | None) -> Iterator[tuple[io.TextIOWrapper, Any]]:
+    """The decoded text, and the file under any compression."""
     from xopen import xopen
 
     if path == STANDARD_INPUT and sys.stdin is None:
@@ -75,10 +89,13 @@ def _opened(path: str, encoding: str | None) -> Iterator[io.TextIOWrapper]:
             raise InputError(display_name(path), 1, cause)
         if head.startswith(b"ustar", 257):
             raise InputError(display_name(path), 1, f"this is a tar archive; {_UNPACK}")
+        if head.startswith(PARQUET):
+            cause = "this is Parquet, which `ramura predict` reads from a file, by --text-column"
+            raise InputError(display_name(path), 1, cause)
         encoding = codecs.lookup(_encoding(head, encoding)).name
         decoded = io.TextIOWrapper(stream, encoding, errors="ramura.mark", newline="")
         try:
-            yield decoded
+            yield decoded, file
         finally:
             with suppress(ValueError):  # The garbage collector may have closed the file first.
                 decoded.detach()  # Or else standard input would be closed with it.
@@ -91,28 +108,93 @@ def is_utf8(path: str) -> bool:
 
 def read_lines(path: str, encoding: str | None = None) -> Iterator[Line]:
     """The lines of a file, or of standard input for ``-``."""
-    name, number, at = display_name(path), 0, 0
+    return whole_lines(read_pieces(path, encoding))
+
+
+def whole_lines(pieces: Iterable[Line]) -> Iterator[Line]:
+    """Join the pieces of each long line. One that is too long has a fault."""
+    held: list[Line] = []
+    length = 0
+    for piece in pieces:
+        if piece.ending and not held:
+            yield piece
+            continue
+        if length <= MAX_LINE_LENGTH:
+            held.append(piece)
+        length += len(piece.text)
+        if piece.ending:
+            yield _joined(held, length)
+            held, length = [], 0
+    if held:
+        yield _joined(held, length)
+
+
+def _joined(pieces: list[Line], length: int) -> Line:
+    if length > MAX_LINE_LENGTH:
+        cause = f"the line is longer than the limit of {MAX_LINE_LENGTH:,} characters"
+        return pieces[0]._replace(text=pieces[0].text[:1000], fault=cause)
+    fault = next((piece.fault for piece in pieces if piece.fault), None)
+    text = "".join(piece.text for piece in pieces)
+    return pieces[0]._replace(text=text, fault=fault, ending=pieces[-1].ending)
+
+
+def _blocks(read: Callable[[int], str]) -> Iterator[str]:
+    """Stretches of text that end at a line break, unless a line is longer than ``PIECE``."""
+    text = ""
+    while more := read(PIECE):
+        text += more
+        # A carriage return at the very end may be half of a CRLF.
+        end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
+        end = end or (len(text) - _LAST_PIECE if len(text) > PIECE else 0)
+        yield text[:end]
+        text = text[end:]
+    yield text
+
+
+def split_lines(read: Callable[[int], str]) -> Iterator[tuple[str, list[Line]]]:
+    """Each stretch of a text, with its lines. These are made in bulk, since files have millions."""
+    number, offset = 1, 0
+    for block in filter(None, _blocks(read)):
+        if "\r" in block:
+            parts = LINE_BREAK.split(block)
+            texts, endings = parts[::2], parts[1::2]
+        else:
+            texts = block.split("\n")
+            endings = ["\n"] * (len(texts) - 1)
+        breaks = len(endings)
+        if texts[-1]:
+            endings.append("")
+        offsets = accumulate(map(add, map(len, texts), map(len, endings)), initial=offset)
+        fields = zip(count(number), texts, repeat(None), offsets, endings, strict=False)
+        yield block, list(map(partial(tuple.__new__, Line), fields))
+        number, offset = number + breaks, offset + len(block)
+
+
+def read_pieces(
+    path: str, encoding: str | None = None, progress: Callable[[int], None] | None = None
+) -> Iterator[Line]:
+    """The lines, with long ones in pieces. ``progress`` gets the position in the file on disk."""
+    return chain.from_iterable(_read_blocks(path, encoding, progress))
+
+
+def _read_blocks(
+    path: str, encoding: str | None, progress: Callable[[int], None] | None
+) -> Iterator[list[Line]]:
+    name, number = display_name(path), 0
     try:
         "".encode(encoding or "utf-8").decode(encoding or "utf-8")
     except (LookupError, UnicodeError):
         raise UsageError(f"unknown encoding '{encoding}'") from None
     try:
-        with _opened(path, encoding) as decoded:
-            while whole := decoded.readline(MAX_LINE_LENGTH + 2):
-                number, start, at = number + 1, at, at + len(whole)
-                text = whole.rstrip("\r\n")
-                if len(text) > MAX_LINE_LENGTH:
-                    cause = f"the line is longer than the limit of {MAX_LINE_LENGTH:,} characters"
-                    yield Line(number, text[:1000], cause, start)
-                    while whole and not whole.endswith(("\r", "\n")):
-                        whole = decoded.readline(MAX_LINE_LENGTH)
-                        at += len(whole)
-                    continue
-                ending = whole[len(text) :]
-                # Files that were joined together have byte order marks on later lines too.
-                if text.startswith("\ufeff"):
-                    text, start = text[1:], start + 1
-                yield Line(number, text, _encoding_fault(text, decoded.encoding), start, ending)
+        with _opened(path, encoding) as (decoded, file):
+            starts_line = True
+            for block, lines in split_lines(decoded.read):
+                if _NEEDS_CARE.search(block):
+                    lines = [_checked(line, decoded.encoding, starts_line) for line in lines]
+                if progress and file.seekable():
+                    progress(file.tell())
+                number, starts_line = lines[-1].number, bool(lines[-1].ending)
+                yield lines
     except UnicodeError as error:
         raise InputError(name, number + 1, f"{error}; check --encoding") from None
     except (InputError, MemoryError):
@@ -122,6 +204,13 @@ def read_lines(path: str, encoding: str | None = None) -> Iterator[Line]:
             raise InputError(name, None, f"cannot be read: {error.strerror}") from None
         cause = f"the bzip2, xz or gzip file is damaged: {error}"
         raise InputError(name, number + 1, cause) from None
+
+
+def _checked(line: Line, encoding: str, starts_line: bool) -> Line:
+    # Files that were joined together have byte order marks on later lines too.
+    if starts_line and line.text.startswith("\ufeff"):
+        line = line._replace(text=line.text[1:], offset=line.offset + 1)
+    return line._replace(fault=_encoding_fault(line.text, encoding))
 
 
 def _encoding_fault(text: str, encoding: str) -> str | None:

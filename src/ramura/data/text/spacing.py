@@ -92,6 +92,7 @@ def _ends(texts: Sequence[str], index: int) -> bool:
 
 def unwrapped(sentence: Sentence) -> Sentence:
     """A word cut from raw text can span a line break. For showing, that is a space."""
-    if sentence.offsets is None:
+    joined = " ".join(sentence.words) if sentence.offsets else ""
+    if joined.isprintable() and "  " not in joined:
         return sentence
     return replace(sentence, words=tuple(" ".join(word.split()) for word in sentence.words))
