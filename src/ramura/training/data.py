@@ -13,16 +13,14 @@ from ramura.data.schemes.scheme import Scheme, TagLevel, built_in_schemes, match
 from ramura.data.sentence import Sentence
 from ramura.data.tree import Tree
 from ramura.model.storage.ensemble import Member
-from ramura.model.storage.trained_on import TrainedOn
 from ramura.support.errors import InputError
 from ramura.support.settings import Settings
 from ramura.tasks.base.task import MAX_TRAINING_WORDS, Task, Tasks, TextTask, WordTask
 from ramura.tasks.registry import task_classes
-from ramura.training.held_out import Seen, hold_out_unseen, seen_by
+from ramura.training.held_out import fill_dev_sets, seen_by, warn_of_overlap
 from ramura.training.recipe import Recipe, StudentRecipe
 from ramura.training.sharing import WORDS, Teachers, Usage, pooled_teachers, who_teaches
 from ramura.training.sources import Source
-from ramura.treebanks.repeats import text_key
 
 log = logging.getLogger(__name__)
 
@@ -102,8 +100,8 @@ def prepare(
     """
     treebanks = clean(sources, recipe, keep_blanks=earlier_release)
     models = [*teachers, start] if start else teachers
-    _hold_out(treebanks, recipe, seen_by([] if earlier_release else models))
-    _warn_of_overlap(treebanks, models)
+    fill_dev_sets(treebanks, recipe, seen_by([] if earlier_release else models))
+    warn_of_overlap(treebanks, models)
     teacher = teachers[0].metadata.tasks if teachers else None
     return assemble(treebanks, recipe, teacher=teacher, start=start)
 
@@ -166,35 +164,6 @@ def assemble(
     return main
 
 
-def _hold_out(treebanks: Sequence[Treebank], recipe: Recipe, seen: Seen) -> None:
-    """Each treebank with no dev file holds out sentences that no model is or was trained on."""
-    any_dev, short = any(own.dev for own in treebanks), ""
-    for own in treebanks:
-        if own.dev or len(own.train) < 2 or (any_dev and recipe.pool_treebanks):
-            continue
-        known = [seen(one, own.scheme) for one in own.train]
-        own.train, own.dev = hold_out_unseen(own.train, known, recipe.seed)
-        own.held_out = True
-        how = "a seeded tenth"
-        if any(known):
-            how = f"and none of the {sum(known)} that the earlier model was trained on"
-            short = "the earlier model was trained on all these sentences, so none can test it"
-        log.info("no --dev for %s: holding out %d sentences, %s", own.name, len(own.dev), how)
-    if not any(own.dev for own in treebanks):
-        cause = f"{short or 'one sentence is too few to hold any out'}; add more, or give --dev"
-        raise InputError(treebanks[0].train[0].source.file, None, cause)
-    if recipe.pool_treebanks or len(treebanks) == 1:
-        return
-    held = {o.name: {text_key(one, o.scheme) for one in o.dev} for o in treebanks if o.held_out}
-    for own in treebanks:
-        barred = set().union(*(keys for name, keys in held.items() if name != own.name))
-        kept = [one for one in own.train if text_key(one, own.scheme) not in barred]
-        if 0 < len(kept) < len(own.train):
-            count = len(own.train) - len(kept)
-            log.info("%s leaves out %d sentences that another treebank holds out", own.name, count)
-            own.train = kept
-
-
 def _without_blank_layers(sentences: list[Sentence]) -> list[Sentence]:
     """A layer that a file never fills was not annotated. It does not say "none" of each word."""
     filled: dict[str, set[str]] = {one.source.file: set() for one in sentences}
@@ -232,25 +201,6 @@ def _cleaned(
                 MAX_TRAINING_WORDS,
             )
     return sentences
-
-
-def _warn_of_overlap(treebanks: Sequence[Treebank], models: Sequence[Member]) -> None:
-    """A few sentences recur in any treebank, but none should be shared with another's dev."""
-    trained = {
-        own.train[0].source.file: TrainedOn.of((one, own.scheme) for one in own.train)
-        for own in treebanks
-    }
-    trained |= {f"the data of {model.folder}": model.metadata.trained_on for model in models}
-    files = [own.train[0].source.file for own in treebanks]
-    for tested, file in zip(treebanks, files, strict=True):
-        for other, known in trained.items():
-            shared = sum(known.holds(one, tested.scheme) for one in tested.dev)
-            if shared > (0 if other != file and other in files else len(tested.dev) / 20):
-                log.warning(
-                    "%d of %d dev sentences are also training sentences, so dev scores will be too "
-                    "high: %s shares them with %s",
-                    *(shared, len(tested.dev), tested.dev[0].source.file, other),
-                )
 
 
 def _choose_teachers(treebanks: list[Treebank], given: list[Treebank], *, pooled: bool) -> None:
