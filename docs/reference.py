@@ -84,6 +84,9 @@ def signature(function: Function) -> str:
             parts.append(f"*{one.name}")
             starred = True
             continue
+        if one.kind is ParameterKind.var_keyword:
+            parts.append(f"**{one.name}")
+            continue
         if one.kind is ParameterKind.keyword_only and not starred:
             parts.append("*")
             starred = True

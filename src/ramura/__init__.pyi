@@ -18,6 +18,7 @@ from .data.sentence import Sentence as Sentence
 from .data.tree import Bracket as Bracket
 from .data.tree import Phrase as Phrase
 from .data.tree import Tree as Tree
+from .exporting.package import package as package
 from .exporting.run import ExportResult as ExportResult
 from .exporting.run import export as export
 from .pipeline.evaluation import evaluate as evaluate

@@ -1,4 +1,4 @@
-"""Commands that get treebanks, and build models from them."""
+"""Commands that get treebanks, and that build, list and package models."""
 
 import logging
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import ramura
 from ramura.cli import options
 from ramura.cli.display import print_result
 from ramura.support.errors import RamuraError
@@ -56,11 +57,30 @@ def models(
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """List the models that `build` has made or can make, or remove some."""
+    """List the models that are installed, built or can be built, or remove built ones."""
     from ramura.training.building.listing import list_models, remove_models
 
     remove_models(remove or [])
     print_result(list_models(), json)
+
+
+def package(
+    model: options.Model,
+    name: Annotated[
+        str, Option("--name", metavar="NAME", help="What the installed model is called.")
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="The package's folder to make.")],
+    version: Annotated[str, Option(metavar="N", help="The package's version.")] = "1.0.0",
+    licence: Annotated[str | None, Option(metavar="SPDX", help="Such as CC-BY-SA-4.0.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier package.")] = False,
+) -> None:
+    """Make a package of a model, which pip can install."""
+    print(
+        ramura.package(
+            model, name=name, out=out, version=version, licence=licence, overwrite=overwrite
+        )
+    )
+    log.info("install it with `pip install %s`, then use it as %s", out.absolute(), name)
 
 
 def download(
@@ -111,4 +131,4 @@ def join(
         )
 
 
-COMMANDS = [build, models, download, join]
+COMMANDS = [build, models, package, download, join]

@@ -59,13 +59,18 @@ def unfinished_folder(name: str) -> Path:
 
 
 def find(model: str) -> Path | None:
-    """The model folder for a name such as ``vi`` or ``vi-int8``, or ``None`` if it is no name."""
+    """The model folder for a name such as ``vi`` or ``vi-int8``, if it has been built."""
     name = model.removesuffix(EXPORT_SUFFIX)
-    if not read_catalogue().entry(name):
-        return None
-    if finished_folder(name).is_dir():
+    if read_catalogue().entry(name) and finished_folder(name).is_dir():
         return finished_folder(name) / (TRAINED if name == model else EXPORTED)
-    cause = f"this model has not been built yet; `ramura build {name}` makes it"
-    if unfinished_folder(name).is_dir():
-        cause = f"this model's build has not finished; `ramura build {name}` resumes it"
-    raise InputError(model, None, cause)
+    return None
+
+
+def refuse_unbuilt(model: str) -> None:
+    """If ``ramura build`` can make this missing model, raise an error that gives the command."""
+    name = model.removesuffix(EXPORT_SUFFIX)
+    if read_catalogue().entry(name):
+        cause = f"this model has not been built yet; `ramura build {name}` makes it"
+        if unfinished_folder(name).is_dir():
+            cause = f"this model's build has not finished; `ramura build {name}` resumes it"
+        raise InputError(model, None, cause)

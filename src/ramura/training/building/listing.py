@@ -1,12 +1,14 @@
-"""The built models in the cache: listing, locking and removing them."""
+"""The built and installed models: listing them, and locking and removing built ones."""
 
 import logging
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ramura.model.storage import built
+from ramura.model.storage.hub import installed_models
 from ramura.support import files
 from ramura.support.errors import RamuraError
 from ramura.support.results import Result, Table
@@ -16,14 +18,14 @@ log = logging.getLogger(__name__)
 
 class ListedModel(NamedTuple):
     name: str
-    state: Literal["built", "unfinished", "not built"]
+    state: Literal["built", "unfinished", "not built", "installed"]
     megabytes: float | None
     about: str
 
 
 @dataclass(frozen=True)
 class Listing(Result):
-    """The catalogue's models, then the others that are in the cache."""
+    """The catalogue's models, the others that are in the cache, then the installed ones."""
 
     models: list[ListedModel]
 
@@ -38,28 +40,38 @@ class Listing(Result):
 
 
 def list_models() -> Listing:
-    catalogue, models = built.read_catalogue(), []
+    catalogue, installed, models = built.read_catalogue(), installed_models(), []
     cached = sorted(path.stem for path in built.models_folder().glob("*") if path.is_dir())
     for name in dict.fromkeys([*catalogue.models, *cached]):
         if not (entry := catalogue.entry(name)):
             continue
         folders = built.finished_folder(name), built.unfinished_folder(name)
-        saved = (path for folder in folders for path in folder.rglob("*") if path.is_file())
-        megabytes = sum(path.stat().st_size for path in saved) / 1e6
+        megabytes = sum(map(_megabytes, folders))
         if folders[0].is_dir():
             models.append(ListedModel(name, "built", megabytes, entry.about))
         elif folders[1].is_dir():
             models.append(ListedModel(name, "unfinished", megabytes, entry.about))
-        else:
+        elif name not in installed:
             models.append(ListedModel(name, "not built", None, entry.about))
+    for name, folder in installed.items():
+        about = "a built model of this name is used first" if built.find(name) else str(folder)
+        models.append(ListedModel(name, "installed", _megabytes(folder), about))
     return Listing(models)
+
+
+def _megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
 
 def remove_models(names: Sequence[str]) -> None:
     """Delete each model with its export and any unfinished build. Its treebank stays cached."""
-    present = [model.name for model in list_models().models if model.state != "not built"]
+    present = [one.name for one in list_models().models if one.state in ("built", "unfinished")]
     for name in names:
         if name not in present:
+            if name in installed_models():
+                raise RamuraError(
+                    f"{name} is a package; `pip uninstall ramura-model-{name}` removes it"
+                )
             there = f"there are: {', '.join(present)}" if present else "there are none"
             raise RamuraError(f"no built model '{name}' to remove; {there}")
     for name in dict.fromkeys(names):
