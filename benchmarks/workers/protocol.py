@@ -28,6 +28,6 @@ def serve(*tasks: Callable[[Job], Task]) -> None:
     for line in sys.stdin if run else ():
         sentences, seconds = timed(run, int(line))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        peak /= 1e9 if sys.platform == "darwin" else 1e9 / 1024
-        reply = {"sentences": sentences, "seconds": seconds, "peak_memory_gb": peak}
+        peak /= 1e6 if sys.platform == "darwin" else 1e6 / 1024
+        reply = {"sentences": sentences, "seconds": seconds, "peak_megabytes": peak}
         print(json.dumps(reply), file=replies, flush=True)

@@ -1,7 +1,6 @@
 """benepar's parsing and training, through its own classes, with 2 self-attention layers."""
 
 import random
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -92,10 +91,8 @@ def label_shift(parser: Any, job: Job) -> float:
 def parse(job: Job) -> Task:
     parser, budget = untrained(job), job["budget"]
     parser.f_label[-1].bias.data -= job["shift"]
-    trees(parser, job["warm_up"][:1], budget)
-    facts = {"first_tree_seconds": time.time() - job["started"], "batch_pieces": budget}
     trees(parser, job["warm_up"][: 20 if job["device"] == "cpu" else None], budget)
-    return lambda number: len(trees(parser, job["rounds"][number], budget)), facts
+    return lambda number: len(trees(parser, job["rounds"][number], budget)), {}
 
 
 def train(job: Job) -> Task:

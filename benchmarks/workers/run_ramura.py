@@ -22,7 +22,7 @@ def _learner(job: Job, dev_sentences: int | None = None) -> Any:
     from ramura.training.recipe import load_recipe
     from ramura.training.sources import open_sources
 
-    changes = {key: job[key] for key in ("encoder", "tasks", "tag_columns") if job.get(key)}
+    changes = {"encoder": job["encoder"]} if job["encoder"] else {}
     recipe = load_recipe(job["recipe"], changes)
     sources = open_sources(job["train"], job["dev"], job["schemes"], separate=True)
     treebank = prepare(sources, recipe)
@@ -84,16 +84,6 @@ def raw(job: Job) -> Task:
         return len(job["rounds"][number])
 
     return run, {}
-
-
-def text(job: Job) -> Task:
-    pipeline = ramura.load(job["model"], device=job["device"])
-
-    def run(number: int) -> float:
-        list(pipeline.pipe(job["texts"][number]))
-        return job["counts"][number]
-
-    return run, {"warm_up_sentences": sum(map(len, pipeline.pipe(job["warm_up_texts"])))}
 
 
 def encoder(job: Job) -> Task:
@@ -168,4 +158,4 @@ def train(job: Job) -> Task:
 
 
 if __name__ == "__main__":
-    serve(make, parse, raw, text, encoder, host, train)
+    serve(make, parse, raw, encoder, host, train)
