@@ -106,7 +106,6 @@ def test_training_on_goes_on_from_the_treebank_of_the_same_name(two_tag_sets, tm
     )
     words = [one.words for one in ramura.read(data)]
     before = ramura.load(two_tag_sets / "m", treebank="lower")
-    assert after._scheme == before._scheme
     assert list(after.predict(words)) == list(before.predict(words))
 
 

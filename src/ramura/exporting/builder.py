@@ -14,11 +14,12 @@ from torch import Tensor, nn
 
 FUSED = "com.microsoft"
 PLACEHOLDERS = "ramura"
-OPSET = 20
-_IR_VERSION = 9
+_OPSET = 23
+_IR_VERSION = 11
 
 # AVX2 multiplies bytes in pairs into 16 bits, where 2 x 255 x 127 would saturate. 64 cannot.
 _WEIGHT_LIMIT = 64
+_GELU_LEAST = -0.17
 
 
 def array(tensor: Tensor) -> NDArray[np.float32]:
@@ -35,12 +36,23 @@ def quantize(
     return np.rint(scaled, out=scaled).astype(np.int8), scales.astype(np.float32)
 
 
+class Inputs(NamedTuple):
+    """What a linear layer's inputs were like on a sample."""
+
+    divisors: Tensor
+    """Each channel is divided by one of these, and its weights are multiplied by it."""
+    mean: Tensor
+    """The mean of each channel, after that."""
+    limits: tuple[float, float] | None
+    """A range that holds 0 and is expected to hold all inputs, after that."""
+
+
 class Traced(NamedTuple):
     """A graph that torch has traced, with a placeholder node for each of some linear layers."""
 
     model: onnx.ModelProto
-    layers: Sequence[tuple[Any, Tensor | None]]
-    """Those layers with their divisors, by the number that their nodes hold."""
+    layers: Sequence[tuple[Any, Inputs | None]]
+    """Those layers and their inputs, by the number that their nodes hold."""
 
 
 class Graph:
@@ -82,29 +94,37 @@ class Graph:
         weight: Tensor,
         bias: Tensor | None = None,
         *,
-        divisors: Tensor | None = None,
-        by_row: bool = False,
+        inputs: Inputs | None = None,
+        after_gelu: bool = False,
     ) -> str:
         """``weight`` is (outputs, inputs). The options matter only in int8.
 
-        ``divisors`` move part of each channel's size from ``value`` to ``weight``. With ``by_row``,
-        each row has a scale of its own, so a row of large values does not round the others away.
+        There, no row's result depends on another row. Each row is scaled by its own peak, unless
+        ``inputs`` give a range for all rows, which is quicker.
         """
         if not self.int8:
             product = self.op("MatMul", value, weight.T)
-        elif divisors is not None:
-            smoothed = self.op("Mul", value, 1 / divisors)
-            return self.linear(smoothed, weight * divisors, bias, by_row=by_row)
-        elif by_row:
-            peaks = self.op("ReduceMax", self.op("Abs", value), [-1])
-            peaks = self.op("Max", peaks, np.float32(1e-6))
-            scaled = self.op("Mul", value, self.op("Reciprocal", peaks))
-            product = self.op("Mul", self.linear(scaled, weight), peaks)
-        else:
-            bytes_, scales = quantize(array(weight.T.contiguous()), axis=0)
-            inputs = (value, bytes_, scales[0], "", "" if bias is None else bias)
-            return self.op("DynamicQuantizeMatMul", *inputs, domain=FUSED)
-        return product if bias is None else self.op("Add", product, bias)
+            return product if bias is None else self.op("Add", product, bias)
+        if inputs is not None:
+            value, weight = self.op("Mul", value, 1 / inputs.divisors), weight * inputs.divisors
+        bytes_, scales = quantize(array(weight), axis=1)
+        shift = np.zeros(len(weight), np.float32) if bias is None else array(bias)
+        if inputs is not None:  # Rounding the weights would move the mean output.
+            shift = shift + (array(weight) - bytes_ * scales) @ array(inputs.mean)
+
+        def multiply(rows: str, low: float, high: float, bias: Any = "") -> str:
+            step, zero = np.float32((high - low) / 255), np.uint8(round(255 * low / (low - high)))
+            rounded = self.op("QuantizeLinear", rows, step, zero)
+            factors = (rounded, bytes_.T, step, scales[:, 0], zero, "", bias)
+            return self.op("MatMulIntegerToFloat", *factors, domain=FUSED)
+
+        if inputs is not None and inputs.limits:
+            return multiply(value, *inputs.limits, shift)
+        sizes, least = (value, 1) if after_gelu else (self.op("Abs", value), 1e-6)
+        peaks = self.op("Max", self.op("ReduceMax", sizes, [-1]), np.float32(least))
+        scaled = self.op("Mul", value, self.op("Reciprocal", peaks))
+        product = self.op("Mul", multiply(scaled, _GELU_LEAST if after_gelu else -1, 1), peaks)
+        return self.op("Add", product, shift) if shift.any() else product
 
     def lookup(self, table: Tensor, rows: str) -> str:
         if not self.int8:
@@ -124,15 +144,14 @@ class Graph:
         parts = self.split(queries_keys_values, 3)
         return self.op("MultiHeadAttention", *parts, num_heads=heads, domain=FUSED)
 
-    def include(self, traced: Traced, value: str, *, by_row: bool = False) -> list[str]:
+    def include(self, traced: Traced, value: str) -> list[str]:
         """Add a traced graph's nodes, with ``value`` as its one input. Gives its outputs."""
         graph = onnx.compose.add_prefix_graph(traced.model.graph, f"{next(self._names)}/")
         self._nodes.append(helper.make_node("Identity", [value], [graph.input[0].name]))
         for node in graph.node:
             if node.domain == PLACEHOLDERS:
-                layer, divisors = traced.layers[node.attribute[0].i]
-                options: dict[str, Any] = {"divisors": divisors, "by_row": by_row}
-                product = self.linear(node.input[0], layer.weight, layer.bias, **options)
+                layer, inputs = traced.layers[node.attribute[0].i]
+                product = self.linear(node.input[0], layer.weight, layer.bias, inputs=inputs)
                 self._nodes.append(helper.make_node("Identity", [product], node.output))
             else:
                 self._nodes.append(node)
@@ -142,5 +161,5 @@ class Graph:
     def save(self, path: Path, outputs: Sequence[str]) -> None:
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
         graph = helper.make_graph(self._nodes, path.stem, self._inputs, results, self._constants)
-        opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(FUSED, 1)]
+        opsets = [helper.make_opsetid("", _OPSET), helper.make_opsetid(FUSED, 1)]
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION), path)

@@ -183,18 +183,21 @@ def _write_graphs(
 
     from ramura.exporting.builder import array, quantize
     from ramura.exporting.encoder.graph import write_encoder
-    from ramura.exporting.encoder.quantization import sample_pieces
+    from ramura.exporting.encoder.quantization import sample_windows
     from ramura.exporting.heads import write_heads
-    from ramura.model.encoders.layers import lowest_layers
     from ramura.model.weights import load_network
 
     network = load_network(model, source).requires_grad_(False)
     (draft / store.GRAPHS).mkdir()
-    sample = sample_pieces(store.word_counts(model), load_splitter(model, source)) if int8 else []
-    write_encoder(network.encoder, draft / store.ENCODER_GRAPH, int8=int8, sample=sample)
-    if source.tasks.segmenter and (count := source.tasks.segmenter.encoder_layers):
-        lowest = lowest_layers(network.encoder, count)
-        write_encoder(lowest, draft / store.LOWEST_LAYERS_GRAPH, int8=int8, sample=sample)
+    sample = sample_windows(store.word_counts(model), load_splitter(model, source))
+    cuts = write_encoder(
+        network.encoder,
+        draft,
+        sample,
+        int8=int8,
+        lowest=source.tasks.segmenter.encoder_layers if source.tasks.segmenter else 0,
+        pool_after=source.architecture.pool_after_layer,
+    )
     heads: dict[str, HeadGraphs] = {}
     for treebank in source.treebanks():
         heads |= write_heads(network, treebank, draft, int8=int8)
@@ -203,7 +206,7 @@ def _write_graphs(
     stored = quantize(rows, axis=1, limit=127) if int8 else (rows, np.ones_like(rows[:, :1]))
     np.save(draft / store.EMBEDDINGS, stored[0])
     np.save(draft / store.EMBEDDING_SCALES, stored[1])
-    return Export(int8=int8, trimmed=kept is not None, heads=heads)
+    return Export(int8=int8, trimmed=kept is not None, heads=heads, encoder_cuts=cuts)
 
 
 def _compare(model: Path, draft: Path, gold: list[Sentence] | None) -> dict[str, dict[str, float]]:

@@ -15,13 +15,15 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from ramura.exporting.builder import OPSET, PLACEHOLDERS, Traced
+from ramura.exporting.builder import PLACEHOLDERS, Inputs, Traced
 from ramura.pipeline.session import import_runtime
 
 Run = Callable[[Any, Mapping[str, Tensor]], list[Tensor]]
-Int8Layers = Mapping[nn.Module, Tensor | None]
-"""Linear layers, each with the divisors of its input channels, if it has any."""
+Int8Layers = Mapping[nn.Module, Inputs | None]
+"""Linear layers, each with what is known of its inputs."""
 
+# The newest that the TorchScript exporter writes. Its operators mean the same in ``Graph``'s.
+_OPSET = 20
 _LINEAR = f"{PLACEHOLDERS}::Linear"
 
 
@@ -87,7 +89,7 @@ def trace(module: nn.Module, run: Run, example: dict[str, Tensor], *, int8: bool
             file,  # type: ignore[arg-type]
             input_names=list(example),
             dynamic_axes={name: {0: f"{name}_rows"} for name in example},
-            opset_version=OPSET,
+            opset_version=_OPSET,
             dynamo=False,  # The newer exporter takes ten times as long on graphs this small.
         )
     return Traced(onnx.load_from_string(file.getvalue()), list(layers.items()))
@@ -105,7 +107,7 @@ def trace_encoder(encoder: Any, layers: Int8Layers) -> Traced:
             _Call(encoder, run, ["pieces"]).eval(),
             (encoder.get_input_embeddings()(torch.arange(8)),),
             dynamic_shapes=(({0: torch.export.Dim.DYNAMIC},),),
-            opset_version=OPSET,
+            opset_version=_OPSET,
             verbose=False,
         )
     assert program

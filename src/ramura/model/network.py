@@ -9,6 +9,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ramura.data.subwords.batch import Batch
 from ramura.model.attention import PartitionedAttention
+from ramura.model.encoders.families import post_norm_layers
 from ramura.model.encoders.layers import lowest_layers
 from ramura.model.encoders.pooling import encode_words
 from ramura.model.letters import LetterVectors
@@ -52,6 +53,8 @@ class Heads(nn.Module):
 class Network(nn.Module):
     def __init__(self, encoder: Any, shape: Architecture, tasks: Tasks) -> None:
         super().__init__()
+        if shape.pool_after_layer:
+            post_norm_layers(encoder, "pool_after_layer")  # Refuses any other kind of encoder.
         self.shape = shape
         self.encoder = encoder
         self.heads = Heads(encoder.config.hidden_size, shape, tasks)
@@ -66,7 +69,8 @@ class Network(nn.Module):
         slots, lengths = np.arange(max(batch.lengths) + 2), np.array(batch.lengths)[:, None]
         with sdpa_kernel(ATTENTION_KERNELS):
             encoder = lowest_layers(self.encoder, layers) if layers else self.encoder
-            grid = encode_words(encoder, batch, self.device)
+            pool_after = self.shape.pool_after_layer
+            grid = encode_words(encoder, batch, self.device, pool_after)
             if self.heads.letters is not None and not layers:
                 grid = grid + self.heads.letters(torch.from_numpy(batch.letters()).to(grid.device))
             if self.heads.context is not None and not layers:

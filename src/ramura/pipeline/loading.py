@@ -8,6 +8,7 @@ from ramura.data.subwords.splitter import PieceSettings, Splitter
 from ramura.model.storage import store
 from ramura.model.storage.ensemble import ModelName, read_members, shared_tasks
 from ramura.model.storage.metadata import Metadata
+from ramura.pipeline.backend import Backend
 from ramura.pipeline.batches import Batcher
 from ramura.pipeline.pipeline import Pipeline
 from ramura.support.errors import first_line, memory_advice
@@ -47,11 +48,13 @@ def load(
 
 
 def _open(folder: Path, metadata: Metadata, device: str | None) -> Batcher:
-    splitter = load_splitter(folder, metadata)
     if metadata.export:
         from ramura.pipeline.onnx_backend import OnnxBackend
 
-        return Batcher(OnnxBackend(folder, metadata, device), splitter)
-    from ramura.pipeline.torch_backend import TorchBackend
+        backend: Backend = OnnxBackend(folder, metadata, device)
+    else:
+        from ramura.pipeline.torch_backend import TorchBackend
 
-    return Batcher(TorchBackend.load(folder, metadata, device), splitter)
+        backend = TorchBackend.load(folder, metadata, device)
+    # The tokenizer comes second, so that it reuses the memory that loading the graphs has freed.
+    return Batcher(backend, load_splitter(folder, metadata))

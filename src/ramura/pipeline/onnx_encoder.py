@@ -1,7 +1,13 @@
-"""The encoder of an exported model: from a batch of pieces to word vectors, without torch."""
+"""The encoder of an exported model: from a batch of pieces to word vectors, without torch.
+
+A batch's windows are packed end to end, so that each matrix product has many rows and no padding.
+Attention stays within a window, and no int8 scale is shared by two rows unless it was fixed at
+export. So a sentence's vectors do not depend on its neighbours.
+"""
 
 import os
 import weakref
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -20,9 +26,14 @@ _CACHED_ROWS = 10_000
 
 class OnnxEncoder:
     def __init__(self, folder: Path, metadata: Metadata) -> None:
+        assert metadata.export
         self._embeddings = EmbeddingFile(folder)
-        segmenter = metadata.tasks.segmenter
-        self._graphs = WindowGraphs(folder, segmenter.encoder_layers if segmenter else 0)
+        cuts, segmenter = metadata.export.encoder_cuts, metadata.tasks.segmenter
+        self._graphs = (
+            WindowGraphs(folder, segmenter.encoder_layers if segmenter else 0)
+            if cuts is None
+            else PackedGraphs(folder, cuts, metadata.architecture.pool_after_layer)
+        )
 
     def words(self, batch: Batch, layers: int = 0) -> Vectors:
         """Word vectors of shape (sentences, longest + 2, width), zero past each stop slot.
@@ -38,8 +49,31 @@ class OnnxEncoder:
         return grid
 
 
+class PackedGraphs:
+    """An encoder as a chain of graphs, cut after the layers that are listed in ``cuts``."""
+
+    def __init__(self, folder: Path, cuts: Sequence[int], pool_after: int) -> None:
+        self._lower = {cut: open_session(folder / store.lower_graph(cut)) for cut in cuts}
+        self._top, self._pool_after = open_session(folder / store.ENCODER_GRAPH), pool_after
+
+    def run(self, pieces: Vectors, batch: Batch, layers: int = 0) -> Vectors:
+        """From the batch's embedded pieces to their vectors, both (pieces, width)."""
+        sizes = batch.mask.sum(1)
+        owners: Integers | slice = slice(None)
+        for cut, session in self._lower.items():
+            (pieces,) = session.run(None, {"pieces": pieces, "sizes": sizes})
+            if cut == layers:
+                return pieces[owners]
+            if cut == self._pool_after:
+                starts = batch.word_starts[batch.mask > 0]
+                sizes, owners = batch.word_starts.sum(1), np.cumsum(starts) - 1
+                pieces = _sum_runs(pieces, np.flatnonzero(starts))
+                pieces /= np.bincount(owners)[:, None].astype(np.float32)
+        return self._top.run(None, {"pieces": pieces, "sizes": sizes})[0][owners]
+
+
 class WindowGraphs:
-    """Graphs that take one window at a time."""
+    """Graphs that take one window at a time: traced ones, and all before format version 3."""
 
     def __init__(self, folder: Path, lowest: int) -> None:
         self._whole = open_session(folder / store.ENCODER_GRAPH)

@@ -34,6 +34,7 @@ from ramura.tasks.registry import task_classes
 from ramura.training.engine.settings import Optimization
 
 BUILT_IN = Path(__file__).parent / "recipes"
+_ENCODER_CUTS = {"encoder_layers", "pool_after_layer"}
 # A tiny treebank gets no more epochs than this for the sake of ``steps``.
 _MOST_EPOCHS = 40
 
@@ -136,10 +137,11 @@ def read_student_settings(name: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def _over(given: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings after the changes. A new encoder keeps all its layers, unless told otherwise."""
+    """The settings after the changes. A new encoder stays whole, unless told otherwise."""
     merged = {**given, **changes}
-    if merged.get("encoder") != given.get("encoder") and "encoder_layers" not in changes:
-        merged.pop("encoder_layers", None)
+    if merged.get("encoder") != given.get("encoder"):
+        for key in _ENCODER_CUTS - changes.keys():
+            merged.pop(key, None)
     return merged
 
 

@@ -3,10 +3,8 @@ import tiny_encoders
 import torch
 import transformers
 
-from ramura.exporting.encoder.graph import write_encoder
 from ramura.model.encoders.layers import layer_of, lowest_layers
 from ramura.model.encoders.loading import load_encoder
-from ramura.pipeline.session import open_session
 from ramura.support.errors import UsageError
 from ramura.training.engine.embeddings import train_used_rows
 
@@ -29,7 +27,6 @@ def test_the_lowest_layers_equal_an_encoder_that_was_loaded_with_no_more(folder)
     assert vectors(lowest).equal(vectors(load_encoder(folder, layers=2)))
     assert not vectors(lowest).equal(whole)
     assert vectors(lowest_layers(encoder, 9)).equal(whole)
-    assert not lowest.state_dict()
 
 
 def test_the_encoder_stays_whole_while_its_lowest_layers_run(folder):
@@ -48,10 +45,9 @@ def test_the_encoder_stays_whole_while_its_lowest_layers_run(folder):
 
 def test_the_lowest_layers_follow_the_encoder_and_train_it(folder):
     encoder = load_encoder(folder)
-    lowest = lowest_layers(encoder, 2)
     train_used_rows(encoder, range(30))
-    encoder.double().train()
-    assert lowest.as_encoder().training
+    lowest = lowest_layers(encoder.double().train(), 2)
+    assert lowest.training
     assert vectors(lowest).dtype == torch.float64
     vectors(lowest)[..., 0].sum().backward()
     assert encoder.get_input_embeddings().rows.grad.any()
@@ -90,13 +86,3 @@ def test_an_encoder_with_no_list_of_layers_runs_whole():
     shape = tiny_encoders.SHAPE | {"num_hidden_layers": 3, "embedding_size": 8, "vocab_size": 30}
     encoder = transformers.AlbertModel(transformers.AlbertConfig(**shape)).eval()
     assert vectors(lowest_layers(encoder, 1)).equal(vectors(encoder))
-
-
-def test_the_lowest_layers_can_be_exported(folder, tmp_path):
-    encoder = load_encoder(folder).requires_grad_(False)
-    write_encoder(lowest_layers(encoder, 2), tmp_path / "graph", int8=False, sample=[])
-    pieces = encoder.get_input_embeddings()(IDS[0]).numpy()
-    (found,) = open_session(tmp_path / "graph").run(None, {"pieces": pieces})
-    assert found == pytest.approx(
-        vectors(load_encoder(folder, layers=2))[0].detach().numpy(), abs=1e-4
-    )

@@ -27,6 +27,8 @@ class Batch:
 
     ids: Integers
     mask: Integers
+    word_starts: NDArray[np.bool_]
+    """Shaped like ``ids``: the pieces that begin a word or a window, and the special ones."""
     sources: Integers
     targets: Integers
     weights: NDArray[np.float32]
@@ -73,7 +75,7 @@ def make_batch(sentences: Sequence[WordPieces], settings: PieceSettings, pooling
     lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
     first_words, first_pieces = _start_offsets(lengths), _start_offsets(word_sizes)
     counts = np.add.reduceat(word_sizes, first_words)
-    ids, mask, places = _lay_out(pieces, counts, settings)
+    ids, mask, word_starts, places = _lay_out(pieces, first_pieces, counts, settings)
 
     start_slots = np.arange(len(lengths)) * (lengths.max() + 2)
     slots = np.arange(len(words)) + np.repeat(start_slots + 1 - first_words, lengths)
@@ -89,7 +91,7 @@ def make_batch(sentences: Sequence[WordPieces], settings: PieceSettings, pooling
         terms.append((places[firsts + counts - 1] + 1, start_slots + lengths + 1, ones))
     sources, targets, weights = map(np.concatenate, zip(*terms, strict=True))
     weights = weights.astype(np.float32)
-    return Batch(ids, mask, sources, targets, weights, lengths.tolist(), sentences)
+    return Batch(ids, mask, word_starts, sources, targets, weights, lengths.tolist(), sentences)
 
 
 def _start_offsets(sizes: Integers) -> Integers:
@@ -97,9 +99,9 @@ def _start_offsets(sizes: Integers) -> Integers:
 
 
 def _lay_out(
-    pieces: Integers, counts: Integers, settings: PieceSettings
-) -> tuple[Integers, Integers, Integers]:
-    """A row for each window, with its mask, and the flat position that each piece is read from."""
+    pieces: Integers, first_pieces: Integers, counts: Integers, settings: PieceSettings
+) -> tuple[Integers, Integers, NDArray[np.bool_], Integers]:
+    """``Batch``'s arrays with a row for each window, and the flat position of each piece."""
     opening, closing = settings.opening, settings.closing
     room = settings.window - len(opening) - len(closing)
     framed = [windows(count, room) for count in counts.tolist()]
@@ -116,4 +118,8 @@ def _lay_out(
     ids[rows[:, None], len(opening) + sizes + np.arange(len(closing))] = closing
     row_shifts = rows * len(columns) + len(opening) - starts
     places = np.arange(len(pieces)) + np.repeat(row_shifts, keep_ends - keep_starts)
-    return ids, (columns < sizes + len(closing)).astype(np.int64), places
+    mask, begins_word = columns < sizes + len(closing), np.zeros(len(pieces), bool)
+    begins_word[first_pieces] = True
+    continues = ~begins_word.take(starts[:, None] + columns, mode="clip")
+    word_starts = mask & ~(continues & (columns > 0) & (columns < sizes))
+    return ids, mask.astype(np.int64), word_starts, places

@@ -12,66 +12,86 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ramura.data.subwords.batch import make_batch
+from ramura.data.subwords.batch import Batch, make_batch, piece_count
 from ramura.data.subwords.splitter import Splitter
-from ramura.exporting.builder import array, quantize
+from ramura.exporting.builder import Inputs, array, quantize
+from ramura.model.encoders.pooling import encode_words
 
 log = logging.getLogger(__name__)
 
-Divisors = dict[nn.Module, Tensor]
+_SENTENCE_LENGTHS = (1, 2, *range(4, 40, 2))
+# How far beyond the sample's range an input may go before it is clipped.
+_HEADROOM = 1.15
 
-_SENTENCE_LENGTHS = range(4, 40, 2)
 
+def sample_windows(word_counts: Mapping[str, int], splitter: Splitter) -> list[Batch]:
+    """Made-up sentences of random training words, a batch each. The last one fills a window.
 
-def sample_pieces(word_counts: Mapping[str, int], splitter: Splitter) -> list[Tensor]:
-    """Piece ids of shape (1, pieces), for made-up sentences of random training words.
-
-    A model folder holds no sentences, and the outlier channels depend little on word order.
+    A model folder holds no sentences, and the sizes of activations depend little on word order.
     """
     generator, words, counts = random.Random(1), list(word_counts), list(word_counts.values())
-    sentences = (splitter.split(generator.choices(words, counts, k=n)) for n in _SENTENCE_LENGTHS)
-    batches = (make_batch([one], splitter.settings, "first") for one in sentences)
-    return [torch.from_numpy(batch.ids[:1]) for batch in batches]
+    settings = splitter.settings
+    *sentences, long = (
+        splitter.split(generator.choices(words, counts, k=length))
+        for length in (*_SENTENCE_LENGTHS, settings.window)
+    )
+    room = settings.window - piece_count([], settings)
+    fitting = bisect(list(accumulate(map(len, long))), room)
+    sentences.append(long[: max(fitting, 1)])
+    return [make_batch([one], settings, "mean") for one in sentences]
 
 
-def channel_divisors(encoder: nn.Module, sample: Iterable[Tensor]) -> Divisors:
-    """For each linear layer, what to divide its inputs and multiply its weights by.
-
-    The square root shares an outlier's size evenly between the two, as in SmoothQuant.
-    """
-    peaks: dict[nn.Module, Tensor] = {}
+def measure_inputs(
+    encoder: nn.Module, sample: Iterable[Batch], pool_after: int = 0
+) -> dict[nn.Module, Inputs]:
+    """Run the encoder on a sample, and describe the inputs of each linear layer."""
+    seen: dict[nn.Module, list[Tensor]] = defaultdict(list)
 
     def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        found = inputs[0].abs().flatten(0, -2).amax(0)
-        peaks[layer] = torch.maximum(found, peaks.get(layer, found))
+        rows = inputs[0].flatten(0, -2)
+        seen[layer].append(torch.stack([rows.amin(0), rows.mean(0), rows.amax(0)]))
 
-    layers = [module for module in encoder.modules() if isinstance(module, nn.Linear)]
-    hooks = [layer.register_forward_pre_hook(note) for layer in layers]
-    for ids in sample:
-        encoder(input_ids=ids)
-    for hook in hooks:
-        hook.remove()
-    return {
-        layer: (peak / peak.median().clamp(min=1e-3)).clamp(min=1).sqrt()
-        for layer, peak in peaks.items()
-    }
+    with ExitStack() as hooks:
+        for layer in encoder.modules():
+            if isinstance(layer, nn.Linear):
+                hooks.enter_context(layer.register_forward_pre_hook(note))
+        for batch in sample:
+            encode_words(encoder, batch, torch.device("cpu"), pool_after)
+    return {layer: describe_inputs(*torch.stack(own, 1)) for layer, own in seen.items()}
+
+
+def describe_inputs(lows: Tensor, means: Tensor, highs: Tensor) -> Inputs:
+    """From each sentence's statistics, of shape (sentences, channels).
+
+    A few channels have values so large that they would use up int8's range. The square root shares
+    such a channel's size evenly between inputs and weights, as in SmoothQuant.
+    """
+    peaks = torch.maximum(highs, -lows).amax(0)
+    divisors = (peaks / peaks.median().clamp(min=1e-3)).clamp(min=1).sqrt()
+    low, high = min((lows / divisors).min().item(), 0), max((highs / divisors).max().item(), 1e-6)
+    return Inputs(divisors, means.mean(0) / divisors, (_HEADROOM * low, _HEADROOM * high))
 
 
 def int8_layers(
-    encoder: Any, sample: Sequence[Tensor], targets: Sequence[float]
-) -> Iterator[Divisors]:
-    """For each target, the linear layers that can be in int8 for about that relative error."""
-    divisors = channel_divisors(encoder, sample)
-    costs = _squared_errors(encoder, divisors, sample)
+    encoder: Any, sample: Sequence[Batch], targets: Sequence[float]
+) -> Iterator[dict[nn.Module, Inputs]]:
+    """For each target, the linear layers that can be in int8 for about that relative error.
+
+    They get no fixed range, since nothing is known of what comes before a traced layer.
+    """
+    measured = {k: v._replace(limits=None) for k, v in measure_inputs(encoder, sample).items()}
+    costs = _squared_errors(encoder, measured, sample)
     cheapest_first = sorted(costs, key=lambda layer: costs[layer] / layer.weight.numel())
     totals = list(accumulate(costs[layer] for layer in cheapest_first))
     for target in targets:
         chosen = cheapest_first[: bisect(totals, target**2)]
         log.info("%d of %d linear layers can run in int8", len(chosen), len(costs))
-        yield {layer: divisors[layer] for layer in chosen}
+        yield {layer: measured[layer] for layer in chosen}
 
 
-def _squared_errors(encoder: Any, divisors: Divisors, sample: Sequence[Tensor]) -> dict[Any, float]:
+def _squared_errors(
+    encoder: Any, measured: Mapping[nn.Module, Inputs], sample: Sequence[Batch]
+) -> dict[Any, float]:
     """The squared relative error that each layer in int8 would add to the encoder's vectors.
 
     This is a first-order estimate. One backward pass, from a random direction among the vectors,
@@ -81,7 +101,8 @@ def _squared_errors(encoder: Any, divisors: Divisors, sample: Sequence[Tensor]) 
 
     def measure(layer: Any, inputs: tuple[Tensor, ...], output: Tensor) -> None:
         with torch.no_grad():
-            rounded = _rounded_product(inputs[0] / divisors[layer], layer.weight * divisors[layer])
+            divisors = measured[layer].divisors
+            rounded = _rounded_product(inputs[0] / divisors, layer.weight * divisors)
             rounding = rounded - inputs[0] @ layer.weight.T
 
         def add_cost(gradient: Tensor) -> None:
@@ -91,10 +112,10 @@ def _squared_errors(encoder: Any, divisors: Divisors, sample: Sequence[Tensor]) 
 
     generator, squared_norm = torch.Generator().manual_seed(0), 0.0
     with ExitStack() as hooks, torch.enable_grad():
-        for layer in divisors:
+        for layer in measured:
             hooks.enter_context(layer.register_forward_hook(measure))
-        for ids in sample:
-            vectors = encoder(input_ids=ids, return_dict=True).last_hidden_state
+        for batch in sample:
+            vectors = encode_words(encoder, batch, torch.device("cpu"))
             vectors.backward(torch.randn(vectors.shape, generator=generator))
             squared_norm += vectors.detach().square().sum().item()
     return {layer: cost / squared_norm for layer, cost in costs.items()}

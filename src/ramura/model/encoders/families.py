@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 
+from ramura.support.errors import UsageError
+
 
 class PostNormLayer(NamedTuple):
     """The parts of a layer like BERT's, from which the fused ONNX graph is built."""
@@ -30,6 +32,9 @@ class FusedParts(NamedTuple):
 
 class Family:
     """The adapter for any encoder, such as ModernBERT or DeBERTa. Its ONNX graph is traced."""
+
+    feed_forward_key = "intermediate_size"
+    """Where the config holds the number of units in a feed-forward layer."""
 
     def layer_list(self, encoder: Any) -> str | None:
         """The name of the submodule that lists the layers.
@@ -97,6 +102,8 @@ class Bert(Family):
 class DistilBert(Family):
     """BERT's layers under other names, and no token types."""
 
+    feed_forward_key = "hidden_dim"
+
     _LAYER = attrgetter(
         "attention.q_lin",
         "attention.k_lin",
@@ -132,6 +139,16 @@ _BY_MODEL_TYPE = {
 
 def family_of(config: Any) -> Family:
     return _BY_MODEL_TYPE.get(config.model_type, Family)()
+
+
+def post_norm_layers(encoder: Any, key: str) -> list[PostNormLayer]:
+    """The encoder's layers, for a recipe ``key`` that needs them to be like BERT's."""
+    if parts := family_of(encoder.config).fused_parts(encoder):
+        return parts.layers
+    raise UsageError(
+        f"{key} needs an encoder with layers like those of {', '.join(_BY_MODEL_TYPE)}, and this "
+        f"{encoder.config.model_type} encoder has others. Add --set {key}=0"
+    )
 
 
 def _first_position(table: nn.Embedding) -> int:

@@ -8,7 +8,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 from ramura.data.schemes.scheme import Scheme, TagLevel
 from ramura.model.storage.trained_on import TrainedOn
 from ramura.support.errors import UsageError
-from ramura.support.settings import Positive, Settings, Share
+from ramura.support.settings import Count, Positive, Settings, Share
 from ramura.tasks.base.task import Tasks
 from ramura.tasks.registry import read_tasks
 
@@ -19,6 +19,7 @@ class Architecture(Settings):
     """The layers that all tasks share. See ``docs/training.md`` for each key."""
 
     pooling: Literal["first", "last", "mean"] = "mean"
+    pool_after_layer: Count = 0
     # Letter features add about 3 points on unseen Romanian words.
     letter_width: Annotated[int, Field(ge=0, le=256, strict=True)] = 32
     context: Literal["none", "lstm", "attention"] = "lstm"
@@ -58,6 +59,8 @@ class Export(Settings):
     int8: bool
     trimmed: bool
     heads: Mapping[str, HeadGraphs]
+    encoder_cuts: tuple[int, ...] | None = None
+    """The layers after which packed graphs end, but the last. ``None`` if they are not packed."""
     """By each task's ``key``."""
 
 

@@ -35,6 +35,10 @@ def graph_file(name: str, treebank: int = 0) -> str:
     return f"{GRAPHS}/{numbered(name, treebank)}.onnx"
 
 
+def lower_graph(last_layer: int) -> str:
+    return graph_file(f"encoder_to_{last_layer}")
+
+
 def damaged(folder: Path, cause: str) -> InputError:
     return InputError(
         str(folder), None, f"the model is damaged: {cause}. Copy the folder again, or train again"
