@@ -36,9 +36,9 @@ def errors(original, exported):
     layout = SpanLayout.of([len(LONG)])
 
     def scores(model):
-        ((tags, spans),) = model._backend.logits(batch, model._tasks.annotators)
-        ((gaps,),) = model._backend.logits(batch, [model._tasks.segmenter])
-        return tags("xpos"), spans("spans", layout.start, layout.end), gaps("gaps")
+        tags, spans = model._backend.logits(batch, model._tasks.annotators)
+        (gaps,) = model._backend.window_logits(batch, model._tasks.segmenter)
+        return tags("xpos"), spans("spans", layout.sentence, layout.start, layout.end), gaps("gaps")
 
     pairs = zip(scores(ours), scores(theirs), strict=True)
     return [np.linalg.norm(one - other) / np.linalg.norm(other) for one, other in pairs]

@@ -12,8 +12,9 @@ from support import SAMPLE, read_data, train_tiny
 import ramura
 from ramura.analysis.calibration import reliability
 from ramura.data.tree import Tree
-from ramura.tasks.base.calibration import fit_odds, fit_temperature, softmax, top_probabilities
-from ramura.tasks.constituency.decoding import best_tree, tree_probabilities
+from ramura.tasks.base.arrays import probabilities_of
+from ramura.tasks.base.calibration import fit_odds, fit_temperature, softmax
+from ramura.tasks.constituency.decoding import Chart
 
 CHAINS = [("NP",), ("S", "NP"), ("NP", "NP")]
 WORDS = [one.words for one in ramura.read(SAMPLE / "test.mrg")]
@@ -31,12 +32,10 @@ def test_probabilities_are_those_of_all_labelled_trees(length, seed, temperature
             weights[Tree.of_chains(labelled, CHAINS)] = math.exp(score / temperature)
     total = sum(weights.values())
 
-    def scorer(starts, ends):
-        return table[starts, ends]
-
-    best = best_tree(scorer, length)
-    whole, brackets = tree_probabilities(scorer, length, best, CHAINS, temperature)
+    chart = Chart(lambda _, starts, ends: table[starts, ends], [length], tuple(CHAINS))
+    (best,) = chart.decode(temperature=temperature)
     tree, seen, expected = Tree.of_chains(best, CHAINS), Counter(), []
+    (whole,), brackets = chart.probabilities([tree])
     for bracket in tree.brackets:
         seen[bracket] += 1
         holding = (w for one, w in weights.items() if one.brackets.count(bracket) >= seen[bracket])
@@ -51,7 +50,7 @@ def test_the_temperature_that_made_the_data_is_found():
     scores = generator.normal(0, 4, (20_000, 5))
     truth = (scores / 2.5 + generator.gumbel(size=scores.shape)).argmax(1)
     right = scores.argmax(1) == truth
-    found = fit_temperature(lambda tried: top_probabilities(scores, tried), right)
+    found = fit_temperature(lambda tried: probabilities_of(scores.argmax(1), scores, tried), right)
     assert found == pytest.approx(2.5, rel=0.05)
     before, after = (
         reliability(list(zip(softmax(scores / heat)[0].max(1), right, strict=True))).error

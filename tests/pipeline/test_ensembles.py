@@ -30,10 +30,12 @@ def scores(model, words):
     network, splitter = model._backend.network, model._splitter
     encoded = network(make_batch([splitter.split(words)], splitter.settings, "mean"))
     heads = network.heads.tags, network.heads.spans
-    return [head.batch_logits(encoded)[0].cpu() for head in heads]
+    tagging, parsing = (task.calibration for task in model._tasks.annotators)
+    both = zip(heads, (tagging["xpos"], parsing["temperature"]), strict=True)
+    return [head.batch_logits(encoded)[0].cpu() / temperature for head, temperature in both]
 
 
-def test_the_answer_is_the_best_under_the_mean_scores(parser, model, partner):
+def test_the_answer_is_the_best_under_the_mean_calibrated_scores(parser, model, partner):
     other, (tagging, parsing) = ramura.load(partner), model._tasks.annotators
     results = list(ramura.load([parser, partner]).predict(WORDS))
     assert list(model.predict(WORDS)) != results != list(other.predict(WORDS))

@@ -77,11 +77,11 @@ def test_texts_before_a_bad_one_are_parsed(model, monkeypatch, workers, buffer_w
 def test_input_is_read_while_a_worker_runs_the_model(model, monkeypatch):
     monkeypatch.setattr(model._backend, "buffer_words", 1)
     expected = list(model.predict(WORDS[:2]))
-    second_is_read, predict = threading.Event(), model._backend.predict
+    second_is_read, logits = threading.Event(), model._backend.logits
 
-    def waiting(batch, **options):
+    def waiting(batch, tasks):
         assert second_is_read.wait(20)
-        return predict(batch, **options)
+        return logits(batch, tasks)
 
     def sentences():
         yield WORDS[0]
@@ -89,7 +89,7 @@ def test_input_is_read_while_a_worker_runs_the_model(model, monkeypatch):
         yield WORDS[1]
 
     monkeypatch.setattr(model._backend, "workers", 1)
-    monkeypatch.setattr(model._backend, "predict", waiting)
+    monkeypatch.setattr(model._backend, "logits", waiting)
     assert list(model.predict(sentences())) == expected
 
 

@@ -53,6 +53,7 @@ class FinalOptions(Settings):
 
 class Final(WordTask):
     name = head_name = "final"
+    labels_words = True
 
     options: FinalOptions
 
@@ -70,11 +71,9 @@ class Final(WordTask):
     def target(self, sentence):
         return list(map(LABELS.index, marks(sentence)))
 
-    def decode(self, logits, request):
-        return logits("final")[1:-1].argmax(-1).tolist()
-
-    def annotate(self, prediction, draft):
-        draft.layers["final"] = tuple(LABELS[index] for index in prediction)
+    def decode(self, logits, drafts):
+        best = logits.words("final").argmax(-1).tolist()
+        drafts.write("final", [LABELS[index] for index in best])
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from ramura.exporting.tracing import trace
 from ramura.model.network import Network
 from ramura.model.storage import store
 from ramura.model.storage.metadata import HeadGraphs, LearntTreebank
-from ramura.tasks.base.task import Task
+from ramura.tasks.base.task import Task, WordTask
 
 
 def write_heads(
@@ -28,7 +28,7 @@ def write_heads(
     written = {}
     for task in tasks.values():
         head = network.heads.of(task)
-        tables = head(vectors[task.name])
+        tables = _tables(task, head, vectors[task.name])
         for name in head.scorers():
             graph = trace(
                 head, partial(_score, name), {"left": pairs, "right": pairs + 1, **tables}
@@ -39,7 +39,7 @@ def write_heads(
     def write(name: str, together: Sequence[Task]) -> None:
         graph, heads = Graph(int8=int8), nn.ModuleList(map(network.heads.of, together))
         example = vectors[together[0].name]
-        traced = trace(heads, _forward, {"vectors": example}, int8=int8)
+        traced = trace(heads, partial(_forward, together), {"vectors": example}, int8=int8)
         alone = together[0].encoder_layers
         words = (
             graph.input("words", "slots", example.shape[1])
@@ -54,8 +54,16 @@ def write_heads(
     return written
 
 
-def _forward(heads: Any, inputs: Mapping[str, Tensor]) -> list[Tensor]:
-    return [table for head in heads for table in head(inputs["vectors"]).values()]
+def _tables(task: Task, head: Any, vectors: Tensor) -> dict[str, Tensor]:
+    """A head's outputs for one sentence, which a word task takes as a batch of one."""
+    if isinstance(task, WordTask):
+        return {name: table[0] for name, table in head(vectors[None]).items()}
+    return head(vectors)
+
+
+def _forward(tasks: Sequence[Task], heads: Any, inputs: Mapping[str, Tensor]) -> list[Tensor]:
+    each = (_tables(*own, inputs["vectors"]) for own in zip(tasks, heads, strict=True))
+    return [table for tables in each for table in tables.values()]
 
 
 def _score(name: str, head: Any, inputs: Mapping[str, Tensor]) -> list[Tensor]:

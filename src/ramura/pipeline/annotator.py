@@ -1,21 +1,48 @@
 """Words in, annotated sentences out, in order and as a stream."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
+from itertools import chain
+from math import prod
+from operator import attrgetter
 from typing import Any
 
-import numpy as np
-
-from ramura.data.formats.base import COPIED
 from ramura.data.sentence import Sentence
+from ramura.data.subwords.batch import Batch
 from ramura.data.subwords.windows import windows
-from ramura.pipeline.backend import decode
 from ramura.pipeline.batches import Batcher, buffers
-from ramura.tasks.base.prediction import Draft, Logits, Request
+from ramura.tasks.base.arrays import Scores, is_on_host, on_host
+from ramura.tasks.base.drafts import Drafts
+from ramura.tasks.base.prediction import Logits, Request, temperature
 from ramura.tasks.base.task import MAX_PARSE_WORDS, WordTask
 
 _LABELLING_WINDOW = 500
+
+
+def _is_usual(sentence: Sentence) -> bool:
+    return 0 < len(sentence.words) <= MAX_PARSE_WORDS
+
+
+class MeanLogits(Logits):
+    """An ensemble's scores: the geometric mean of its members' calibrated distributions."""
+
+    def __init__(
+        self, members: Sequence[Logits], calibrations: Sequence[Mapping[str, float]]
+    ) -> None:
+        self.lengths, self._members, self._calibrations = members[0].lengths, members, calibrations
+
+    def __call__(self, name: str, *pairs: Any) -> Scores:
+        """Scaled to the members' mean temperature, which is the one that the task divides by."""
+        found = [member(name, *pairs) for member in self._members]
+        if any(map(is_on_host, found)):
+            found = list(map(on_host, found))
+        each = [temperature(calibration, name) for calibration in self._calibrations]
+        scale = sum(each) / len(each) ** 2
+        return sum(scores * (scale / own) for scores, own in zip(found, each, strict=True))
+
+    def first(self) -> Logits:
+        return self._members[0]
 
 
 class Annotator:
@@ -24,8 +51,9 @@ class Annotator:
     def __init__(
         self, models: Sequence[Batcher], tasks: Sequence[WordTask], request: Request
     ) -> None:
-        self._models, self._tasks, self._request = models, tasks, request
-        self._layers = {layer for task in tasks for layer in task.layers}
+        self._models, self._request = models, request
+        self._tasks = sorted(tasks, key=attrgetter("decoding_rank"))
+        self._columns = {column for task in tasks for column in task.columns}
 
     def run(self, sentences: Iterable[Sentence], pool: Executor | None) -> Iterator[Sentence]:
         size = self._models[0].backend.buffer_words
@@ -40,60 +68,89 @@ class Annotator:
             if buffer is None:
                 break
             # Workers start on this buffer while the one before it is turned into sentences.
-            usual = [one.words for one in buffer if 0 < len(one.words) <= MAX_PARSE_WORDS]
+            usual = list(filter(_is_usual, buffer))
             earlier, pending = pending, self._finish(buffer, self._start(usual, self._tasks, pool))
             yield from earlier if pool else pending
         yield from pending
 
+    def calibrations(self, dev: Sequence[Sentence]) -> dict[str, dict[str, float]]:
+        """By task, the values that make its probabilities true on these annotated sentences."""
+        usual = list(filter(_is_usual, dev))
+        decode = partial(self._decode, usual, self._tasks)
+        batches = self._models[0].start_batches([one.words for one in usual], decode)()
+        return {
+            task.name: task.calibrate([(logits[n], drafts) for _, (logits, drafts) in batches])
+            for n, task in enumerate(self._tasks)
+            if any(map(task.can_score, usual))
+        }
+
     def _start(
-        self, sentences: Sequence[Sequence[str]], tasks: Sequence[WordTask], pool: Executor | None
-    ) -> Callable[[], list[Any]]:
-        """Submit the sentences. Gives a function that waits for each one's predictions."""
-        first, request = self._models[0], self._request
-        if len(self._models) == 1:
-            run = partial(first.backend.predict, tasks=tasks, request=request)
-            return first.start(sentences, run, pool)
-        waits = [
-            model.start(sentences, partial(model.backend.logits, tasks=tasks), pool)
-            for model in self._models
-        ]
-        return lambda: [
-            decode(tasks, list(map(_ensemble, *by_model)), request)
-            for by_model in zip(*(wait() for wait in waits), strict=True)
-        ]
+        self, sentences: Sequence[Sentence], tasks: Sequence[WordTask], pool: Executor | None
+    ) -> Callable[[], list[tuple[Sequence[int], Drafts]]]:
+        """Submit the sentences. Gives a function that waits for each batch's indices and drafts."""
+
+        def drafts(batch: Batch, indices: Sequence[int]) -> Drafts:
+            with self._models[0].backend.running():
+                return self._decode(sentences, tasks, batch, indices)[1].without_scores()
+
+        return self._models[0].start_batches([one.words for one in sentences], drafts, pool)
+
+    def _decode(
+        self,
+        sentences: Sequence[Sentence],
+        tasks: Sequence[WordTask],
+        batch: Batch,
+        indices: Sequence[int],
+    ) -> tuple[list[Logits], Drafts]:
+        """Each task's logits for the batch, which holds these of the sentences, and its answers."""
+        drafts = Drafts([sentences[index] for index in indices], self._request)
+        first, *others = self._models
+        found = first.backend.logits(batch, tasks)
+        if others:
+            words = [one.words for one in drafts.sentences]
+            more = [model.backend.logits(model.batch(words), tasks) for model in others]
+            by_task = zip(tasks, found, *more, strict=True)
+            found = [MeanLogits(members, task.ensemble) for task, *members in by_task]
+        for task, logits in zip(tasks, found, strict=True):
+            task.decode(logits, drafts)
+        for task, logits in zip(tasks, found, strict=True) if self._request.judge else ():
+            drafts.judged |= task.given_probabilities(logits, drafts)
+        return found, drafts
 
     def _finish(
-        self, sentences: list[Sentence], collect: Callable[[], list[Any]]
+        self, sentences: list[Sentence], collect: Callable[[], list[tuple[Sequence[int], Drafts]]]
     ) -> Iterator[Sentence]:
-        results = iter(collect())
+        finished: dict[int, Sentence] = {}
+        for indices, drafts in collect():
+            finished.update(zip(indices, drafts.finish(self._columns), strict=True))
+        usual = map(finished.pop, range(len(finished)))
         for sentence in sentences:
-            usual = 0 < len(sentence.words) <= MAX_PARSE_WORDS
-            predictions = next(results) if usual else self._in_windows(sentence.words)
-            draft = Draft(sentence, self._request)
-            for task, prediction in zip(self._tasks, predictions, strict=True):
-                task.annotate(prediction, draft)
-            yield draft.finish(extras={**sentence.extras, COPIED: self._copied(sentence)})
+            yield next(usual) if _is_usual(sentence) else self._in_windows(sentence)
 
-    def _copied(self, sentence: Sentence) -> tuple[str, ...]:
-        """The input's layers that no model has predicted. Scoring leaves them out."""
-        given = sentence.extras.get(COPIED, sentence.layers())
-        return tuple(
-            name for name in sentence.layers() if name in given and name not in self._layers
-        )
-
-    def _in_windows(self, words: Sequence[str]) -> list[Any]:
-        """The predictions of the tasks that label words, and ``None`` for the others."""
+    def _in_windows(self, sentence: Sentence) -> Sentence:
+        """An empty or overlong sentence. Its words are labelled, but it is not parsed."""
         tasks = [task for task in self._tasks if task.labels_words]
-        parts: dict[str, list[list[Any]]] = {task.name: [] for task in self._tasks}
-        for window in windows(len(words), _LABELLING_WINDOW) if words and tasks else ():
-            (predictions,) = self._start([words[window.start : window.end]], tasks, None)()
-            kept = slice(window.keep_start - window.start, window.keep_end - window.start)
-            for task, arrays in zip(tasks, predictions, strict=True):
-                parts[task.name].append([array[kept] for array in arrays])
-        return [
-            tuple(map(np.concatenate, zip(*own, strict=True))) or None for own in parts.values()
-        ]
-
-
-def _ensemble(*each: Logits) -> Logits:
-    return Logits(each[0].length, [member for logits in each for member in logits.members])
+        whole, parts = Drafts([sentence], self._request), list[tuple[Drafts, slice]]()
+        for window in (
+            windows(len(sentence.words), _LABELLING_WINDOW) if whole.words and tasks else ()
+        ):
+            own = slice(window.start, window.end)
+            tags = {name: values[own] for name, values in sentence.tags.items()}
+            layers = {name: values[own] for name, values in sentence.word_layers().items()}
+            part = Sentence(sentence.words[own], tags).annotated(layers)
+            ((_, drafts),) = self._start([part], tasks, None)()
+            parts.append(
+                (drafts, slice(window.keep_start - own.start, window.keep_end - own.start))
+            )
+        for layer in (layer for task in tasks for layer in task.layers):
+            whole.values[layer] = [
+                value for one, kept in parts for value in one.values[layer][kept]
+            ]
+            for name in ("probabilities", "judged"):
+                found = (getattr(one, name).get(layer, [None])[0] or () for one, _ in parts)
+                shares = (own[kept] for own, (_, kept) in zip(found, parts, strict=True))
+                getattr(whole, name)[layer] = [tuple(chain.from_iterable(shares))]
+        whole.wholes = [prod((prod(whole.probabilities[c][0]) for c in self._columns), start=1.0)]
+        for task in self._tasks:
+            task.leave_unparsed(whole)
+        return next(whole.finish(self._columns))

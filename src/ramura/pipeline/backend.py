@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
 
 from ramura.data.subwords.batch import Batch
 from ramura.model.storage.metadata import Architecture
-from ramura.tasks.base.prediction import Logits, Request
+from ramura.tasks.base.prediction import Logits
 from ramura.tasks.base.task import Task, WordTask
 
 
@@ -19,14 +19,14 @@ class Backend(ABC):
     workers: int
     """Threads that run batches while the caller reads and writes. With 0, the caller runs them."""
 
+    def running(self) -> AbstractContextManager[None]:
+        """Surrounds all the work on a batch, its decoding included."""
+        return nullcontext()
+
     @abstractmethod
-    def logits(self, batch: Batch, tasks: Sequence[Task]) -> list[list[Logits]]:
-        """For each sentence, the logits of each task: some word tasks, or else the segmenter."""
+    def logits(self, batch: Batch, tasks: Sequence[WordTask]) -> list[Logits]:
+        """For each task, its logits for the whole batch. They stay on the model's device."""
 
-    def predict(self, batch: Batch, tasks: Sequence[WordTask], request: Request) -> list[Any]:
-        """For each sentence, the prediction of each task."""
-        return [decode(tasks, own, request) for own in self.logits(batch, tasks)]
-
-
-def decode(tasks: Sequence[WordTask], logits: Sequence[Logits], request: Request) -> list[Any]:
-    return [task.decode(own, request) for task, own in zip(tasks, logits, strict=True)]
+    @abstractmethod
+    def window_logits(self, batch: Batch, task: Task) -> list[Logits]:
+        """For each window of text in the batch, a segmenter's logits, on the host."""

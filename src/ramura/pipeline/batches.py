@@ -15,6 +15,8 @@ log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Run = Callable[[Batch, Sequence[int]], Result]
+"""Takes a batch, and the indices of its sentences."""
 
 
 def buffers(items: Iterable[Item], weigh: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
@@ -40,55 +42,69 @@ class Batcher:
     def __init__(self, backend: Backend, splitter: Splitter) -> None:
         self.backend, self.splitter, self._settings = backend, splitter, splitter.settings
 
+    def batch(self, sentences: Iterable[Sequence[str]]) -> Batch:
+        pieces = list(map(self.splitter.split, sentences))
+        return make_batch(pieces, self._settings, self.backend.shape.pooling)
+
     def start(
         self,
         sentences: Iterable[Sequence[str]],
         run: Callable[[Batch], Sequence[Result]],
         pool: Executor | None = None,
     ) -> Callable[[], list[Result]]:
-        """Submit batches to the pool, if there is one. Gives a function that waits for them."""
-        return self._start(list(map(self.splitter.split, sentences)), run, pool)
-
-    def _start(
-        self,
-        sentences: Sequence[WordPieces],
-        run: Callable[[Batch], Sequence[Result]],
-        pool: Executor | None = None,
-    ) -> Callable[[], list[Result]]:
-        groups = self._groups(sentences)
-        jobs: list[Callable[[], Sequence[Result]]] = [
-            partial(self._run, [sentences[i] for i in group], run) for group in groups
-        ]
-        waits = [pool.submit(job).result for job in jobs] if pool else jobs
+        """As ``start_batches``, for a result for each sentence, in their order."""
+        wait = self.start_batches(sentences, lambda batch, _: run(batch), pool)
 
         def collect() -> list[Result]:
-            results: dict[int, Result] = {}
-            with memory_advice("Free some, split the longest sentences, or use a smaller model"):
-                for group, wait in zip(groups, waits, strict=True):
-                    results.update(zip(group, wait(), strict=True))
-            return [results[index] for index in range(len(sentences))]
+            results = {i: one for group, own in wait() for i, one in zip(group, own, strict=True)}
+            return [results[index] for index in range(len(results))]
 
         return collect
 
-    def _groups(self, sentences: Sequence[WordPieces]) -> list[list[int]]:
-        sizes = [piece_count(sentence, self._settings) for sentence in sentences]
+    def start_batches(
+        self, sentences: Iterable[Sequence[str]], run: Run[Result], pool: Executor | None = None
+    ) -> Callable[[], list[tuple[Sequence[int], Result]]]:
+        """Submit batches to the pool, if there is one. Gives a function that waits for them.
+
+        Each result comes with the indices of its batch's sentences.
+        """
+        pieces = list(map(self.splitter.split, sentences))
+        groups = self._groups(pieces, range(len(pieces)))
+        jobs: list[Callable[[], list[tuple[Sequence[int], Result]]]] = [
+            partial(self._run, pieces, group, run) for group in groups
+        ]
+        waits = [pool.submit(job).result for job in jobs] if pool else jobs
+
+        def collect() -> list[tuple[Sequence[int], Result]]:
+            with memory_advice("Free some, split the longest sentences, or use a smaller model"):
+                return [done for wait in waits for done in wait()]
+
+        return collect
+
+    def _groups(self, pieces: Sequence[WordPieces], indices: Sequence[int]) -> list[list[int]]:
+        sizes = [piece_count(pieces[index], self._settings) for index in indices]
         budget = self.backend.batch_pieces
         if self.backend.workers > 1:  # Even a few sentences are shared among all workers.
             budget = min(budget, sum(sizes) // self.backend.workers)
-        return list(under_budget(range(len(sizes)), sizes, budget))
+        groups = under_budget(range(len(sizes)), sizes, budget)
+        return [[indices[at] for at in group] for group in groups]
 
     def _run(
-        self, sentences: Sequence[WordPieces], run: Callable[[Batch], Sequence[Result]]
-    ) -> Sequence[Result]:
-        backend = self.backend
+        self, pieces: Sequence[WordPieces], group: Sequence[int], run: Run[Result]
+    ) -> list[tuple[Sequence[int], Result]]:
+        """One batch, or several if memory runs out."""
+        backend, sentences = self.backend, [pieces[index] for index in group]
         size = len(sentences) * max(piece_count(one, self._settings) for one in sentences)
         if len(sentences) == 1 or size <= backend.batch_pieces:
             try:
-                return run(make_batch(sentences, self._settings, backend.shape.pooling))
+                batch = make_batch(sentences, self._settings, backend.shape.pooling)
+                return [(group, run(batch, group))]
             except Exception as error:
                 if len(sentences) == 1 or not is_out_of_memory(error):
                     raise
             # Outside the handler, whose traceback holds on to the failed batch's memory.
             backend.batch_pieces = size // 2
             log.warning("ran out of memory; going on with batches of %d pieces", size // 2)
-        return self._start(sentences, run)()
+        return [
+            done for part in self._groups(pieces, group) for done in self._run(pieces, part, run)
+        ]

@@ -1,8 +1,8 @@
 """Running an exported model with ONNX Runtime, and without torch.
 
-Each sentence runs alone, on one core. That wastes nothing on padding, and an int8 result does not
-depend on other sentences: activations are scaled by their range, which a batch would share.
-A batch shares only the work around the graphs.
+The layers over the encoder run on one sentence at a time. That wastes nothing on padding, and an
+int8 LSTM would otherwise scale its activations by the range of the whole batch. Scorers are in
+float32, and take the pairs of a whole batch.
 """
 
 import os
@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ramura.data.subwords.batch import Batch
@@ -21,7 +22,7 @@ from ramura.pipeline.onnx_encoder import OnnxEncoder, Vectors
 from ramura.pipeline.session import open_session
 from ramura.support.errors import UsageError, first_line, is_out_of_memory
 from ramura.tasks.base.prediction import Logits
-from ramura.tasks.base.task import Task, TextTask
+from ramura.tasks.base.task import Task, WordTask
 
 
 def _cores() -> int:
@@ -58,28 +59,51 @@ class OnnxBackend(Backend):
                 raise
             raise store.damaged(folder, first_line(error)) from None
 
-    def logits(self, batch: Batch, tasks: Sequence[Task]) -> list[list[Logits]]:
-        alone = tasks[0].encoder_layers
-        grids: dict[str, NDArray[Any]] = {"words": self._encoder.words(batch, alone)}
-        if self.shape.letter_width and not alone:
+    def logits(self, batch: Batch, tasks: Sequence[WordTask]) -> list[Logits]:
+        outputs = zip(*self._run(store.HEADS_GRAPH, batch, 0), strict=True)
+        found = {}
+        for task in self._tasks.annotators:
+            graphs = self._graphs[task.key]
+            tables = {name: _stacked(next(outputs)) for name in graphs.outputs}
+            scorers = {name: partial(self._score, name, tables) for name in graphs.scorers}
+            found[task.name] = Logits(batch.lengths, tables | scorers)
+        return [found[task.name] for task in tasks]
+
+    def window_logits(self, batch: Batch, task: Task) -> list[Logits]:
+        graphs, found = self._graphs[task.key], []
+        windows = self._run(task.head_name, batch, task.encoder_layers)
+        for length, outputs in zip(batch.lengths, windows, strict=True):
+            tables = dict(zip(graphs.outputs, outputs, strict=True))
+            scorers = {name: partial(self._score_rows, name, tables) for name in graphs.scorers}
+            found.append(Logits([length], tables | scorers))
+        return found
+
+    def _run(self, graph: str, batch: Batch, layers: int) -> list[list[Vectors]]:
+        """A graph's outputs for each sentence, over so many of the encoder's layers or all."""
+        grids: dict[str, NDArray[Any]] = {"words": self._encoder.words(batch, layers)}
+        if self.shape.letter_width and not layers:
             grids["letters"] = batch.letters()
+        run = self._sessions[graph].run
         return [
-            self._logits({name: grid[row, : length + 2] for name, grid in grids.items()}, tasks)
+            run(None, {name: grid[row, : length + 2] for name, grid in grids.items()})
             for row, length in enumerate(batch.lengths)
         ]
 
-    def _logits(self, inputs: dict[str, Any], tasks: Sequence[Task]) -> list[Logits]:
-        splits = isinstance(tasks[0], TextTask)
-        session = self._sessions[tasks[0].head_name if splits else store.HEADS_GRAPH]
-        outputs = iter(session.run(None, inputs))
-        found = {}
-        for task in tasks if splits else self._tasks.annotators:
-            graphs = self._graphs[task.key]
-            tables = {name: next(outputs) for name in graphs.outputs}
-            scorers = {name: partial(self._score, name, tables) for name in graphs.scorers}
-            found[task.name] = Logits(len(inputs["words"]) - 2, [tables | scorers])
-        return [found[task.name] for task in tasks]
+    def _score(
+        self, name: str, tables: dict[str, Vectors], sentences: Any, left: Any, right: Any
+    ) -> Vectors:
+        first = sentences * next(iter(tables.values())).shape[1]
+        rows = {key: table.reshape(-1, *table.shape[2:]) for key, table in tables.items()}
+        return self._score_rows(name, rows, first + left, first + right)
 
-    def _score(self, name: str, tables: dict[str, Vectors], left: Any, right: Any) -> Vectors:
+    def _score_rows(self, name: str, tables: dict[str, Vectors], left: Any, right: Any) -> Vectors:
         session, given = self._sessions[name], {"left": left, "right": right, **tables}
         return session.run(None, {one.name: given[one.name] for one in session.get_inputs()})[0]
+
+
+def _stacked(tables: Sequence[Vectors]) -> Vectors:
+    """The sentences' tables as one, each padded with zeros to the shape of the largest."""
+    grid = np.zeros((len(tables), *max(table.shape for table in tables)), np.float32)
+    for row, table in zip(grid, tables, strict=True):
+        row[: table.shape[0], : table.shape[1]] = table
+    return grid

@@ -13,6 +13,7 @@ from ramura.data.text.passages import LineRule, Passage, check_rule, lines_of, p
 from ramura.pipeline.annotator import Annotator
 from ramura.pipeline.batches import Batcher, buffers
 from ramura.support.errors import Source, UsageError
+from ramura.tasks.base.drafts import JUDGED, Judged
 from ramura.tasks.base.prediction import Logits, Request
 from ramura.tasks.base.task import Tasks, TextTask
 from ramura.tasks.registry import check_request
@@ -141,6 +142,13 @@ class Pipeline:
             given = (_as_sentence(item, number) for number, item in enumerate(sentences, 1))
             yield from self._annotator(Request(confidence, function_tags)).run(given, pool)
 
+    def _judge(self, sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, Judged]]:
+        """For each annotated sentence: the model's own answer, with its confidence, and the
+        probability of each value that the sentence has.
+        """
+        for answer in self._stream(sentences, Request(confidence=True, judge=True)):
+            yield answer, answer.extras[JUDGED]
+
     def _stream(self, items: Iterable[Sentence | Passage], request: Request) -> Iterator[Sentence]:
         """As ``predict``, but a passage gives as many sentences as it has."""
         size = _CHARACTERS_A_WORD * self._backend.buffer_words
@@ -166,8 +174,8 @@ class Pipeline:
         task = segmenter_of(self._tasks)
 
         def run(windows: list[Sequence[str]]) -> list[Logits]:
-            logits = partial(self._backend.logits, tasks=[task])
-            return [own for (own,) in self._models[0].start(windows, logits, pool)()]
+            logits = partial(self._backend.window_logits, task=task)
+            return self._models[0].start(windows, logits, pool)()
 
         return task.split(some, self._scheme, run)
 

@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from copy import deepcopy
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,8 +17,8 @@ from ramura.model.storage.metadata import Metadata
 from ramura.model.weights import load_network
 from ramura.pipeline.backend import Backend
 from ramura.support.errors import UsageError, first_line
-from ramura.tasks.base.head import Encoded, Head
-from ramura.tasks.base.prediction import Logits, Request
+from ramura.tasks.base.head import Head
+from ramura.tasks.base.prediction import Logits
 from ramura.tasks.base.task import Task, WordTask
 
 
@@ -31,7 +31,6 @@ class TorchBackend(Backend):
         self.buffer_words = 40_000 if on_cpu else 30_000
         # On a CPU, torch's own threads already fill the cores.
         self.workers = 0 if on_cpu else 1
-        self._host_heads = network.heads if on_cpu else deepcopy(network.heads).cpu()
 
     @classmethod
     def load(cls, folder: Path, metadata: Metadata, device: str | None) -> "TorchBackend":
@@ -48,35 +47,30 @@ class TorchBackend(Backend):
                 parameter.data = parameter.data.bfloat16()
         return cls(network.to(chosen))
 
-    @torch.inference_mode()
-    def predict(self, batch: Batch, tasks: Sequence[WordTask], request: Request) -> list[Any]:
-        """A head that can predict a whole batch does, unless the request needs its logits."""
-        with _quick_thread_switches() if self.workers else nullcontext():
-            encoded, by_task = self.network(batch), []
-            for task in tasks:
-                found = None if any(request) else self.network.heads.of(task).predict(encoded)
-                by_task.append(
-                    found or [task.decode(one, request) for one in self._logits(task, encoded)]
-                )
-        return list(zip(*by_task, strict=True))
+    def running(self) -> AbstractContextManager[None]:
+        return _quick_thread_switches() if self.workers else nullcontext()
 
     @torch.inference_mode()
-    def logits(self, batch: Batch, tasks: Sequence[Task]) -> list[list[Logits]]:
-        encoded = self.network(batch, tasks[0].encoder_layers)
-        by_task = (self._logits(task, encoded) for task in tasks)
-        return list(map(list, zip(*by_task, strict=True)))
+    def logits(self, batch: Batch, tasks: Sequence[WordTask]) -> list[Logits]:
+        grid, found = self.network(batch).grid, []
+        for head in map(self.network.heads.of, tasks):
+            tables = head(grid)
+            scorers = {name: partial(_score, head, name, tables) for name in head.scorers()}
+            arrays = {name: _as_scores(table) for name, table in tables.items()}
+            found.append(Logits(batch.lengths, arrays | scorers))
+        return found
 
-    def _logits(self, task: Task, encoded: Encoded) -> Iterator[Logits]:
-        """Scorers run on the host: their calls are too small to repay a trip to a GPU."""
-        head, on_host = self.network.heads.of(task), self._host_heads.of(task)
-        rows = zip(encoded.grid, encoded.lengths, strict=True)
-        made = [head(vectors[: length + 2]) for vectors, length in rows]
+    @torch.inference_mode()
+    def window_logits(self, batch: Batch, task: Task) -> list[Logits]:
+        head, grid = self.network.heads.of(task), self.network(batch, task.encoder_layers).grid
+        made = [head(row[: length + 2]) for row, length in zip(grid, batch.lengths, strict=True)]
         moved = iter(_to_host([table for own in made for table in own.values()]))
-        for names, length in zip(made, encoded.lengths, strict=True):
-            tables = {name: next(moved) for name in names}
-            arrays = {name: table.numpy() for name, table in tables.items()}
-            scorers = {name: partial(_score, on_host, name, tables) for name in head.scorers()}
-            yield Logits(length, [arrays | scorers])
+        found = []
+        for tables, length in zip(made, batch.lengths, strict=True):
+            arrays = {name: next(moved).numpy() for name in tables}
+            scorers = {name: partial(_score_window, head, name, tables) for name in head.scorers()}
+            found.append(Logits([length], arrays | scorers))
+        return found
 
     @torch.inference_mode()
     def vectors(self, batch: Batch) -> list[Any]:
@@ -94,9 +88,25 @@ def _to_host(tensors: list[Tensor]) -> list[Tensor]:
     return [part.view(one.shape) for part, one in zip(parts, tensors, strict=True)]
 
 
+def _as_scores(tensor: Tensor) -> Any:
+    return tensor.numpy() if tensor.is_cpu else tensor
+
+
 @torch.inference_mode()
-def _score(head: Head, name: str, tables: dict[str, Tensor], left: Any, right: Any) -> Any:
-    return head.score(name, torch.from_numpy(left), torch.from_numpy(right), tables).numpy()
+def _score_rows(head: Head, name: str, tables: dict[str, Tensor], left: Any, right: Any) -> Tensor:
+    rows = torch.from_numpy(np.stack([left, right])).to(next(iter(tables.values())).device)
+    return head.score(name, rows[0], rows[1], tables)
+
+
+def _score(
+    head: Head, name: str, tables: dict[str, Tensor], sentences: Any, left: Any, right: Any
+) -> Any:
+    first = sentences * next(iter(tables.values())).shape[1]
+    return _as_scores(_score_rows(head, name, tables, first + left, first + right))
+
+
+def _score_window(head: Head, name: str, tables: dict[str, Tensor], left: Any, right: Any) -> Any:
+    return _score_rows(head, name, tables, left, right).cpu().numpy()
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from ramura.model.network import Network
 from ramura.model.storage.ensemble import Member
 from ramura.model.storage.metadata import Architecture
 from ramura.model.weights import copy_heads
+from ramura.pipeline.annotator import Annotator
 from ramura.pipeline.batches import Batcher, buffers
 from ramura.pipeline.evaluation import evaluate_raw, evaluate_words
 from ramura.pipeline.loading import load_splitter
@@ -28,6 +29,7 @@ from ramura.pipeline.torch_backend import TorchBackend
 from ramura.scoring.totals import Scores
 from ramura.support.errors import RamuraError, is_out_of_memory
 from ramura.tasks.base.head import Encoded
+from ramura.tasks.base.prediction import Request
 from ramura.tasks.base.task import (
     MAX_PARSE_WORDS,
     Augmentation,
@@ -259,13 +261,7 @@ class Learner:
         self, tasks: Sequence[WordTask], sample: list[Sentence]
     ) -> dict[str, dict[str, float]]:
         model = Batcher(TorchBackend(self.network), self.splitter)
-        run = partial(model.backend.logits, tasks=tasks)
-        logits = model.start([one.words for one in sample], run)()
-        return {
-            task.name: task.calibrate([(s, own[n]) for s, own in zip(sample, logits, strict=True)])
-            for n, task in enumerate(tasks)
-            if any(map(task.can_score, sample))
-        }
+        return Annotator([model], tasks, Request()).calibrations(sample)
 
     def assess(self) -> Assessment:
         """The mean over the treebanks picks the best epoch. With no dev data, the last is kept."""

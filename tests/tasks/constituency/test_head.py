@@ -2,15 +2,15 @@ import torch
 from brute_force import all_trees, spans_of
 from torch import nn
 
-from ramura.tasks.base.head import Encoded
 from ramura.tasks.constituency import head as head_module
+from ramura.tasks.constituency.decoding import Chart
 from ramura.tasks.constituency.options import ConstituencyOptions
 from ramura.tasks.structs.layout import SpanLayout
 
 
 def make_head(chains, kind="endpoints"):
     torch.manual_seed(0)
-    return head_module.SpanHead(8, 5, chains, (), ConstituencyOptions(span_head=kind))
+    return head_module.SpanHead(8, 5, chains, (), ConstituencyOptions(span_head=kind)).eval()
 
 
 def chart(head, words, layout):
@@ -51,7 +51,8 @@ def test_decoding_gives_the_best_of_all_trees():
     head, words, layout = make_head(2), torch.randn(1, 6, 8), SpanLayout.of([4])
     with torch.no_grad():
         best, chains = chart(head, words, layout)[:, 1:].max(-1)
-        ((decoded, *_),) = head.predict(Encoded(words, words[0, 1:-1], [4]))
+        scores = chart(head, words, layout)[:, 1:].numpy()
+    (decoded,) = Chart(lambda *spans: scores[layout.index(*spans)], [4], (("A",), ("B",))).decode()
     tree = max(all_trees(4), key=lambda spans: sum(best[layout.index(0, *s)] for s in spans))
     assert tree
     assert set(decoded) == {(*span, chains[layout.index(0, *span)].item()) for span in tree}

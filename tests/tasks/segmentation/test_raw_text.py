@@ -51,7 +51,7 @@ def test_any_text_keeps_its_characters(model, text):
 def test_windows_over_a_long_paragraph_are_put_together(model, monkeypatch):
     (cà,), (stop,) = model._splitter.split(["cà", "."])
 
-    def by_the_atom_alone(batch, tasks):
+    def by_the_atom_alone(batch, task):
         found = []
         for row in np.split(
             batch.ids.ravel()[batch.sources[len(batch.lengths) : -len(batch.lengths)]],
@@ -59,9 +59,9 @@ def test_windows_over_a_long_paragraph_are_put_together(model, monkeypatch):
         ):
             found.append(np.zeros((len(row), ALL_FEATURES, 4), np.float32))
             found[-1][:, 0] = 9 * np.eye(4)[np.select([row == cà, row == stop], [0, 2], 1)]
-        return [[Logits(len(rows), [{"gaps": rows}])] for rows in found]
+        return [Logits([len(rows)], {"gaps": rows}) for rows in found]
 
-    monkeypatch.setattr(model._backend, "logits", by_the_atom_alone)
+    monkeypatch.setattr(model._backend, "window_logits", by_the_atom_alone)
     (found,) = model.segment(["Tôi thích cà phê. " * 101])
     assert [one.words for one in found] == [("Tôi", "thích", "cà phê", ".")] * 101
 

@@ -5,7 +5,15 @@ import numpy as np
 import pytest
 
 from ramura.data.dependencies import tree_fault
-from ramura.tasks.structs.spanning import best_heads
+from ramura.tasks.structs import spanning
+
+
+def best_heads(scores):
+    """Decoded twice in one batch, around a sentence of one word."""
+    rows, length = np.concatenate([scores[1:], scores[:1], scores[1:]]), len(scores) - 1
+    heads = spanning.best_heads(rows, np.array([length, 1, length])).tolist()
+    assert heads == [*heads[:length], 0, *heads[:length]]
+    return heads[:length]
 
 
 def total(scores, heads):

@@ -10,7 +10,7 @@ from ramura.model.storage import store
 from ramura.model.storage.hub import model_folder
 from ramura.model.storage.metadata import Metadata
 from ramura.support.errors import InputError, UsageError
-from ramura.tasks.base.task import Task, Tasks
+from ramura.tasks.base.task import Tasks
 
 ModelName = str | os.PathLike[str]
 
@@ -46,11 +46,10 @@ def _answers(metadata: Metadata) -> object:
 
 
 def shared_tasks(members: Sequence[Member]) -> Tasks:
-    """The first model's tasks, with the mean of all the models' calibrations."""
-
-    def mean_calibration(task: Task) -> dict[str, float]:
-        each = [member.metadata.tasks[task.name].calibration for member in members]
-        return {key: mean(one[key] for one in each if key in one) for key in task.calibration}
-
-    tasks = members[0].metadata.tasks
-    return tasks.calibrated({task.name: mean_calibration(task) for task in tasks.annotators})
+    """The first model's tasks, with all the models' calibrations and their mean."""
+    tasks = Tasks(members[0].metadata.tasks)
+    for task in tasks.annotators if members[1:] else ():
+        each = tuple(member.metadata.tasks[task.name].calibration for member in members)
+        means = {key: mean(one[key] for one in each if key in one) for key in task.calibration}
+        tasks[task.name] = task.model_copy(update={"calibration": means, "ensemble": each})
+    return tasks

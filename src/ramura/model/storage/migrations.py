@@ -13,10 +13,12 @@ Record = dict[str, Any]
 # A key belongs here if its default is not how Ramura behaved before the key existed.
 EARLIER_VALUES: Record = {
     "clip_norm": 0.0,
+    "constrain": False,
     "dependency_loss_weight": 0.0,
     "dropout": 0.1,
     "even_batches": False,
     "function_loss_weight": 0.0,
+    "lemma_edits": "ends",
     "lemma_loss_weight": 0.0,
     "letter_width": 0,
     "phrase_swaps": 0.0,
@@ -67,7 +69,10 @@ def _from_version_1(old: Record) -> Record:
 
 
 def _from_version_2(old: Record) -> Record:
-    """Version 2 had one treebank, with no name."""
+    """Version 2 had one treebank, with no name, and its lexicon had no tags or counts."""
+    if lemmas := old["tasks"].get("lemmas"):
+        words = {word: [[one] for one in own] for word, own in sorted(lemmas["lexicon"].items())}
+        lemmas["lexicon"] = {"words": words}
     return old | {"format_version": 3, "treebank": "treebank"}
 
 

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+Outcomes = Sequence[bool] | NDArray[np.bool_]
 
 _LOG_TEMPERATURES = (-math.log(20), math.log(20))
 # A penalty that draws a temperature towards 1. It counts only where dev is tiny or has no errors.
@@ -20,22 +22,19 @@ def softmax(logits: Any) -> tuple[Any, Any]:
     return weights / totals, (peaks + np.log(totals))[:, 0]
 
 
-def top_probabilities(logits: Any, temperature: float) -> Any:
-    return softmax(logits / temperature)[0].max(-1)
-
-
-def _log_odds(probabilities: Sequence[float]) -> NDArray[np.float64]:
+def _log_odds(probabilities: ArrayLike) -> NDArray[np.float64]:
     """Logits are float32, so odds past a million are rounding error."""
-    clipped = np.clip(probabilities, 1e-300, 1 - 1e-6)
+    clipped = np.clip(np.asarray(probabilities, np.float64), 1e-300, 1 - 1e-6)
     return np.log(clipped) - np.log1p(-clipped)
 
 
-def rescaled(probabilities: Sequence[float], slope: float, shift: float) -> list[float]:
-    """The probabilities after Platt scaling."""
-    return np.exp(-np.logaddexp(0, -slope * _log_odds(probabilities) - shift)).tolist()
+def rescaled(probabilities: ArrayLike, slope: float, shift: float) -> list[float]:
+    """The probabilities after Platt scaling. What is impossible stays so."""
+    scaled = np.exp(-np.logaddexp(0, -slope * _log_odds(probabilities) - shift))
+    return np.where(np.equal(probabilities, 0), 0.0, scaled).tolist()
 
 
-def fit_temperature(probabilities: Callable[[float], Any], right: Sequence[bool]) -> float:
+def fit_temperature(probabilities: Callable[[float], Any], right: Outcomes) -> float:
     """The temperature at which the predictions' ``probabilities`` have the least Brier score."""
     from scipy.optimize import minimize_scalar
 
@@ -50,7 +49,7 @@ def fit_temperature(probabilities: Callable[[float], Any], right: Sequence[bool]
     )
 
 
-def fit_odds(probabilities: Sequence[float], right: Sequence[bool]) -> tuple[float, float]:
+def fit_odds(probabilities: ArrayLike, right: Outcomes) -> tuple[float, float]:
     """The slope and shift of Platt scaling: a logistic regression on the log odds.
 
     A penalty draws it towards changing nothing, and it never reverses two probabilities' order.

@@ -26,7 +26,11 @@ class Head(nn.Module):
     """If true, the loss is divided by the mean length of the training sentences."""
 
     def forward(self, vectors: Tensor) -> dict[str, Tensor]:
-        """From one sentence's (slots, width) to its logits, and the tables that ``score`` reads."""
+        """From a batch's grid to its logits, and the tables that ``score`` reads.
+
+        Each is (sentences, slots, ...), and padding must not change a sentence's own slots.
+        A segmenter's head is given one window at a time, as (slots, width).
+        """
         raise NotImplementedError
 
     def scorers(self) -> list[str]:
@@ -34,16 +38,12 @@ class Head(nn.Module):
         return []
 
     def score(self, name: str, left: Tensor, right: Tensor, tables: Mapping[str, Tensor]) -> Tensor:
-        """One scorer's (pairs, labels), from what ``forward`` gave."""
+        """One scorer's (pairs, labels), from ``forward``'s tables with their sentences joined."""
         raise NotImplementedError
 
     def loss(self, encoded: Encoded, targets: Sequence[Any]) -> dict[str, Tensor]:
         """Named terms, each weighted and summed over the batch. A target can be ``None``."""
         raise NotImplementedError
-
-    def predict(self, encoded: Encoded) -> list[Any] | None:
-        """Optional: what the task's ``decode`` would give, for a whole batch on its device."""
-        return None
 
     def batch_logits(self, encoded: Encoded) -> list[Tensor]:
         """For distillation: the logits that ``divergence`` compares. By default there are none."""

@@ -1,11 +1,7 @@
-"""What passes between a back end and a task when a model predicts."""
+"""What a back end gives a task when a model predicts: its logits for a batch of sentences."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
-
-from ramura.data.layers import Confidence, Layer, Probabilities
-from ramura.data.sentence import Sentence
 
 
 class Request(NamedTuple):
@@ -13,50 +9,37 @@ class Request(NamedTuple):
 
     confidence: bool = False
     function_tags: bool = False
+    keep: bool = False
+    """Fill only what the sentences leave blank."""
+    judge: bool = False
+    """Also give the probability of each value that the sentences already have."""
 
 
-@dataclass(slots=True)
 class Logits:
-    """One task's scores for one sentence, from one model or from each model of an ensemble.
+    """One task's scores for a batch. ``outputs`` has its head's tables and scorers, by name."""
 
-    A member maps a name to a numpy array from the head's ``forward``, or to one of its scorers.
-    """
-
-    length: int
-    members: Sequence[Mapping[str, Any]]
+    def __init__(self, lengths: Sequence[int], outputs: Mapping[str, Any]) -> None:
+        self.lengths, self._outputs = lengths, outputs
 
     def __call__(self, name: str, *pairs: Any) -> Any:
-        """An array, or a scorer's result for the pairs of slots ``left[i]`` and ``right[i]``.
+        """A table as the head's ``forward`` gave it, or a scorer's row for each of some pairs.
 
-        An ensemble gives the mean, which is the geometric mean of its members' distributions.
+        The pairs are three arrays: a sentence, and two of its slots. A segmenter's logits are
+        those of one window, so its pairs have no sentence.
         """
-        found = [member[name](*pairs) if pairs else member[name] for member in self.members]
-        return sum(found) / len(found) if found[1:] else found[0]
+        return self._outputs[name](*pairs) if pairs else self._outputs[name]
+
+    def words(self, name: str) -> Any:
+        """A table's rows for the batch's words, one sentence after another."""
+        from ramura.tasks.base.arrays import word_slots  # Scoring must start without numpy.
+
+        return self(name)[word_slots(tuple(self.lengths))]
 
     def first(self) -> "Logits":
         """The first model's, for labels that the models of an ensemble need not share."""
-        return Logits(self.length, self.members[:1])
+        return self
 
 
-class Draft:
-    """A sentence that the tasks are annotating, one after another."""
-
-    def __init__(self, sentence: Sentence, request: Request) -> None:
-        self.sentence, self.request = sentence, request
-        self.tags = dict(sentence.tags)
-        self.layers: dict[str, Layer] = {}
-        """The predicted layers that are not tag columns."""
-        self.probabilities: dict[str, Probabilities] = {}
-        """By layer, tag columns included. They are used only if the request asks for them."""
-        self.probability = 1.0
-        """That of the whole sentence."""
-
-    def finish(self, **fields: Any) -> Sentence:
-        """The annotated sentence, with new values for these other ``fields``."""
-        confidence = self._confidence() if self.request.confidence else None
-        return self.sentence.annotated(self.layers, tags=self.tags, confidence=confidence, **fields)
-
-    def _confidence(self) -> Confidence:
-        of_tags = {name: own for name, own in self.probabilities.items() if name in self.tags}
-        others = {name: own for name, own in self.probabilities.items() if name not in self.tags}
-        return Confidence.of_layers(self.probability, of_tags, others)
+def temperature(calibration: Mapping[str, float], name: str) -> float:
+    """What calibration divides these scores by: their own value, or else the whole task's."""
+    return calibration.get(name, calibration.get("temperature", 1.0))

@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
+from pydantic import Field
+
 from ramura.data.schemes.scheme import Scheme, TagLevel
 from ramura.data.sentence import Sentence
 from ramura.data.text.passages import Passage
 from ramura.support.settings import Settings
-from ramura.tasks.base.prediction import Draft, Logits, Request
+from ramura.tasks.base.drafts import Drafts
+from ramura.tasks.base.prediction import Logits, Request
 
 if TYPE_CHECKING:
     from ramura.data.subwords.splitter import Splitter, WordPieces
@@ -23,6 +26,10 @@ MAX_PARSE_WORDS = 2_000
 IGNORED = -100
 
 Label = TypeVar("Label")
+Decoded = Sequence[tuple[Logits, Drafts]]
+"""Batches of annotated sentences: one task's logits, and the answers of all tasks."""
+GivenProbabilities = Mapping[str, Sequence[tuple[float | None, ...] | None]]
+"""By layer and then by sentence. ``None`` stands for a blank value, or for a missing layer."""
 
 
 class Task(Settings):
@@ -41,6 +48,8 @@ class Task(Settings):
     """The task's own recipe keys. A subclass gives this field its own type."""
     calibration: Mapping[str, float] = {}
     """What ``calibrate`` found. An ensemble uses its members' mean of each value."""
+    ensemble: tuple[Mapping[str, float], ...] = Field(default=(), exclude=True)
+    """In an ensemble, each member's own calibration. It is not saved."""
     variant: int = 0
     """Treebanks that disagree each have their own variant of a task, with its own head."""
 
@@ -105,8 +114,10 @@ class WordTask(Task):
     """A task that annotates a sentence whose words are known."""
 
     labels_words: ClassVar[bool] = False
-    """True if a prediction is a tuple of arrays with a row for each word, so that windows of a
-    long sentence can be predicted apart and joined."""
+    """True if each layer has a value for each word, so that windows of a long sentence can be
+    predicted apart and joined."""
+    decoding_rank: ClassVar[int] = 10
+    """Tasks decode in this order, and each can read the answers of those before it."""
     main_figure: ClassVar[str | None] = None
     """The headline score that picks the best epoch. If no task names one, all scores count."""
 
@@ -146,14 +157,17 @@ class WordTask(Task):
         """Raise ``UsageError`` if the request needs more of this task than the model has learnt."""
 
     @abstractmethod
-    def decode(self, logits: Logits, request: Request) -> Any:
-        """One sentence's prediction. This runs in a worker thread."""
+    def decode(self, logits: Logits, drafts: Drafts) -> None:
+        """Write the answers for a batch into its drafts. This runs in a worker thread."""
 
-    @abstractmethod
-    def annotate(self, prediction: Any, draft: Draft) -> None:
-        """Write a prediction into the draft. An empty or overlong sentence may have ``None``."""
+    def leave_unparsed(self, drafts: Drafts) -> None:
+        """Write a structure for the one sentence of the drafts, which is empty or overlong."""
 
-    def calibrate(self, dev: Sequence[tuple[Sentence, Logits]]) -> dict[str, float]:
+    def given_probabilities(self, logits: Logits, drafts: Drafts) -> GivenProbabilities:
+        """The calibrated probability of each value that the sentences had in the input."""
+        return {}
+
+    def calibrate(self, dev: Decoded) -> dict[str, float]:
         """The values, such as temperatures, that make the task's probabilities true on dev."""
         return {}
 

@@ -1,7 +1,7 @@
 """Function tags, such as the ``-SBJ`` of ``NP-SBJ``: what a scheme cuts from labels and tags."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,9 +9,9 @@ import numpy as np
 
 from ramura.data.schemes.scheme import Scheme, TagLevel, cut
 from ramura.data.sentence import Sentence
-from ramura.data.tree import Span, Tree
+from ramura.data.tree import Tree
+from ramura.tasks.base.arrays import on_host
 from ramura.tasks.constituency.decoding import SpanScorer
-from ramura.tasks.structs.layout import LabelledSpan
 
 _EXTRAS_KEY = "function tags"
 
@@ -71,29 +71,31 @@ def inventory(sentences: Iterable[Sentence]) -> tuple[Function, ...]:
     return tuple(sorted(one for one in seen if one.bearer in marked))
 
 
-def span_scores(scorer: SpanScorer, tree: Sequence[LabelledSpan], length: int) -> dict[Span, Any]:
-    """The score of every function tag, for each word and each span of the tree."""
-    spans = [*((at, at + 1) for at in range(length)), *((start, end) for start, end, _ in tree)]
-    return dict(zip(spans, scorer(*np.array(spans, np.int64).T.copy()), strict=True))
-
-
 def mark(
-    tree: Tree,
-    tags: dict[str, tuple[str, ...]],
+    scorer: SpanScorer,
     functions: Sequence[Function],
-    scores: Mapping[Span, Any],
-) -> Tree:
-    """Give each label, and each of the ``xpos`` in ``tags``, the best ending that it can take."""
+    trees: Sequence[Tree],
+    tags: list[str],
+    lengths: Sequence[int],
+) -> tuple[list[Tree], list[str]]:
+    """The trees and the batch's tags, each label with the best ending that it can take."""
     choices: dict[tuple[str, bool], list[int]] = {}
     for index, one in enumerate(functions):
         choices.setdefault(one.bearer, []).append(index)
+    spans = [(n, start, end) for n, tree in enumerate(trees) for _, start, end in tree.brackets]
+    bearers = [(label, False) for tree in trees for label, _, _ in tree.brackets]
+    if tags:
+        spans += [(n, at, at + 1) for n, length in enumerate(lengths) for at in range(length)]
+        bearers += [(tag, True) for tag in tags]
+    scores = on_host(scorer(*np.array(spans, np.int64).T.copy())) if spans else ()
 
-    def marked(label: str, start: int, end: int, *, on_word: bool = False) -> str:
-        best = max(
-            choices.get((label, on_word), ()), key=scores[start, end].__getitem__, default=-1
-        )
-        return label if best < 0 else label + functions[best].ending
+    def marked(bearer: tuple[str, bool], row: Any) -> str:
+        best = max(choices.get(bearer, ()), key=row.__getitem__, default=None)
+        return bearer[0] if best is None else bearer[0] + functions[best].ending
 
-    if "xpos" in tags:
-        tags["xpos"] = tuple(marked(t, i, i + 1, on_word=True) for i, t in enumerate(tags["xpos"]))
-    return Tree(tuple(one._replace(label=marked(*one)) for one in tree.brackets), tree.wrapper)
+    labels = map(marked, bearers, scores)
+    trees = [
+        Tree(tuple(one._replace(label=next(labels)) for one in tree.brackets), tree.wrapper)
+        for tree in trees
+    ]
+    return trees, list(labels)

@@ -1,4 +1,4 @@
-"""Label scores for every span, and the best tree under them."""
+"""Label scores for every span."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -9,12 +9,10 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from ramura.tasks.base.head import Encoded, Head
-from ramura.tasks.constituency.decoding import Parse
 from ramura.tasks.constituency.function_tags import Function
 from ramura.tasks.constituency.losses import SPAN_LOSSES, tree_divergence
 from ramura.tasks.constituency.options import ConstituencyOptions
 from ramura.tasks.structs.layout import LabelledSpan, SpanLayout
-from ramura.tasks.structs.tensors import cky
 
 # Spans are scored this many at a time: their hidden vectors then fit the processor's cache.
 _CHUNK = 2048
@@ -101,8 +99,7 @@ class SpanHead(Head):
         return [table.contiguous() for table in (starts, ends + self.bias, *more)]
 
     def forward(self, vectors: Tensor) -> dict[str, Tensor]:
-        tables = (table[0] for table in self.fenceposts(vectors[None]))
-        return dict(zip(_TABLES, tables, strict=False))
+        return dict(zip(_TABLES, self.fenceposts(vectors), strict=False))
 
     def scorers(self) -> list[str]:
         return ["spans", "functions"] if self.functions else ["spans"]
@@ -173,20 +170,6 @@ class SpanHead(Head):
         self, student: Sequence[Tensor], teacher: Sequence[Tensor], lengths: list[int]
     ) -> dict[str, Tensor]:
         return {"spans": tree_divergence(student[0], teacher[0], SpanLayout.of(lengths))}
-
-    def predict(self, encoded: Encoded) -> list[Parse]:
-        """Each sentence's best tree, parents first. Only a span's best label is ever held."""
-        words, layout = encoded.grid, SpanLayout.of(encoded.lengths)
-        best = words.new_empty(len(layout.start), dtype=torch.float32)
-        chains = words.new_empty(len(layout.start), dtype=torch.int64)
-        done = 0
-        for chunk in self._chunks(self.fenceposts(words), layout):
-            best[done : done + len(chunk)], chains[done : done + len(chunk)] = chunk.max(-1)
-            done += len(chunk)
-        chosen = cky(best.clamp(min=0), layout)
-        labels = torch.where(best[chosen] > 0, chains[chosen], -1)
-        # Of all the chart, only this leaves the device.
-        return list(map(Parse, layout.by_sentence(*torch.stack([chosen, labels]).cpu().numpy())))
 
 
 def _gold_columns(trees: Sequence[list[LabelledSpan]], layout: SpanLayout) -> Tensor:

@@ -1,21 +1,31 @@
 """A constituency tree over the words, from a score for each labelled span."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
+from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from ramura.data.schemes.scheme import Scheme, TagLevel
 from ramura.data.sentence import Sentence
 from ramura.data.tree import Bracket, Chain, Tree
 from ramura.support.errors import UsageError
-from ramura.tasks.base.prediction import Draft, Logits, Request
-from ramura.tasks.base.task import MAX_PARSE_WORDS, Augmentation, WordTask, union
-from ramura.tasks.constituency import decoding, function_tags
+from ramura.tasks.base.arrays import on_host
+from ramura.tasks.base.drafts import Drafts
+from ramura.tasks.base.prediction import Logits, Request
+from ramura.tasks.base.task import (
+    MAX_PARSE_WORDS,
+    Augmentation,
+    Decoded,
+    GivenProbabilities,
+    WordTask,
+    union,
+)
+from ramura.tasks.constituency import decoding, function_tags, kept
 from ramura.tasks.constituency.function_tags import Function
 from ramura.tasks.constituency.options import ConstituencyOptions
 from ramura.tasks.constituency.swaps import PhraseSwaps
-from ramura.tasks.structs.layout import LabelledSpan
+from ramura.tasks.structs.layout import LabelledSpan, SpanLayout, span_count
 
 if TYPE_CHECKING:
     from ramura.tasks.base.head import Head
@@ -23,6 +33,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 FLAT = "FLAT"
+# Calibration holds span scores in memory, and uses only as many dev trees as have this many.
+_MOST_SCORES = 40_000_000
 
 
 class Target(NamedTuple):
@@ -79,7 +91,10 @@ class Constituency(WordTask):
             union(self.chains, new.chains),
             union(self.functions, (*new.functions, *plain)),
         )
-        return type(self)(options=new.options, chains=chains, functions=functions)
+        options = new.options
+        if not new.functions:  # Trees with no function tags must not teach that there are none.
+            options = options.model_copy(update={"function_loss_weight": 0.0})
+        return type(self)(options=options, chains=chains, functions=functions)
 
     def make_head(self, width: int, hidden: int) -> "Head":
         from ramura.tasks.constituency.head import SpanHead
@@ -118,39 +133,83 @@ class Constituency(WordTask):
                 "that cuts them from labels, and a function_loss_weight above 0"
             )
 
-    def decode(self, logits: Logits, request: Request) -> decoding.Parse:
-        scorer = partial(logits, "spans")
-        parse = decoding.Parse(decoding.best_tree(scorer, logits.length))
-        if request.confidence:
-            arguments = scorer, logits.length, parse.spans, self.chains, self.calibration
-            parse = parse._replace(confidence=decoding.calibrated_probabilities(*arguments))
-        if request.function_tags:
-            scorer = partial(logits.first(), "functions")
-            scores = function_tags.span_scores(scorer, parse.spans, logits.length)
-            parse = parse._replace(function_scores=scores)
-        return parse
+    def _chart(self, logits: Logits) -> decoding.Chart:
+        return decoding.Chart(partial(logits, "spans"), logits.lengths, self.chains)
 
-    def annotate(self, prediction: decoding.Parse | None, draft: Draft) -> None:
-        sentence = draft.sentence
-        wrapper = sentence.tree.wrapper if sentence.tree else "TOP"
-        spans, confidence, function_scores = prediction or decoding.Parse([])
-        tree = Tree.of_chains(spans, self.chains, wrapper)
-        if len(sentence.words) > MAX_PARSE_WORDS:
+    def decode(self, logits: Logits, drafts: Drafts) -> None:
+        request, chart, sentences = drafts.request, self._chart(logits), drafts.sentences
+        given = [one.tree or Tree() for one in sentences] if request.keep else []
+        heat = self.calibration.get("temperature", 1) if request.confidence else None
+        found = zip(chart.decode(given, heat), sentences, strict=True)
+        trees: Iterable[Tree] = (
+            Tree.of_chains(spans, self.chains, _wrapper(one)) for spans, one in found
+        )
+        if request.keep:
+            trees = map(kept.completed, sentences, trees)
+        if request.confidence:
+            trees = list(trees)
+            wholes, brackets = decoding.calibrated_probabilities(chart, trees, self.calibration)
+            if request.keep:
+                wholes, brackets = zip(
+                    *map(kept.certain, sentences, trees, wholes, brackets), strict=True
+                )
+            drafts.probabilities["tree"] = brackets
+            # A tree is no likelier than any of its brackets.
+            drafts.wholes = [
+                min([whole, *own]) for whole, own in zip(wholes, brackets, strict=True)
+            ]
+        if request.function_tags:
+            trees = self._with_functions(logits, list(trees), drafts)
+        drafts.structures["tree"] = trees
+
+    def _with_functions(self, logits: Logits, trees: list[Tree], drafts: Drafts) -> Iterable[Tree]:
+        scorer, tags = partial(logits.first(), "functions"), drafts.values.get("xpos", [])
+        marked, tags = function_tags.mark(scorer, self.functions, trees, tags, drafts.lengths)
+        if tags:
+            drafts.write("xpos", tags)
+        return (
+            map(kept.relabelled, drafts.sentences, trees, marked) if drafts.request.keep else marked
+        )
+
+    def leave_unparsed(self, drafts: Drafts) -> None:
+        (sentence,) = drafts.sentences
+        tree, share = Tree((), _wrapper(sentence)), 1.0
+        if drafts.request.keep and sentence.tree and sentence.tree.brackets:
+            tree = sentence.tree
+        elif sentence.words:
             log.warning(
                 "%s: %d words are more than the %d that can be parsed; the sentence is tagged, and "
                 "gets a flat tree labelled %s",
                 *(sentence.source, len(sentence.words), MAX_PARSE_WORDS, FLAT),
             )
-            tree, confidence = Tree((Bracket(FLAT, 0, len(sentence.words)),), wrapper), (0.0, [0.0])
-        if function_scores:
-            tree = function_tags.mark(tree, draft.tags, self.functions, function_scores)
-        draft.layers["tree"] = tree
-        if confidence:
-            draft.probability, draft.probabilities["tree"] = confidence[0], tuple(confidence[1])
+            tree, share = Tree((Bracket(FLAT, 0, len(sentence.words)),), tree.wrapper), 0.0
+        drafts.structures["tree"], drafts.wholes = [tree], [share]
+        drafts.probabilities["tree"] = [(share,) * len(tree.brackets)]
 
-    def calibrate(self, dev: Sequence[tuple[Sentence, Logits]]) -> dict[str, float]:
-        trees = [(one.tree, partial(own, "spans"), own.length) for one, own in dev if one.tree]
-        return decoding.calibrate(trees, self.chains)
+    def given_probabilities(self, logits: Logits, drafts: Drafts) -> GivenProbabilities:
+        chart, trees = self._chart(logits), [one.tree or Tree() for one in drafts.sentences]
+        chart.weigh(self.calibration.get("temperature", 1))
+        return {"tree": decoding.calibrated_probabilities(chart, trees, self.calibration)[1]}
+
+    def calibrate(self, dev: Decoded) -> dict[str, float]:
+        golds = [
+            (logits, number, one.tree)
+            for logits, drafts in dev
+            for number, one in enumerate(drafts.sentences)
+            if one.tree
+        ]
+        scored, room = [], _MOST_SCORES
+        for logits, number, tree in Random(0).sample(golds, len(golds)):
+            length = logits.lengths[number]
+            if (size := span_count(length) * len(self.chains)) <= room:
+                room, spans = room - size, SpanLayout.of([length])
+                scores = logits("spans", spans.sentence + number, spans.start, spans.end)
+                scored.append((tree, on_host(scores), length))
+        return decoding.calibrate(scored, self.chains) if scored else {}
+
+
+def _wrapper(sentence: Sentence) -> str | None:
+    return sentence.tree.wrapper if sentence.tree else "TOP"
 
 
 TASK = Constituency

@@ -31,7 +31,7 @@ class ArcHead(Head):
         self.output = nn.Linear(3 * hidden, relations)
 
     def forward(self, vectors: Tensor) -> dict[str, Tensor]:
-        """``arcs`` is (dependents, heads). The other two are for relations. Takes a batch too."""
+        """``arcs`` is (sentences, dependents, heads). The other two are for relations."""
         dependent, head, *for_relations = self.dropout(gelu(self.project(vectors))).chunk(4, -1)
         arcs = (self.biaffine(dependent) @ head.transpose(-1, -2)).float() * self.scale
         slots = torch.arange(vectors.shape[-2], device=vectors.device)

@@ -1,4 +1,4 @@
-"""The recurrences of ``reference`` for a packed batch, compiled with numba.
+"""CKY and inside-outside for a packed batch, compiled with numba.
 
 Each takes O(n³) time and O(n²) memory for a sentence of n words. A table that is read by column
 is kept transposed, so that the inner loops run along memory.
@@ -13,23 +13,23 @@ from numpy.typing import NDArray
 
 from ramura.tasks.structs.layout import Indices
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _compiled(function: Function) -> Function:
+def compiled(function: Function) -> Function:
     try:
         return cast(Function, numba.njit(cache=True, nogil=True)(function))
     except RuntimeError:  # There is nowhere to write the cache.
         return cast(Function, numba.njit(nogil=True)(function))
 
 
-@_compiled
+@compiled
 def _span_index(length: int, start: int, end: int) -> int:
     return start * length - start * (start - 1) // 2 + end - start - 1
 
 
-@_compiled
+@compiled
 def cky(scores: Floats, lengths: Indices) -> Indices:
     """The packed indices of each sentence's best binary tree: 2n - 1 spans, parents first."""
     chosen = np.empty(2 * lengths.sum() - len(lengths), np.int64)
@@ -61,7 +61,7 @@ def cky(scores: Floats, lengths: Indices) -> Indices:
     return chosen
 
 
-@_compiled
+@compiled
 def inside_outside(scores: Floats, lengths: Indices) -> tuple[Floats, Floats]:
     """Each sentence's log partition, and each span's probability of being labelled."""
     partitions = np.empty(len(lengths))

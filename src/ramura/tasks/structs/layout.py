@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,15 +50,10 @@ class SpanLayout:
             end=end,
         )
 
-    @classmethod
-    def of_one(cls, length: int) -> "SpanLayout":
-        """The layout of one sentence. Short ones are shared, so it must not be changed."""
-        return _cached_layout(length) if length <= _LONGEST_CACHED else cls.of([length])
-
-    def index(self, sentence: int, start: int, end: int) -> int:
-        length = int(self.lengths[sentence])
-        before = span_count(length) - span_count(length - start)
-        return int(self.offsets[sentence]) + before + end - start - 1
+    def index(self, sentence: Any, start: Any, end: Any) -> Any:
+        """Where a span lies. Takes arrays of spans too."""
+        before = start * self.lengths[sentence] - start * (start - 1) // 2
+        return self.offsets[sentence] + before + end - start - 1
 
     def by_sentence(self, chosen: Indices, labels: Indices) -> list[list[LabelledSpan]]:
         """The ``chosen`` packed spans, by sentence, without those whose label is negative."""
@@ -66,8 +62,3 @@ class SpanLayout:
         spans = list(zip(*(column.tolist() for column in columns), strict=True))
         borders = np.searchsorted(self.sentence[chosen], np.arange(len(self.offsets))).tolist()
         return [spans[borders[row] : borders[row + 1]] for row in range(len(self.lengths))]
-
-
-@lru_cache(maxsize=_LONGEST_CACHED)
-def _cached_layout(length: int) -> SpanLayout:
-    return SpanLayout.of([length])

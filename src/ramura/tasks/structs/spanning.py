@@ -2,22 +2,46 @@
 
 import numpy as np
 
-from ramura.tasks.structs.cpu import Floats, _compiled
+from ramura.tasks.structs.cpu import Floats, compiled
 from ramura.tasks.structs.layout import Indices
 
 
-def best_heads(scores: Floats) -> Indices:
-    """Each word's head, from finite ``scores[word, head]`` of shape (n + 1, n + 1).
+@compiled
+def best_heads(scores: Floats, lengths: Indices) -> Indices:
+    """Each word's head, from finite ``scores[word, head]`` with a row for each word of a batch.
 
-    Words are numbered from 1, and 0 is the root. The tree may be non-projective.
+    Heads are numbered from 1 in each sentence, and 0 is the root. Trees may be non-projective.
     """
-    scores = scores.astype(np.float64)
-    # A second arc from the root then costs more than any choice of other arcs could gain.
-    scores[:, 0] -= 1 + len(scores) * np.ptp(scores)
-    return _arborescence(scores)[1:]
+    heads, first = np.empty(len(scores), np.int64), 0
+    for length in lengths:
+        own = np.zeros((length + 1, length + 1))
+        own[1:] = scores[first : first + length, : length + 1]
+        found = np.zeros(length + 1, np.int64)
+        for word in range(1, length + 1):
+            found[word] = own[word].argmax()
+        if not _is_tree(found):
+            # A second arc from the root then costs more than any choice of other arcs could gain.
+            own[:, 0] -= 1 + len(own) * (own.max() - own.min())
+            found = _arborescence(own)
+        heads[first : first + length] = found[1:]
+        first += length
+    return heads
 
 
-@_compiled
+@compiled
+def _is_tree(heads: Indices) -> bool:
+    reached_from = np.zeros(len(heads), np.int64)
+    for word in range(1, len(heads)):
+        at = word
+        while at and not reached_from[at]:
+            reached_from[at] = word
+            at = heads[at]
+        if reached_from[at] == word:
+            return False
+    return (heads[1:] == 0).sum() == 1
+
+
+@compiled
 def _arborescence(scores: Floats) -> Indices:
     """Each node takes its best incoming arc, and each cycle is contracted into a new node."""
     size = len(scores)
