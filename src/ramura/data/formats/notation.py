@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
 from ramura.data.layers import NO_TAG
@@ -174,8 +175,13 @@ def _read_word(text: str) -> str:
     return unescape(text.replace("-LRB-", "(").replace("-RRB-", ")"))
 
 
+@lru_cache(maxsize=4096)
+def _write_label(label: str) -> str:
+    return escape(label, _LABEL_UNSAFE)
+
+
 def _write_word(word: str) -> str:
-    if word in ("-LRB-", "-RRB-"):
+    if word.isalnum() or word in ("-LRB-", "-RRB-"):
         return word
     safe = escape(word, _SPACE_RUN)
     text = safe.replace("(", "-LRB-").replace(")", "-RRB-")
@@ -187,21 +193,17 @@ def _write_word(word: str) -> str:
 def format_tree(sentence: Sentence) -> str:
     """The sentence on one line. With no tree, its tagged words stand directly under ``TOP``."""
     tree, tags, length = sentence.tree or Tree(), sentence.main_tags(), len(sentence.words)
-    parts = []
-    innermost_ends = {start: end for _, start, end in tree.brackets} if NO_TAG in tags else {}
-    for event, index in tree.walk(length):
-        if event == "open":
-            parts.append(f" ({escape(tree.brackets[index].label, _LABEL_UNSAFE)}")
-        elif event == "word":
-            tag = escape(tags[index], _LABEL_UNSAFE)
-            word = _write_word(sentence.words[index])
-            next_is_sister = (
-                innermost_ends.get(index, 0) > index + 1 and index + 1 not in innermost_ends
-            )
-            has_lemma_node = next_is_sister and tag == NO_TAG and tags[index + 1] in _WORD_NOTES
-            parts.append(f" {word}" if has_lemma_node else f" ({tag} {word})")
-        else:
-            parts.append(")")
+    words = list(map(_write_word, sentence.words))
+    parts = [f" ({tag} {word})" for tag, word in zip(map(_write_label, tags), words, strict=True)]
+    if NO_TAG in tags:  # An untagged word stands bare before its sister ``(lemma ...)``.
+        innermost_ends = {start: end for _, start, end in tree.brackets}
+        for at, end in innermost_ends.items():
+            has_sister = end > at + 1 and at + 1 not in innermost_ends
+            if has_sister and tags[at] == NO_TAG and tags[at + 1] in _WORD_NOTES:
+                parts[at] = f" {words[at]}"
+    for label, start, end in reversed(tree.brackets):
+        parts[start] = f" ({_write_label(label)}{parts[start]}"
+        parts[end - 1] += ")"
     body = "".join(parts)
     one_root = length == 1 or (bool(tree.brackets) and tree.brackets[0][1:] == (0, length))
     if tree.wrapper is None and one_root:
