@@ -39,6 +39,8 @@ def table(header, row, between):
         ("", "w0{n}|{w}|{t}", ""),
         ("", "s{s}.{n}|{w}|{t}", ""),
         ("text|pos|chunk\n", "{w}|{t}|O", "\n"),
+        ("My corpus|\n|\n", "{w}|{t}", "|\n"),
+        ("My corpus||\nid|word|tag\n", "{n}.0|{w}|{t}", "||\n"),
         ("#word|tag\n", "{w}|{t}", "\n"),
         ("tag|word\n", "{t}|{w}", "\n"),
         ("Sentence #|Word|POS\n", "{first}|{w}|{t}", ""),
@@ -82,7 +84,7 @@ def test_columns_that_are_not_plain_must_be_named(tmp_path, header, row, between
 
 
 def test_a_header_names_every_layer(tmp_path):
-    text = "sent_id|id|form|upos|feats|head|deprel|ner\na|1|Ana|PROPN|_|2|nsubj|B\n"
+    text = "sent_id|id|form|upos|feats|head|deprel|ner\na|1|Ana|PROPN|_|2.0|nsubj|B\n"
     text = (text + "a|2|vine|VERB|Mood=Ind|0|root|\n\n").replace("|", "\t")
     (sentence,) = read_data(text)
     assert sentence.id == "a"
@@ -93,7 +95,7 @@ def test_a_header_names_every_layer(tmp_path):
         "ner": ("B", "_"),
     }
     ramura.write([sentence], tmp_path / "out", format="columns")
-    assert (tmp_path / "out").read_text() == text.replace("\t\n", "\t_\n")
+    assert (tmp_path / "out").read_text() == text.replace("\t\n", "\t_\n").replace(".0", "")
 
 
 @pytest.mark.parametrize("name", ["id-header", "one-word-first", "sentence-ids", "lemma-last"])

@@ -94,7 +94,7 @@ class Layout:
 
 def word_number(cell: str) -> int | None:
     """3 for ``3``, ``03.``, ``w3`` and ``s12-3``."""
-    found = _NUMBER.fullmatch(cell[:100])
+    found = _NUMBER.fullmatch(re.sub(r"^([0-9]+)\.0$", r"\1", cell[:100]))
     return int(found[1]) if found else None
 
 

@@ -65,6 +65,13 @@ def _is_title(layout: Layout, line: Line) -> bool:
     return not line.fault and odd and len(layout.cells(line.text)) != len(layout.names)
 
 
+def _is_spreadsheet_title(line: Line, following: Line) -> bool:
+    """Several words in the first cell alone, above an empty row or the header."""
+    title, *others = line.text.split("\t")
+    stands_apart = not following.text.strip() or is_header(following.text.split("\t"))
+    return " " in title and others != [] and not any(others) and stands_apart and not line.fault
+
+
 def _with_breaks(layout: Layout, lines: Iterable[Line]) -> Iterator[Line]:
     """Drop comments and headers, and add a blank line where numbers or ids start a sentence."""
     before: list[str] = []
@@ -102,6 +109,8 @@ def _parse(
         name: tuple(unescape(cell or NO_TAG) for cell in cells)
         for name, cells in zip(layout.names, zip(*rows, strict=False), strict=False)
     }
+    for name in columns.keys() & {NUMBER, HEAD}:  # pandas writes 2.0 if any cell is empty.
+        columns[name] = tuple(cell.removesuffix(".0") for cell in columns[name])
     if NUMBER in columns:
         _check_numbers(layout, columns[NUMBER], source)
     could_be_words = layout.names[-1] == WORD and len(rows) == 1
@@ -149,6 +158,8 @@ def _check_numbers(layout: Layout, cells: Sequence[str], source: Source) -> None
 def read(lines: Iterable[Line], file: str, given: tuple[str, ...] = ()) -> Parsed:
     lines = iter(lines)
     head = list(islice(lines, HEAD_LINES))
+    while len(head) > 1 and _is_spreadsheet_title(head[0], head[1]):
+        pass_over_title(head.pop(0), file)
     if not (layout := find_layout([line.text for line in head], given)):
         raise _which_is_which(head, file)
     if layout.header or (layout.names not in USUAL_NAMES and not given):

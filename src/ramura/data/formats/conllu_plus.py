@@ -21,6 +21,8 @@ _EXTRAS = "conllup"
 
 
 def _names(line: Line, file: str) -> list[str]:
+    if line.fault:
+        raise InputError(file, line.number, line.fault)
     found = _HEADER.match(line.text)
     names = found[1].split() if found else []
     if not {"ID", "FORM"} <= {*names} or len({*names}) < len(names):

@@ -13,7 +13,7 @@ from itertools import chain, islice
 from typing import Any
 
 from ramura.data.formats import jsonl, text
-from ramura.data.formats.base import HEAD_LINES, Format, Head, as_json, cannot_write
+from ramura.data.formats.base import COMMENT, HEAD_LINES, Format, Head, as_json, cannot_write
 from ramura.data.formats.column_layout import is_header, names_annotation
 from ramura.data.text.lines import PARQUET, Line, whole_lines
 from ramura.data.text.passages import LineRule, Passage, document_name, passages_of_text
@@ -55,7 +55,7 @@ def _json_rows(lines: Iterable[Line], file: str) -> Rows:
         try:
             if line.fault:
                 raise source.error(line.fault)
-            if line.text.strip():
+            if line.text.strip() and not COMMENT.match(line.text):
                 yield source, jsonl.load_object(line.text, source)
         except InputError as error:
             yield error
@@ -125,7 +125,12 @@ def _delimited_rows(lines: Iterable[Line], file: str, column: str) -> Rows:
     if column.isdecimal() and column not in header:
         header, start = [""] * len(header), -1
     elif not _find(column, header):
-        raise _no_such_column(first[0][0], column, header)
+        # Rows of titles may come before the header, and have fewer cells filled.
+        filled = [sum(map(bool, row)) for _, row in first]
+        source, row = next(
+            one for one, n in zip(first, filled, strict=True) if n >= max(filled) - 1
+        )
+        raise _no_such_column(source, column, row)
     # A column with no name of its own is known by its number.
     names = [
         name if name and name not in header[:at] else str(at + 1) for at, name in enumerate(header)
@@ -151,8 +156,8 @@ def _rows(lines: Iterable[Line], file: str, column: str) -> Rows:
         return _parquet_rows(file)
     lines = whole_lines(lines)
     head = list(islice(lines, HEAD_LINES))
-    first = next((line.text.lstrip() for line in head if line.text.strip()), "")
-    if re.match(r'\{\s*"|\[\s*(\{|$)', first):
+    first = next(iter(Head(head).rows), "") if head else ""
+    if re.match(r'\s*(\{\s*"|\[\s*(\{|$))', first):
         return _json_rows(chain(head, lines), file)
     return _delimited_rows(chain(head, lines), file, column)
 

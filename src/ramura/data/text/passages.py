@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ramura.data.sentence import Sentence
 
 LineRule = Literal["auto", "sentences", "wrapped"]
+Text = str | tuple[str, Mapping[str, Any]]
 
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
 # Longer text is cut near this many characters, so that a file streams whatever its lines.
@@ -246,3 +247,22 @@ def passages_of_text(
             raise item
         found.append(item._replace(metadata=metadata) if metadata else item)
     return found
+
+
+def passages_of_texts(texts: Iterable[Text], rule: LineRule) -> Iterator[list[Passage]]:
+    """The passages of each text. One with metadata is named by its ``id``, or else its number."""
+    if isinstance(texts, str):
+        raise UsageError("this takes many texts; for one, call the model itself")
+    check_rule(rule)
+    for number, item in enumerate(texts, 1):
+        match item:
+            case str():
+                yield passages_of_text(item, rule)
+            case (str(text), metadata) if hasattr(metadata, "keys"):
+                metadata = dict(metadata)
+                yield passages_of_text(text, rule, str(metadata.get("id", number)), metadata)
+            case _:
+                raise UsageError(
+                    f"raw text must be a string, or a string and a dict of metadata, not "
+                    f"{item!r:.60}; predict takes lists of words"
+                )
