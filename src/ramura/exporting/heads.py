@@ -21,12 +21,12 @@ from ramura.tasks.base.task import Task, WordTask
 def write_heads(
     network: Network, treebank: LearntTreebank, folder: Path, *, int8: bool
 ) -> dict[str, HeadGraphs]:
-    """One graph for all word tasks, one for the segmenter, and one for each scorer."""
+    """One graph for all word tasks, and one for each head of the segmenter and each scorer."""
     tasks = treebank.tasks
-    vectors = {name: torch.zeros(7, network.heads.width_for(t)) for name, t in tasks.items()}
+    vectors = {t.name: torch.zeros(7, network.heads.width_for(t)) for t in tasks.with_heads}
     pairs = torch.arange(3)
     written = {}
-    for task in tasks.values():
+    for task in tasks.with_heads:
         head = network.heads.of(task)
         tables = _tables(task, head, vectors[task.name])
         for name in head.scorers():
@@ -49,8 +49,8 @@ def write_heads(
         graph.save(folder / store.graph_file(name, treebank.number), graph.include(traced, words))
 
     write(store.HEADS_GRAPH, tasks.annotators)
-    if tasks.segmenter:
-        write(tasks.segmenter.head_name, [tasks.segmenter])
+    for task in tasks.text_heads:
+        write(task.head_name, [task])
     return written
 
 

@@ -39,7 +39,7 @@ class Heads(nn.Module):
             self.context = PartitionedAttention(width, shape)
             width = shape.attention_width
         self.width, self.dropout = width, nn.Dropout(shape.dropout)
-        for task in (*tasks.annotators, *tasks.segmenters):
+        for task in tasks.with_heads:
             head = task.make_head(self.width_for(task), shape.head_width)
             self.add_module(numbered(task.head_name, task.variant), head)
 

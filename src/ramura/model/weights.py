@@ -10,7 +10,7 @@ from ramura.model.network import Network
 from ramura.model.storage import store
 from ramura.model.storage.metadata import Metadata
 from ramura.support.errors import first_line, is_out_of_memory
-from ramura.tasks.base.task import Task, numbered
+from ramura.tasks.base.task import Task, TextTask, numbered
 
 
 def save_network(network: Network, folder: Path) -> None:
@@ -44,7 +44,11 @@ def copy_heads(folder: Path, network: Network, origins: Iterable[tuple[Task, Tas
     A new label starts as the mean of the old ones, so it changes no answer until it is learnt.
     """
     sources = {"letters": "letters", "context": "context"}
-    for new, old in origins:
+    pairs = list(origins)
+    for new, old in list(pairs):
+        if isinstance(new, TextTask) and isinstance(old, TextTask):
+            pairs += zip(new.heads, old.heads, strict=False)
+    for new, old in pairs:
         sources[numbered(new.head_name, new.variant)] = numbered(old.head_name, old.variant)
     saved = load_file(folder / store.HEADS)
     for name, weight in network.heads.state_dict().items():

@@ -76,39 +76,46 @@ class Annotator:
     def calibrations(self, dev: Sequence[Sentence]) -> dict[str, dict[str, float]]:
         """By task, the values that make its probabilities true on these annotated sentences."""
         usual = list(filter(_is_usual, dev))
-        decode = partial(self._decode, usual, self._tasks)
-        batches = self._models[0].start_batches([one.words for one in usual], decode)()
+        words = self._as_in_treebank(usual)
+        decode = partial(self._decode, usual, words, self._tasks)
+        batches = self._models[0].start_batches(words, decode)()
         return {
             task.name: task.calibrate([(logits[n], drafts) for _, (logits, drafts) in batches])
             for n, task in enumerate(self._tasks)
             if any(map(task.can_score, usual))
         }
 
+    def _as_in_treebank(self, sentences: Sequence[Sentence]) -> list[Sequence[str]]:
+        """Each sentence's words with the treebank's quotes and dashes, and in ordinary case."""
+        return [self._models[0].splitter.as_usual(one.words) for one in sentences]
+
     def _start(
         self, sentences: Sequence[Sentence], tasks: Sequence[WordTask], pool: Executor | None
     ) -> Callable[[], list[tuple[Sequence[int], Drafts]]]:
         """Submit the sentences. Gives a function that waits for each batch's indices and drafts."""
+        words = self._as_in_treebank(sentences)
 
         def drafts(batch: Batch, indices: Sequence[int]) -> Drafts:
             with self._models[0].backend.running():
-                return self._decode(sentences, tasks, batch, indices)[1].without_scores()
+                return self._decode(sentences, words, tasks, batch, indices)[1].without_scores()
 
-        return self._models[0].start_batches([one.words for one in sentences], drafts, pool)
+        return self._models[0].start_batches(words, drafts, pool)
 
     def _decode(
         self,
         sentences: Sequence[Sentence],
+        words: Sequence[Sequence[str]],
         tasks: Sequence[WordTask],
         batch: Batch,
         indices: Sequence[int],
     ) -> tuple[list[Logits], Drafts]:
         """Each task's logits for the batch, which holds these of the sentences, and its answers."""
-        drafts = Drafts([sentences[index] for index in indices], self._request)
+        shown = [words[index] for index in indices]
+        drafts = Drafts([sentences[index] for index in indices], self._request, shown)
         first, *others = self._models
         found = first.backend.logits(batch, tasks)
         if others:
-            words = [one.words for one in drafts.sentences]
-            more = [model.backend.logits(model.batch(words), tasks) for model in others]
+            more = [model.backend.logits(model.batch(shown), tasks) for model in others]
             by_task = zip(tasks, found, *more, strict=True)
             found = [MeanLogits(members, task.ensemble) for task, *members in by_task]
         for task, logits in zip(tasks, found, strict=True):

@@ -53,7 +53,16 @@ class Batcher:
         pool: Executor | None = None,
     ) -> Callable[[], list[Result]]:
         """As ``start_batches``, for a result for each sentence, in their order."""
-        wait = self.start_batches(sentences, lambda batch, _: run(batch), pool)
+        return self.start_pieces(list(map(self.splitter.split, sentences)), run, pool)
+
+    def start_pieces(
+        self,
+        pieces: Sequence[WordPieces],
+        run: Callable[[Batch], Sequence[Result]],
+        pool: Executor | None = None,
+    ) -> Callable[[], list[Result]]:
+        """As ``start``, for words that are in pieces already."""
+        wait = self._submit(pieces, lambda batch, _: run(batch), pool)
 
         def collect() -> list[Result]:
             results = {i: one for group, own in wait() for i, one in zip(group, own, strict=True)}
@@ -68,7 +77,11 @@ class Batcher:
 
         Each result comes with the indices of its batch's sentences.
         """
-        pieces = list(map(self.splitter.split, sentences))
+        return self._submit(list(map(self.splitter.split, sentences)), run, pool)
+
+    def _submit(
+        self, pieces: Sequence[WordPieces], run: Run[Result], pool: Executor | None
+    ) -> Callable[[], list[tuple[Sequence[int], Result]]]:
         groups = self._groups(pieces, range(len(pieces)))
         jobs: list[Callable[[], list[tuple[Sequence[int], Result]]]] = [
             partial(self._run, pieces, group, run) for group in groups

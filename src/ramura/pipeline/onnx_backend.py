@@ -48,8 +48,8 @@ class OnnxBackend(Backend):
         try:
             self._encoder = OnnxEncoder(folder, metadata)
             names = [store.HEADS_GRAPH]
-            names += [name for t in self._tasks.values() for name in self._graphs[t.key].scorers]
-            names += [self._tasks.segmenter.head_name] if self._tasks.segmenter else []
+            names += [name for t in self._tasks.with_heads for name in self._graphs[t.key].scorers]
+            names += [task.head_name for task in self._tasks.text_heads]
             self._sessions = {
                 name: open_session(folder / store.graph_file(name, metadata.number))
                 for name in names

@@ -7,15 +7,17 @@ from functools import partial
 from itertools import chain, groupby, islice, tee
 from typing import Any
 
+from ramura.data.formats.tokens import TOKENS
 from ramura.data.schemes.scheme import Scheme, TagLevel
 from ramura.data.sentence import Sentence
+from ramura.data.subwords.splitter import WordPieces
 from ramura.data.text.passages import LineRule, Passage, check_rule, lines_of, passages
 from ramura.pipeline.annotator import Annotator
 from ramura.pipeline.batches import Batcher, buffers
 from ramura.support.errors import Source, UsageError
 from ramura.tasks.base.drafts import JUDGED, Judged
 from ramura.tasks.base.prediction import Logits, Request
-from ramura.tasks.base.task import Tasks, TextTask
+from ramura.tasks.base.task import Task, Tasks, TextModel, TextTask
 from ramura.tasks.registry import check_request
 
 _NEEDS_WORDS = (
@@ -123,6 +125,16 @@ class Pipeline:
         with self._pool() as pool:
             yield from self._split_texts(texts, lines, pool)
 
+    def split_tokens(self, sentences: Iterable[Sequence[str]]) -> Iterator[Sentence]:
+        """Yield sentences of words for ``sentences`` that are lists of tokens.
+
+        A token that stands for several words, as ``du`` does for ``de le``, becomes those words and
+        one of the sentence's ``multiwords``. ``predict`` can annotate the sentences later.
+        """
+        with self._pool() as pool:
+            given = (_as_tokens(item, number) for number, item in enumerate(sentences, 1))
+            yield from self._split_tokens(given, pool)
+
     def predict(
         self,
         sentences: Iterable[Sequence[str] | Sentence],
@@ -134,7 +146,7 @@ class Pipeline:
 
         Args:
             sentences: Each is a list of words, or a ``Sentence``, which keeps the layers that the
-                model does not predict. The words are never changed.
+                model does not predict. The words are never changed; see ``split_tokens``.
             confidence: Also give each sentence its ``confidence``.
             function_tags: Give ``NP-SBJ`` for ``NP``, if the model has learnt function tags.
         """
@@ -149,19 +161,23 @@ class Pipeline:
         for answer in self._stream(sentences, Request(confidence=True, judge=True)):
             yield answer, answer.extras[JUDGED]
 
-    def _stream(self, items: Iterable[Sentence | Passage], request: Request) -> Iterator[Sentence]:
-        """As ``predict``, but a passage gives as many sentences as it has."""
+    def _stream(
+        self, items: Iterable[Sentence | Passage], request: Request, *, keep_tokens: bool = False
+    ) -> Iterator[Sentence]:
+        """As ``predict``, but a passage gives its sentences, and tokens become words."""
         size = _CHARACTERS_A_WORD * self._backend.buffer_words
 
         def sentences(pool: Executor | None) -> Iterator[Sentence]:
             run: Any
-            for kind, run in groupby(items, type):
-                if kind is not Passage:
+            for kind, run in groupby(items, _kind_of):
+                if kind == "text":
+                    for some in buffers(run, lambda passage: len(passage.text), size):
+                        for found in self._split(some, pool):
+                            yield from found
+                elif kind == "tokens" and not keep_tokens:
+                    yield from self._split_tokens(run, pool)
+                else:
                     yield from run
-                    continue
-                for some in buffers(run, lambda passage: len(passage.text), size):
-                    for found in self._split(some, pool):
-                        yield from found
 
         with self._pool() as pool:
             yield from self._annotator(request).run(sentences(pool), pool)
@@ -170,14 +186,22 @@ class Pipeline:
         check_request(self._tasks, request)
         return Annotator(self._models, self._tasks.annotators, request)
 
-    def _split(self, some: Sequence[Passage], pool: Executor | None) -> Iterator[list[Sentence]]:
-        task = segmenter_of(self._tasks)
-
-        def run(windows: list[Sequence[str]]) -> list[Logits]:
+    def _text_model(self, pool: Executor | None) -> TextModel:
+        def run(task: Task, windows: list[WordPieces]) -> list[Logits]:
             logits = partial(self._backend.window_logits, task=task)
-            return self._models[0].start(windows, logits, pool)()
+            return self._models[0].start_pieces(windows, logits, pool)()
 
-        return task.split(some, self._scheme, run)
+        return TextModel(self._splitter, run)
+
+    def _split(self, some: Sequence[Passage], pool: Executor | None) -> Iterator[list[Sentence]]:
+        return segmenter_of(self._tasks).split(some, self._scheme, self._text_model(pool))
+
+    def _split_tokens(
+        self, sentences: Iterable[Sentence], pool: Executor | None
+    ) -> Iterator[Sentence]:
+        task, model = self._tasks.segmenter, self._text_model(pool)
+        for some in buffers(sentences, lambda one: len(one.words) + 4, self._backend.buffer_words):
+            yield from task.split_tokens(some, self._scheme, model) if task else some
 
     def _split_texts(
         self, texts: Iterable[str], lines: LineRule, pool: Executor | None
@@ -210,6 +234,19 @@ def segmenter_of(tasks: Tasks) -> TextTask:
     if tasks.segmenter is None:
         raise UsageError(_NEEDS_WORDS)
     return tasks.segmenter
+
+
+def _kind_of(item: Sentence | Passage) -> str:
+    if isinstance(item, Passage):
+        return "text"
+    return "tokens" if TOKENS in item.extras else "words"
+
+
+def _as_tokens(item: Sequence[str], number: int) -> Sentence:
+    """A ``Sentence`` is refused, since its annotation would not fit other words."""
+    if isinstance(item, Sentence):
+        raise UsageError(f"sentence {number} must be a list of tokens; give the Sentence's words")
+    return _as_sentence(item, number)
 
 
 def _as_text(text: str) -> str:

@@ -78,11 +78,14 @@ class Learner:
                 inner_space=_INNER_SPACES[recipe.inner_space],
             )
         )
+        if recipe.plain_typing:
+            words = [one.words for own in treebanks for one in own.train]
+            self.splitter = self.splitter.with_typography(words)
         settings = self.splitter.settings
         tasks = Tasks.merged(own.tasks for own in treebanks)
         self._annotators = tasks.annotators
         # Treebanks that share a task see the same data for it, so any one of them will do.
-        self._owners = {task.key: own for own in treebanks for task in own.tasks.values()}
+        self._owners = {task.key: own for own in treebanks for task in own.tasks.with_heads}
         self._own_keys = {own.name: {task.key for task in own.tasks.values()} for own in treebanks}
         self._originals: list[Example] = []
         self._augmentations: dict[str | None, list[Augmentation]] = {}
@@ -104,7 +107,7 @@ class Learner:
         self._mask = settings.unknown if mask is None or mask >= rows else mask
         if recipe.word_dropout:
             used.add(self._mask)
-        self._segmenters = tasks.segmenters
+        self._segmenters = tasks.text_heads
         self._prepare_segmenters()
         used.update(*(examples.pieces() for examples in self._texts))
         if max(used) >= rows:

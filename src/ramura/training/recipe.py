@@ -47,6 +47,7 @@ class Recipe(Optimization, Architecture):
     encoder: Annotated[str, Field(min_length=1)]
     encoder_layers: Count | list[Positive] = 0
     inner_space: Literal["auto", "space", "underscore"] = "auto"
+    plain_typing: bool = True
     tags: TagLevel = "whole"
     tasks: list[str] = Field(default=[])
     separate_treebanks: bool = True

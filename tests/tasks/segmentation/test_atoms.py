@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support import visible
 
 from ramura.tasks.segmentation.atoms import Atomizer
-from ramura.tasks.segmentation.features import in_ordinary_case
+from ramura.tasks.segmentation.features import headings, in_ordinary_case
 from ramura.tasks.segmentation.rules import PATTERNS
 
 
@@ -115,4 +115,4 @@ def test_invisible_characters_are_no_words():
     ],
 )
 def test_a_heading_in_capitals_is_shown_as_a_sentence_but_acronyms_are_not(text, shown):
-    assert in_ordinary_case(text.split()) == shown.split()
+    assert in_ordinary_case(text.split(), headings(text.split())) == shown.split()

@@ -6,15 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import INPUTS, SAMPLE, read_data, train_tiny, visible
+from tasks.segmentation.shorthand import conllu
 
 import ramura
 from ramura.data.formats import FORMATS
 from ramura.data.schemes.scheme import load_scheme
 from ramura.tasks.base.prediction import Logits
-from ramura.tasks.segmentation.features import ALL_FEATURES
 from ramura.tasks.segmentation.options import SegmentationOptions
 from ramura.tasks.segmentation.rules import learn_rules
-from ramura.tasks.segmentation.segmenter import Segmenter, cased_like
+from ramura.tasks.segmentation.segmenter import Segmenter
+from ramura.tasks.segmentation.words import cased_like
 from ramura.training.recipe import load_recipe
 
 TEXT = "Tôi thích cà phê. Trời mưa!"
@@ -57,7 +58,7 @@ def test_windows_over_a_long_paragraph_are_put_together(model, monkeypatch):
             batch.ids.ravel()[batch.sources[len(batch.lengths) : -len(batch.lengths)]],
             np.cumsum(batch.lengths)[:-1],
         ):
-            found.append(np.zeros((len(row), ALL_FEATURES, 4), np.float32))
+            found.append(np.zeros((len(row), model._tasks.segmenter.features, 4), np.float32))
             found[-1][:, 0] = 9 * np.eye(4)[np.select([row == cà, row == stop], [0, 2], 1)]
         return [Logits([len(rows)], {"gaps": rows}) for rows in found]
 
@@ -181,27 +182,6 @@ def test_no_sentence_ends_after_a_known_abbreviation(model, monkeypatch):
     assert [one.text for one in model("TP. Huế v.v. TP.")] == ["TP. Huế v.v.", "TP."]
 
 
-def conllu(*sentences):
-    """From tokens such as ``des=de+les``; one that ends in ``~`` has no space after it."""
-    lines = []
-    for sentence in sentences:
-        number = 0
-        for token in sentence.split():
-            form, _, parts = token.removesuffix("~").partition("=")
-            words, note = parts.split("+"), "SpaceAfter=No" if token.endswith("~") else "_"
-            if parts:
-                lines.append(
-                    f"{number + 1}-{number + len(words)}\t{form}" + "\t_" * 7 + f"\t{note}"
-                )
-            for word in words if parts else [form]:
-                number += 1
-                lines.append(
-                    f"{number}\t{word}\t_\tX" + "\t_" * 5 + "\t" + ("_" if parts else note)
-                )
-        lines.append("")
-    return "\n".join(lines) + "\n"
-
-
 def test_a_contraction_is_decided_in_context_and_exact_parts_get_a_range(encoder, tmp_path):
     sentences = ["Il voit des chats~ .", "La liste des=de+les chats~ .", "We don't=do+n't go~ ."]
     (tmp_path / "a").write_text(conllu(*sentences * 30))
@@ -226,7 +206,7 @@ def test_a_contraction_is_decided_in_context_and_exact_parts_get_a_range(encoder
     ],
 )
 def test_the_words_of_a_contraction_keep_its_case(contraction, words, expected):
-    assert cased_like(contraction, words.split()) == expected.split()
+    assert cased_like(contraction, words.split()) == tuple(expected.split())
 
 
 def test_a_pattern_that_the_treebank_contradicts_is_dropped_and_a_users_is_kept():

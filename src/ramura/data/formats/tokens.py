@@ -9,6 +9,9 @@ from ramura.data.text.escapes import code, escape, unescape
 from ramura.data.text.lines import Line
 from ramura.support.errors import Source
 
+# In ``extras``, this says that a sentence has tokens, each of which may be several words.
+TOKENS = "tokens"
+
 _INNER_SPACE = re.compile("␣")
 _MARKER = re.compile(r"</?s>|<s \w+=[^<>]*>")
 _WORD = re.compile(r"[^ \t]+")
@@ -31,7 +34,7 @@ def _parse(block: Sequence[Line], file: str) -> Iterator[Sentence]:
     for number, text, *_ in block:
         words = tuple(map(read_word, split(text)))
         if words:
-            yield Sentence(words, source=Source(file, number))
+            yield Sentence(words, source=Source(file, number), extras={TOKENS: True})
 
 
 def read(lines: Iterable[Line], file: str) -> Parsed:

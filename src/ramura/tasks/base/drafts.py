@@ -23,12 +23,15 @@ JUDGED = "judged"
 class Drafts:
     """A list with an item for each word runs through all the sentences, one after another."""
 
-    def __init__(self, sentences: Sequence[Sentence], request: Request) -> None:
+    def __init__(
+        self, sentences: Sequence[Sentence], request: Request, words: Iterable[Sequence[str]] = ()
+    ) -> None:
         self.sentences, self.request = sentences, request
         self.lengths = [len(one.words) for one in sentences]
         self.starts = [0, *accumulate(self.lengths)]
         """The index of each sentence's first word, and then the number of words."""
-        self.words = list(chain.from_iterable(one.words for one in sentences))
+        self.words = list(chain.from_iterable(words or (one.words for one in sentences)))
+        """As the treebank would have typed them. The sentences keep them as they were written."""
         self.values: dict[str, list[str]] = {}
         """The predicted layers that have a value for each word. ``write`` adds one."""
         self.structures: dict[str, Iterable[Layer]] = {}

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 MAX_TRAINING_WORDS = 1_000
 # A longer sentence is labelled in windows, and gets no structure over its words.
 MAX_PARSE_WORDS = 2_000
+# As a number of encoder layers, more than any encoder has.
+ALL_LAYERS = 1_000
 # The target of a word that has no gold label.
 IGNORED = -100
 
@@ -180,8 +182,29 @@ class TextExamples(Protocol):
         """The windows of text for one training step, each with its target."""
 
 
+RunWindows = Callable[[list["WordPieces"]], list[Logits]]
+"""Gives one head's logits for each of some windows of text."""
+
+
+class TextModel(NamedTuple):
+    """What a segmenter needs of the model that it belongs to."""
+
+    splitter: "Splitter"
+    run: Callable[[Task, list["WordPieces"]], list[Logits]]
+    """Gives the logits of a task's head for each window."""
+
+
 class TextTask(Task):
     """A task that splits raw text into sentences and words, in an encoder pass of its own."""
+
+    @property
+    def rereading(self) -> "TextTask | None":
+        """A second head, which runs in passes of its own, and is saved as part of this task."""
+        return None
+
+    @property
+    def heads(self) -> list["TextTask"]:
+        return [self, self.rereading] if self.rereading else [self]
 
     @classmethod
     @abstractmethod
@@ -196,12 +219,15 @@ class TextTask(Task):
 
     @abstractmethod
     def split(
-        self,
-        passages: Sequence[Passage],
-        scheme: Scheme,
-        run: Callable[[list[Sequence[str]]], list[Logits]],
+        self, passages: Sequence[Passage], scheme: Scheme, model: TextModel
     ) -> Iterator[list[Sentence]]:
-        """The sentences of each passage. ``run`` gives the head's logits for windows of text."""
+        """The sentences of each passage, in words."""
+
+    @abstractmethod
+    def split_tokens(
+        self, sentences: Sequence[Sentence], scheme: Scheme, model: TextModel
+    ) -> list[Sentence]:
+        """Bare sentences in which a token may stand for several words, with those words."""
 
     @abstractmethod
     def running_text(self, gold: Sequence[Sentence], scheme: Scheme) -> tuple[str, list[Sentence]]:
@@ -227,6 +253,16 @@ class Tasks(dict[str, Task]):
     @property
     def segmenters(self) -> list[TextTask]:
         return [task for task in self.values() if isinstance(task, TextTask)]
+
+    @property
+    def text_heads(self) -> list[TextTask]:
+        """The segmenters, each followed by its second head if it has one."""
+        return [head for task in self.segmenters for head in task.heads]
+
+    @property
+    def with_heads(self) -> list[Task]:
+        """Each task, and each second head of a segmenter."""
+        return [*self.annotators, *self.text_heads]
 
     @property
     def annotators(self) -> list[WordTask]:

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import regex
 
+from ramura.data.subwords.addresses import ADDRESS
 from ramura.data.text.spacing import SPACELESS_SCRIPTS
 from ramura.data.tree import Span
 
@@ -24,6 +25,11 @@ _INVISIBLE = regex.compile(
 )
 
 
+def in_spaced_scripts(pattern: str) -> str:
+    """The pattern, with no letter from a script that is written without spaces."""
+    return pattern.replace(r"\p{L}", rf"[\p{{L}}--[{SPACELESS_SCRIPTS}]]")
+
+
 def word_pattern(*patterns: str) -> "regex.Pattern[str]":
     """Matches any of the patterns, unless that would cut a run of letters and digits."""
     whole = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
@@ -34,7 +40,8 @@ class Atomizer:
     """An atom is a run of letters and digits, a number, a pattern's match, or another character.
 
     ``joiner`` holds a run together. A run is cut at each of the clitics, which the treebank has
-    shown to be words though no sign parts them from their host.
+    shown to be words though no sign parts them from their host. With ``whole_addresses``,
+    none is cut out of an address.
     """
 
     def __init__(
@@ -43,7 +50,9 @@ class Atomizer:
         proclitics: Iterable[str] = (),
         enclitics: Iterable[str] = (),
         patterns: Iterable[str] = (),
+        whole_addresses: bool = True,
     ) -> None:
+        self._whole_addresses = whole_addresses
         glue = rf"|{regex.escape(joiner)}(?={_LETTER})" if joiner else ""
         run = rf"{_LETTER}(?:{_LETTER}|(?<=\d)[.,](?=\d){glue})*+"
         self._word = word_pattern(*patterns)
@@ -61,6 +70,8 @@ class Atomizer:
             cuts.update(found.ends(1))
         for found in self._enclitics.finditer(text) if self._enclitics else ():
             cuts.update(found.starts(1))
+        for found in ADDRESS.finditer(text) if cuts and self._whole_addresses else ():
+            cuts.difference_update(range(*found.span()))
         atoms = [found.span() for found in self._atom.finditer(text)]
         if not cuts:
             return atoms

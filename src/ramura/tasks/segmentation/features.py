@@ -1,7 +1,7 @@
 """What the segmenter knows of each gap between atoms, beside the encoder's vectors."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Self
@@ -13,7 +13,9 @@ from ramura.data.text.passages import LINE_BREAK
 from ramura.data.tree import Span
 from ramura.support.settings import Settings
 
-BASIC_FEATURES, ALL_FEATURES = 6, 26
+BASIC_FEATURES, ALL_FEATURES, SUBWORD_FEATURES = 6, 26, 8
+# The two features that say whether a gap lies in a compound of the treebank.
+_COMPOUND = slice(BASIC_FEATURES, BASIC_FEATURES + 2)
 # This many words in capitals, one after another, are a heading and not acronyms.
 _HEADING_WORDS = 3
 
@@ -68,17 +70,28 @@ class Lexicon(Settings):
         return covered, matched
 
 
-def in_ordinary_case(texts: list[str]) -> list[str]:
-    """The atoms, with any stretch that is all in capitals written as a sentence would be."""
-    shown: list[str] = []
-    for capitals, group in groupby(texts, lambda text: text == text.upper()):
+def headings(texts: Sequence[str], *, caseless: bool = False) -> Iterator[range]:
+    """The stretches of atoms that are all in capitals, or with ``caseless`` have no case."""
+
+    def fits(text: str) -> bool:
+        return text == text.upper() and (caseless or text.isupper() or not text[0].isalpha())
+
+    start = 0
+    for capitals, group in groupby(texts, fits):
         run = list(group)
         if capitals and sum(len(text) > 1 and text.isupper() for text in run) >= _HEADING_WORDS:
-            opens = not shown
-            for at, text in enumerate(run):
-                run[at] = text.capitalize() if opens else text.lower()
-                opens = text in ".!?" or (opens and not text.isupper())
-        shown += run
+            yield range(start, start + len(run))
+        start += len(run)
+
+
+def in_ordinary_case(texts: Sequence[str], stretches: Iterable[range]) -> list[str]:
+    """The atoms, with these stretches written as a sentence would be."""
+    shown = list(texts)
+    for stretch in stretches:
+        opens = stretch.start == 0
+        for at in stretch:
+            shown[at] = texts[at].capitalize() if opens else texts[at].lower()
+            opens = texts[at] in ".!?" or (opens and not texts[at].isupper())
     return shown
 
 
@@ -143,3 +156,25 @@ def gap_features(
             stop & at(upper & name, -1),
         ]
     return np.array(columns, np.float32).T
+
+
+def subword_features(
+    features: NDArray[np.float32], slots: NDArray[np.int64], recased: NDArray[np.bool_]
+) -> NDArray[np.float32]:
+    """More features, for gaps that lie inside a slot, and for the edges of a heading in capitals.
+
+    ``slots`` has each atom's slot, and ``recased`` says whether it is shown in another case.
+    """
+    inside = np.append(slots[:-1] == slots[1:], False)
+    before, after = np.append(False, inside[:-1]), np.append(inside[1:], False)
+    change = np.append(np.diff(recased.astype(int)), 0)
+    columns = [
+        inside,
+        *(inside & (known > 0) for known in features[:, _COMPOUND].T),
+        inside & before,
+        inside & after,
+        inside & before & after,
+        change > 0,
+        change < 0,
+    ]
+    return np.hstack([features, np.array(columns, np.float32).T])

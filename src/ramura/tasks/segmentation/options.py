@@ -1,5 +1,7 @@
 """The segmenter's recipe keys. ``docs/training.md`` explains each."""
 
+from typing import Annotated
+
 import regex
 from pydantic import Field, field_validator
 
@@ -10,6 +12,10 @@ class SegmentationOptions(Settings):
     segment_words: Count = 80_000
     segmenter_layers: Count = 1
     segment_variations: Share = 0.4
+    segment_subwords: bool = True
+    reread_words: Count = 20_000
+    reread_share: Annotated[float, Field(ge=0, le=1)] = 0.1
+    plain_typing: bool = True
     word_patterns: list[str] = Field(default=[])
     tag_loss_weight: Rate = 10.0
 

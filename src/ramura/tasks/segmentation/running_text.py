@@ -21,9 +21,14 @@ class Written(NamedTuple):
     """With their words' offsets in the text."""
 
 
-def own_tokens(sentence: Sentence, scheme: Scheme) -> list[Token]:
-    """Spaced as the treebank says, and as usual where it does not say."""
+def own_tokens(sentence: Sentence, scheme: Scheme, *, whole: bool = False) -> list[Token]:
+    """Spaced as the treebank says, and as usual where it does not say.
+
+    A multiword token whose words are simply its parts is given as those, unless it is ``whole``.
+    """
     tokens = conllu.written_tokens(sentence) or tokens_of(sentence)
+    if whole and sentence.multiwords:
+        tokens = _with_multiwords(tokens, sentence)
     if sentence.text and (spaced := spaced_as_in(sentence.text, tokens)):
         return [token._replace(text=_one_line(token.text)) for token in spaced]
     plain = [scheme.spelling.plain(token.text) for token in tokens]
@@ -35,9 +40,22 @@ def own_tokens(sentence: Sentence, scheme: Scheme) -> list[Token]:
     return tokens if stated else spaced_as_usual(tokens, scheme.enclitics)
 
 
-def typed_tokens(sentence: Sentence, scheme: Scheme) -> list[Token]:
+def _with_multiwords(tokens: Sequence[Token], sentence: Sentence) -> list[Token]:
+    forms = {start: Token(form, end - start) for form, start, end in sentence.multiwords}
+    joined: list[Token] = []
+    at = end = 0
+    for token in tokens:
+        if at >= end:
+            joined.append(forms.get(at, token))
+            end = at + joined[-1].words
+        joined[-1] = joined[-1]._replace(space=token.space)
+        at += token.words
+    return joined
+
+
+def typed_tokens(sentence: Sentence, scheme: Scheme, *, whole: bool = False) -> list[Token]:
     """As ``own_tokens``, but text with spaces around its punctuation is closed up."""
-    tokens = own_tokens(sentence, scheme)
+    tokens = own_tokens(sentence, scheme, whole=whole)
     if not all(token.space for token in tokens):
         return tokens
     closed = [token._replace(text=_SPACE_INSIDE.sub(r"\1\2", token.text)) for token in tokens]

@@ -1,9 +1,10 @@
-"""Raw text to sentences and words, with their offsets."""
+"""Raw text to sentences and tokens, and then to words with their offsets."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import accumulate, islice, pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +13,16 @@ from ramura.data.sentence import Multiword, Sentence
 from ramura.data.subwords.windows import windows
 from ramura.data.text.passages import FINISHED, LINE_BREAK, Passage
 from ramura.data.tree import Span
-from ramura.tasks.base.prediction import Logits
+from ramura.tasks.base.task import RunWindows, TextModel
 from ramura.tasks.segmentation.atoms import EXPAND, NEW_SENTENCE, NEW_WORD, SAME_WORD, WINDOW
+from ramura.tasks.segmentation.edits import Words
 from ramura.tasks.segmentation.features import doubtful_breaks
-from ramura.tasks.segmentation.rules import TextRules, can_share_a_token
+from ramura.tasks.segmentation.rereading import Scores, reread_doubts
+from ramura.tasks.segmentation.rules import Reading, can_share_a_token
+from ramura.tasks.segmentation.words import Tokens, WordSplitter
+
+if TYPE_CHECKING:
+    from ramura.tasks.segmentation.task import Segmentation
 
 _LIST_NUMBER = re.compile(r"(\d{1,3}(\.\d{1,3})*|[^\W\d]|[IVX]{1,5})[.)]")
 # The log odds above which the head can end a sentence that has no final punctuation.
@@ -24,39 +31,75 @@ _SURE = 3.0
 _DOUBTED = -2.0
 
 
-class Segmenter:
-    def __init__(self, rules: TextRules, scheme: Scheme) -> None:
-        self._rules, self._scheme = rules, scheme
-        # A gap is judged with at least half this many atoms in view on each side.
-        self._overlap = 12 if rules.lexicon else 24
+class Cut(NamedTuple):
+    """A sentence's tokens, as stretches of its passage."""
 
-    def split(
-        self, passages: Sequence[Passage], run: Callable[[list[Sequence[str]]], list[Logits]]
-    ) -> Iterator[list[Sentence]]:
+    spans: list[Span]
+    log_odds: list[float]
+    """That each token is several words."""
+
+
+class Segmenter:
+    def __init__(self, task: "Segmentation", scheme: Scheme, model: TextModel) -> None:
+        self._rules, self._scheme, self._splitter = task.rules, scheme, model.splitter
+        self._run: RunWindows = partial(model.run, task)
+        self._reread = task.rereading and partial(model.run, task.rereading)
+        self._reread_share = task.options.reread_share
+        self._words = WordSplitter(task.rules, scheme, model, self._reread)
+        # A gap is judged with at least half this many slots in view on each side.
+        self._overlap = 12 if task.rules.lexicon else 24
+
+    def split(self, passages: Sequence[Passage]) -> Iterator[list[Sentence]]:
         """The sentences of each passage."""
-        read = [self._rules.read(passage.text, self._scheme) for passage in passages]
-        frames = [
-            windows(len(own), WINDOW, overlap=self._overlap) if own else [] for own, _, _ in read
+        rules = self._rules
+        readings = [rules.read(passage.text, self._scheme) for passage in passages]
+        logits = list(self._gap_logits(readings))
+        if self._reread and (share := self._reread_share):
+            reread_doubts(readings, logits, share, rules, self._splitter, self._reread)
+        cuts = [
+            self._cuts(passage, reading.atoms, own) if reading.atoms else []
+            for passage, reading, own in zip(passages, readings, logits, strict=True)
         ]
-        rows: list[Sequence[str]] = [
-            shown[window.start : window.end]
-            for (_, shown, _), frame in zip(read, frames, strict=True)
+        tokens = [
+            Tokens([passage.text[start:end] for start, end in cut.spans], cut.log_odds)
+            for passage, own in zip(passages, cuts, strict=True)
+            for cut in own
+        ]
+        words = zip(tokens, self._words.split(tokens), strict=True)
+        for passage, own in zip(passages, cuts, strict=True):
+            sentences, line, counted = [], passage.source.line or 1, 0
+            for (spans, _), ((texts, _), split) in zip(own, words, strict=False):
+                line += len(LINE_BREAK.findall(passage.text, counted, spans[0][0]))
+                counted = spans[0][0]
+                sentences.append(self._sentence(passage, spans, texts, split, line))
+            yield sentences
+
+    def _gap_logits(self, readings: Sequence[Reading]) -> Iterator[Scores]:
+        """For each text, (atoms, labels) from the encoder's lowest layers."""
+        slots = [self._rules.slots(reading, self._splitter) for reading in readings]
+        frames = [
+            windows(len(own.pieces), WINDOW, overlap=self._overlap) if own.pieces else []
+            for own in slots
+        ]
+        rows = [
+            own.pieces[window.start : window.end]
+            for own, frame in zip(slots, frames, strict=True)
             for window in frame
         ]
-        results = (logits("gaps") for logits in run(rows))
-        for passage, (atoms, _, features), frame in zip(passages, read, frames, strict=True):
+        results = (logits("gaps") for logits in self._run(rows))
+        for reading, own, frame in zip(readings, slots, frames, strict=True):
             kept = [
-                own[window.keep_start - window.start : window.keep_end - window.start]
-                for window, own in zip(frame, islice(results, len(frame)), strict=True)
+                table[window.keep_start - window.start : window.keep_end - window.start]
+                for window, table in zip(frame, islice(results, len(frame)), strict=True)
             ]
-            if not atoms:
-                yield []
+            if not kept:
+                yield np.empty((0, EXPAND), np.float32)
                 continue
-            logits = (features[:, None] @ np.concatenate(kept))[:, 0]
-            yield self._sentences(passage, atoms, logits)
+            indices, features = self._rules.gaps(reading, own)
+            yield (features[:, None] @ np.concatenate(kept)[indices])[:, 0]
 
     def _kinds(self, passage: Passage, atoms: list[Span], logits: Any) -> list[int]:
-        text, (starts, ends) = passage.text, np.array(atoms).T
+        text, (starts, ends) = self._rules.plain(passage.text), np.array(atoms).T
         ends_word = (
             np.logaddexp(logits[:, NEW_WORD], logits[:, NEW_SENTENCE]) > logits[:, SAME_WORD]
         )
@@ -81,70 +124,74 @@ class Segmenter:
         kinds = np.where(ends_sentence, NEW_SENTENCE, np.where(ends_word, NEW_WORD, SAME_WORD))
         return [*kinds[:-1].tolist(), NEW_SENTENCE]
 
-    def _sentences(self, passage: Passage, atoms: list[Span], logits: Any) -> list[Sentence]:
-        text, sentences = passage.text, []
-        tokens: list[tuple[int, int, bool]] = []
-        first, line, counted = 0, passage.source.line or 1, 0
-        expanded = (logits[:, -1] > 0).tolist()
+    def _cuts(self, passage: Passage, atoms: list[Span], logits: Any) -> list[Cut]:
+        cuts, cut, first = [], Cut([], []), 0
+        log_odds = logits[:, -1].tolist()
         for index, kind in enumerate(self._kinds(passage, atoms, logits)):
             if kind != SAME_WORD:
-                tokens.append((atoms[first][0], atoms[index][1], expanded[index]))
+                cut.spans.append((atoms[first][0], atoms[index][1]))
+                cut.log_odds.append(log_odds[index])
                 first = index + 1
-            if kind == NEW_SENTENCE and (first == len(atoms) or self._can_end(text, tokens)):
-                line += len(LINE_BREAK.findall(text, counted, tokens[0][0]))
-                counted = tokens[0][0]
-                sentences.append(self._sentence(passage, tokens, line))
-                tokens = []
-        return sentences
+            if kind == NEW_SENTENCE and (
+                first == len(atoms) or self._can_end(passage.text, cut.spans)
+            ):
+                cuts.append(cut)
+                cut = Cut([], [])
+        return cuts
 
-    def _can_end(self, text: str, tokens: list[tuple[int, int, bool]]) -> bool:
+    def _can_end(self, text: str, tokens: list[Span]) -> bool:
         """No sentence ends after an abbreviation, or is only the number of a list item."""
-        start, end, _ = tokens[-1]
+        start, end = tokens[-1]
         is_number = _LIST_NUMBER.fullmatch(text, tokens[0][0], end)
         if len(tokens) > 1 and tokens[-2][1] == start and text[start:end] == ".":
             start = tokens[-2][0]
-        return not is_number and text[start:end].lower() not in self._rules.abbreviations
+        return not is_number and self._rules.key(text[start:end]) not in self._rules.abbreviations
 
     def _sentence(
-        self, passage: Passage, tokens: list[tuple[int, int, bool]], line: int
+        self,
+        passage: Passage,
+        spans: list[Span],
+        tokens: Sequence[str],
+        split: dict[int, Words],
+        line: int,
     ) -> Sentence:
-        rules, text, origin = self._rules, passage.text, passage.offset
         words: list[str] = []
         offsets: list[Span] = []
         multiwords: list[Multiword] = []
-        for start, end, expanded in tokens:
-            token, at = text[start:end], len(words)
-            key, parts = token.lower(), [token]
-            if key in rules.contractions and (expanded or key not in rules.ambiguous):
-                parts = cased_like(token, rules.contractions[key])
+        origin = passage.offset
+        cut_already = self._rules.multiword_starts or self._rules.multiword_ends
+        for number, (token, (start, end)) in enumerate(zip(tokens, spans, strict=True)):
+            at, start, end = len(words), origin + start, origin + end
+            if parts := split.get(number):
                 multiwords.append(Multiword(token, at, at + len(parts)))
-            elif (
-                words and offsets[-1][1] == origin + start and self._share_a_token(words[-1], token)
-            ):
+                words += parts
+                offsets += self._offsets(token, parts, start)
+                continue
+            if cut_already and at and offsets[-1][1] == start and self._share_a_token(words, token):
                 joins_last = multiwords and multiwords[-1].end == at
                 form, first, _ = multiwords.pop() if joins_last else (words[-1], at - 1, at)
                 multiwords.append(Multiword(form + token, first, at + 1))
-            words += parts
-            offsets += [(origin + start, origin + end)] * len(parts)
+            words.append(token)
+            offsets.append((start, end))
         return Sentence(
             tuple(words),
             source=passage.source._replace(line=line),
-            text=text[tokens[0][0] : tokens[-1][1]],
+            text=passage.text[spans[0][0] : spans[-1][1]],
             offsets=tuple(offsets),
             multiwords=tuple(multiwords),
         )
 
-    def _share_a_token(self, left: str, right: str) -> bool:
-        starts, ends = self._rules.multiword_starts, self._rules.multiword_ends
-        return (left.lower() in starts or right.lower() in ends) and can_share_a_token(left, right)
+    def _offsets(self, token: str, words: Words, start: int) -> list[Span]:
+        """Words that are simply a token's parts have their own offsets. Others have the token's."""
+        if self._rules.edits and "".join(words) == token:
+            return list(pairwise(accumulate(map(len, words), initial=start)))
+        return [(start, start + len(token))] * len(words)
 
-
-def cased_like(contraction: str, words: Sequence[str]) -> list[str]:
-    """``Du`` stands for ``De le``, and ``DU`` for ``DE LE``."""
-    if contraction.isupper() and len(contraction) > 1:
-        return [word.upper() for word in words]
-    first, *rest = words
-    return [first.capitalize() if contraction[0].isupper() else first, *rest]
+    def _share_a_token(self, words: Sequence[str], token: str) -> bool:
+        rules, last = self._rules, words[-1]
+        is_known = rules.key(last) in rules.multiword_starts
+        is_known |= rules.key(token) in rules.multiword_ends
+        return is_known and can_share_a_token(last, token)
 
 
 def _plain_stops(text: str, atoms: list[Span], margins: Any) -> Iterator[int]:

@@ -138,5 +138,5 @@ def _with_sample(treebank: Treebank, text: AnnotatedText, taught: Tasks) -> Tree
         sentences = running if segments else [*treebank.train, *sample]
         new = task.learn(sentences, treebank.scheme, task.options, taught.get(name)) or task
         # The teacher's mistakes must not cost the segmenter a rule that the gold words support.
-        tasks[name] = task.extended(new) if segments else new
+        tasks[name] = new.extended(task) if segments else new
     return replace(treebank, tasks=tasks, for_segmenter=(running, dev))
