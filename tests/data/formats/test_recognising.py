@@ -103,6 +103,20 @@ def test_treebank_files_are_not_taken_for_text(name):
     assert Reader(INPUTS / name, segmenting=True).format == Reader(INPUTS / name).format != "tokens"
 
 
+@pytest.mark.parametrize("header", ["", "word\ttag\n", "text\tpos\n"])
+def test_a_long_word_does_not_make_columns_a_table(tmp_path, header):
+    (tmp_path / "data.tsv").write_text(header + "Ana\tNp\nxem\tV\nvô tuyến truyền hình\tN\n.\tCH\n")
+    assert Reader(tmp_path / "data.tsv", segmenting=True).format == "columns"
+    assert len(next(ramura.read(tmp_path / "data.tsv")).words) == 4
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_a_table_of_texts_is_not_taken_for_words(delimiter):
+    text = (INPUTS / "corpus/rows.csv").read_text().replace(",", delimiter)
+    with pytest.raises(InputError, match="only `ramura predict` reads"):
+        read_data(text)
+
+
 def test_word_tag_lines():
     first, second = ramura.read(INPUTS / "word-slash-tag.txt")
     assert first.words + second.words == ("Mèo", "đang", "ngủ", ".", "Học_sinh", "đọc", "sách", ".")

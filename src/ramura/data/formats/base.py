@@ -50,7 +50,11 @@ class Head:
         self, lines: Sequence[Line], *, expect_prose: bool = False, suffix: str = ""
     ) -> None:
         self.expect_prose, self.suffix = expect_prose, suffix
-        self.first_line = "".join(line.text for line in lines if line.number == lines[0].number)
+        first = next(
+            (one for one in lines if one.text.strip() and not is_remark(one.text[:2000])), None
+        )
+        self.first_row = "".join(one.text for one in lines if first and one.number == first.number)
+        """Not cut short, as the others are."""
         first_pieces = {line.number: line.text[:2000] for line in reversed(lines)}
         self.texts = list(reversed(first_pieces.values()))
         filled = filter(str.strip, self.texts)

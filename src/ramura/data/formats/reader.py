@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from ramura.data.formats import FORMATS, find_format, refusals, table, with_argument
-from ramura.data.formats.base import HEAD_LINES, UNCHECKED, Format, Head, HeadsError, Parsed
-from ramura.data.formats.column_layout import USUAL_NAMES, find_layout
+from ramura.data.formats import FORMATS, find_format, table, with_argument
+from ramura.data.formats.base import HEAD_LINES, UNCHECKED, Format, HeadsError, Parsed
+from ramura.data.formats.recognising import guess_format, is_plain_text, needs_no_names
 from ramura.data.schemes.fit import FitCheck
 from ramura.data.schemes.scheme import Scheme, SchemeLike, load_scheme
 from ramura.data.sentence import Sentence
@@ -38,34 +37,42 @@ Data = Paths | Iterable[Sentence]
 Item = TypeVar("Item")
 
 _SKIPS_SHOWN = 20
-_CSV_ROW = re.compile(r"\s*(?=\S+\s*$)\S+[,;]\S")
 _HIDDEN = re.compile(r"\..*|.*\.checkpoint")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e).*|.*\.md", re.IGNORECASE)
-_NOT_DATA = re.compile(f"{_HIDDEN.pattern}|{_ABOUT_THE_DATA.pattern}", re.IGNORECASE)
 
 
-def expand(paths: Paths, *, every_file: bool = False) -> list[str]:
-    """The files that the paths stand for. A folder gives its files, at any depth, by name.
+def expand(paths: Paths) -> list[str]:
+    """The files that the paths stand for. A folder gives its files, at any depth, by name."""
+    return _expand(paths)[0]
 
-    READMEs, licences and ``.md`` files are among them only with ``every_file``.
+
+def _expand(
+    paths: Paths, is_text: Callable[[str], bool] | None = None
+) -> tuple[list[str], list[str]]:
+    """The files, and the folders' READMEs, licences and ``.md`` files that are passed over.
+
+    None are in a folder whose first other file ``is_text``.
     """
-    files = []
+    files: list[str] = []
+    passed_over: list[str] = []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         name = os.fspath(path)
         if name == STANDARD_INPUT or (os.path.exists(name) and not os.path.isdir(name)):
             files.append(name)
-        elif not os.path.isdir(name):
+            continue
+        if not os.path.isdir(name):
             raise InputError(name, None, "no such file or folder")
-        elif inside := files_under(name, _HIDDEN if every_file else _NOT_DATA):
-            files += map(str, inside)
-        else:
+        inside = files_under(name, _HIDDEN)
+        data = [
+            f for f in inside if not any(map(_ABOUT_THE_DATA.fullmatch, f.relative_to(name).parts))
+        ]
+        if is_text and data != inside and (not data or is_text(str(data[0]))):
+            data = inside
+        if not data:
             raise InputError(name, None, "the folder holds no files")
-    return files
-
-
-def _data_files(paths: Iterable[PathLike]) -> Iterator[str]:
-    for folder in filter(os.path.isdir, paths):
-        yield from map(str, files_under(folder, _NOT_DATA))
+        files += map(str, data)
+        passed_over += map(str, sorted({*inside} - {*data}))
+    return files, passed_over
 
 
 def _paths_or_sentences(data: Data) -> tuple[list[PathLike], Sentence | None, Iterable[Sentence]]:
@@ -82,24 +89,6 @@ class _Opened(NamedTuple):
     format: Format
     blank_start: list[Line]
     lines: Iterator[Line]
-
-
-def _recognised(head: Head) -> str:
-    return next(name for name, format in FORMATS.items() if format.recognise(head))
-
-
-def _say_what_they_hold(paths: Paths, encoding: str | None) -> bool:
-    """Whether the first file has a format other than columns, a header, or the usual columns."""
-    for file in filter(os.path.isfile, expand(paths)[:1]):
-        head = Head(list(islice(read_pieces(file, encoding), HEAD_LINES)) or [Line(1, "")])
-        if refusals.known_format(head):
-            return False
-        found = _recognised(head)
-        is_conllu = found == "conllu" and all(row.count("\t") == 9 for row in head.rows)
-        layout = find_layout(head.texts) if found == "columns" else None
-        is_clear = layout is not None and (layout.named or layout.names in USUAL_NAMES)
-        return is_conllu or is_clear or found in ("jsonl", "conllup", "brackets")
-    return False
 
 
 class Reader:
@@ -146,17 +135,12 @@ class Reader:
         self._skip_invalid = skip_invalid
         self._segmenting = segmenting
         self._expect_prose = segmenting or expect_prose
-        self.files = expand(given, every_file=True)
-        notes = {*self.files} - {*self._named, *_data_files(given)}
-        self._opened = filter(None, map(self._open, [f for f in self.files if f not in notes]))
+        is_text = partial(is_plain_text, encoding=encoding) if self._expect_prose else None
+        self.files, passed_over = _expand(given, is_text)
+        if passed_over:
+            log.info("passed over as not data: %.300s", ", ".join(passed_over))
+        self._opened = filter(None, map(self._open, self.files))
         self._first = next(self._opened, None)
-        is_plain = not self._first or self._first.format.name in ("text", "tokens", "table")
-        if notes and self._expect_prose and is_plain:
-            self._opened = filter(None, map(self._open, self.files))
-            self._first = next(self._opened, None)
-        elif notes:
-            self.files = expand(given)
-            log.info("passed over as no data: %.300s", ", ".join(sorted(notes)))
         self.format = (self._first.format if self._first else self._asked or FORMATS["tokens"]).name
         self.name = display_name(self.files[0]) if self.files else "<no file>"
         if sample:  # The format that such sentences would come from, for its default scheme.
@@ -173,14 +157,13 @@ class Reader:
         ignored if the files are valid UTF-8, as Ramura's are even when the gold file is not.
         So are the names of the gold file's columns, if the predictions have their own.
         """
-        if encoding and not isinstance(paths, Reader):
+        if not isinstance(paths, Reader):
             given, _, sentences = _paths_or_sentences(paths)
-            paths = given or sentences
-            encoding = None if all(map(is_utf8, expand(given))) else encoding
-        if format and ":" in format and not isinstance(paths, Reader):
-            given, _, sentences = _paths_or_sentences(paths)
-            paths = given or sentences
-            format = None if _say_what_they_hold(given, encoding) else format
+            paths, files = given or sentences, expand(given)
+            if encoding and all(map(is_utf8, files)):
+                encoding = None
+            if format and ":" in format and files and needs_no_names(files[0], encoding):
+                format = None
         reader = cls(paths, format=format, encoding=encoding)
         reader._predictions = reader._any_heads = True
         return reader
@@ -198,38 +181,11 @@ class Reader:
         for line in lines:
             if line.text.strip() or line.fault:
                 head = [line, *islice(lines, 0 if self._asked else HEAD_LINES - 1)]
-                format = self._asked or FORMATS[self._guess_format(head, display_name(file))]
+                flags = {"expect_prose": self._expect_prose, "segmenting": self._segmenting}
+                format = self._asked or FORMATS[guess_format(head, display_name(file), **flags)]
                 return _Opened(file, format, blank_start, chain(head, lines))
             blank_start.append(line)
         return None
-
-    def _guess_format(self, lines: list[Line], name: str) -> str:
-        suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", name)).suffix.lower()
-        head = Head(lines, expect_prose=self._expect_prose, suffix=suffix)
-        if cause := refusals.known_format(head):
-            raise InputError(name, lines[0].number, cause)
-        format = _recognised(head)
-        if format != "tokens":
-            return format
-        if cause := refusals.markup(head):
-            raise InputError(name, lines[0].number, cause)
-        if not self._expect_prose:
-            if head.count(_CSV_ROW) > max(2, 0.8 * len(head.rows)):
-                cause = (
-                    "this looks like CSV; save it with tabs between columns, or use --from tokens"
-                )
-                raise InputError(name, lines[0].number, cause)
-            return format
-        if self._segmenting and not any("␣" in line.text for line in lines):
-            format = "text"
-        if (other := _recognised(Head(lines))) != "tokens":
-            tabs = ", with each tab as a space" * bool(head.tabbed)
-            log.warning(
-                "%s is read as plain lines%s, so that no word is lost; if it is %s, add --from %s, "
-                "and if not, --from %s",
-                *(name, tabs, other, other, format),
-            )
-        return format
 
     def _announce(self, file: str, format: str) -> None:
         """Say how a file is read, where that is a guess. A folder of gold data has one format."""

@@ -12,9 +12,17 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from ramura.data.formats import jsonl, text
-from ramura.data.formats.base import COMMENT, HEAD_LINES, Format, Head, as_json, cannot_write
-from ramura.data.formats.column_layout import is_header, names_annotation
+from ramura.data.formats import jsonl
+from ramura.data.formats.base import (
+    COMMENT,
+    HEAD_LINES,
+    Format,
+    Head,
+    Parsed,
+    as_json,
+    cannot_write,
+)
+from ramura.data.formats.column_layout import names_annotation
 from ramura.data.text.lines import PARQUET, Line, whole_lines
 from ramura.data.text.passages import LineRule, Passage, document_name, passages_of_text
 from ramura.support.errors import InputError, Source, first_line, require
@@ -183,35 +191,43 @@ def read_text(
         log.warning("%s: rows with no text, and so no sentence: %d", file, empty)
 
 
+def read(lines: Iterable[Line], file: str) -> Parsed:
+    cause = (
+        "this looks like CSV or another table, whose text only `ramura predict` reads. For a word "
+        "on each row, save it with tabs and use --from columns; for lines of words, --from tokens"
+    )
+    raise InputError(file, 1, cause)
+
+
 def recognise(head: Head) -> bool:
-    """Only a model's input can be a table. Without a column ``text``, it must look like one."""
-    if not (head.expect_prose and head.rows):
+    """A table has the suffix ``.csv``, a column ``text``, or plain headings over running text."""
+    if not head.rows:
         return False
     if re.match(r'\s*\{\s*"[^"]+"\s*:', head.rows[0]):
-        return not re.search(r'"(words"\s*:\s*\[|tree"\s*:\s*"\s*\()', head.first_line)
+        has_words = re.search(r'"(words"\s*:\s*\[|tree"\s*:\s*"\s*\()', head.first_row)
+        return head.expect_prose and not has_words
     texts = [one + "\n" for one in head.texts]
     rows = _first_rows(texts, **_dialect(texts, _DEFAULT_COLUMN) | {"strict": False})
     named = [at for at, row in enumerate(rows[:_ROWS_BEFORE_HEADER]) if _find(_DEFAULT_COLUMN, row)]
     header, *data = rows[min(named, default=0) :] or [[]]
-    has_prose = any(cell.strip().count(" ") > 1 for row in data for cell in row)
-    if head.tabbed and is_header(header) and names_annotation(header) and not has_prose:
-        return False  # A word on each row.
-    if head.suffix == ".csv":
+    has_prose = (
+        sum(any(cell.strip().count(" ") > 1 for cell in row) for row in data) > len(data) / 2
+    )
+    is_named = bool(named) and all(_HEADING.fullmatch(cell.strip()) for cell in header)
+    if head.tabbed and not has_prose:  # Most likely a word on each row.
+        is_named = is_named and head.expect_prose and not names_annotation(header)
+    elif head.suffix == ".csv":
         return True
     even = len(header) > 1 and sum(len(row) == len(header) for row in data) > 0.7 * len(data)
-    if named:
-        return even and all(_HEADING.fullmatch(cell.strip()) for cell in header)
-    are_names = all(
-        re.fullmatch(r"\w*", cell, re.ASCII) and not cell.isdecimal() for cell in header
-    )
+    are_names = all(re.fullmatch(r"([A-Za-z_]\w*)?", cell) for cell in header)
     is_listing = ", " in head.rows[0] or "; " in head.rows[0]
-    return even and has_prose and are_names and not (is_listing or is_header(header))
+    return even and (is_named or (has_prose and are_names and not is_listing))
 
 
 FORMAT: Format = Format(
     "table",
     ".csv",
-    text.read,
+    read,
     cannot_write,
     recognise,
     read_text=read_text,
