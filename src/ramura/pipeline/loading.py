@@ -1,5 +1,6 @@
 """From a model folder to a pipeline."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from ramura.pipeline.backend import Backend
 from ramura.pipeline.batches import Batcher
 from ramura.pipeline.pipeline import Pipeline
 from ramura.support.errors import first_line, memory_advice
+from ramura.tasks.registry import with_lexicon
 
 
 def load_splitter(folder: Path, metadata: Metadata) -> Splitter:
@@ -26,6 +28,7 @@ def load(
     *,
     device: str | None = None,
     treebank: str | None = None,
+    lexicon: str | os.PathLike[str] | None = None,
 ) -> Pipeline:
     """Open a trained or exported model.
 
@@ -35,16 +38,21 @@ def load(
         device: Such as ``"cpu"`` or ``"cuda"``. By default, a GPU if there is one.
         treebank: For a model trained on several, the one whose tags, labels, words and scheme it
             answers in. By default, the main one.
+        lexicon: A file whose lemmas override the model's. Each line has a form, a tag or ``_``,
+            and a lemma, with tabs between them.
     """
     members = read_members(model, treebank)
+    tasks = shared_tasks(members)
+    if lexicon is not None:
+        tasks, lexicon = with_lexicon(tasks, lexicon), Path(lexicon).absolute()
     for folder, metadata in members:
         store.verify(folder, metadata)
     with memory_advice("Free some, or use a smaller model"):
         models = [_open(*member, device) for member in members]
     known, folders = members[0].metadata, [member.folder.resolve() for member in members]
-    reload = partial(load, folders, device=device, treebank=treebank)
+    reload = partial(load, folders, device=device, treebank=treebank, lexicon=lexicon)
     names = [one.treebank for one in known.treebanks()]
-    return Pipeline(models, shared_tasks(members), known.scheme, known.tag_level, reload, names)
+    return Pipeline(models, tasks, known.scheme, known.tag_level, reload, names)
 
 
 def _open(folder: Path, metadata: Metadata, device: str | None) -> Batcher:

@@ -1,10 +1,11 @@
 """The tasks that Ramura knows. They annotate in this order."""
 
+import os
 from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from ramura.support.errors import RamuraError
+from ramura.support.errors import RamuraError, UsageError
 from ramura.tasks.base.metric import Metric
 from ramura.tasks.base.prediction import Request
 from ramura.tasks.base.task import Task, Tasks, WordTask
@@ -34,6 +35,15 @@ def read_tasks(records: Mapping[str, Any]) -> Tasks:
     if unknown := set(records) - set(known):
         raise RamuraError(f"the model has learnt {min(unknown)}. Upgrade Ramura to use it")
     return Tasks({n: kind.model_validate(records[n]) for n, kind in known.items() if n in records})
+
+
+def with_lexicon(tasks: Tasks, path: str | os.PathLike[str]) -> Tasks:
+    """The tasks, with their lemmas overridden by a user's file of forms, tags and lemmas."""
+    known: Any = tasks
+    if "lemmas" not in known:
+        raise UsageError("a lexicon overrides lemmas, and this model has not learnt any")
+    columns = known["tagging"].tags.values() if "tagging" in known else ()
+    return Tasks({**tasks, "lemmas": known["lemmas"].with_lexicon(path, set().union(*columns))})
 
 
 def check_request(tasks: Tasks, request: Request) -> None:

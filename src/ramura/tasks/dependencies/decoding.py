@@ -14,7 +14,7 @@ from ramura.tasks.dependencies.occurrences import Constraints
 from ramura.tasks.structs.layout import Indices
 
 IMPOSSIBLE = -1e4
-# A word in a faulty tree is offered this many heads and sets of tags,
+# A word with a part in a fault is offered this many heads and sets of tags,
 _HEADS, _TAG_SETS = 6, 8
 # but no head that is this much less likely than its present one, in log probability.
 _FURTHEST = 15.0
@@ -89,9 +89,9 @@ class Decoder:
         wrong = barred.sides[(self.heads < arcs.slots).view(np.int8), self.relations]
         if choice and with_tags is not None:
             wrong |= with_tags[choice.combinations, self.relations]
-        faulty = search.faulty(self.heads, self.relations, arcs.lengths, barred)
-        faulty[arcs.sentences[wrong]] = True
-        words = np.flatnonzero(faulty[arcs.sentences])
+        words = np.flatnonzero(
+            wrong | search.at_fault(self.heads, self.relations, arcs.lengths, barred)
+        )
         if not len(words):
             return
         rows, offered = self._offers(words)

@@ -78,20 +78,38 @@ def crossings(heads: Indices) -> NDArray[np.bool_]:
 
 
 @compiled
-def _faults(heads: Indices, relations: Indices, barred: Barred) -> int:
-    """The number of barred things in a tree that involve more than one arc."""
+def _faults(heads: Indices, relations: Indices, barred: Barred, involved: NDArray[np.bool_]) -> int:
+    """The number of barred things that involve more than one arc. Marks their words."""
     _, sibling, entered, left = _depth_first(heads)
     crossed, total = _crossings(heads, entered, left), 0
     for word in range(1, len(heads)):
-        relation, other = relations[word], sibling[word]
+        head, relation, other = heads[word], relations[word], sibling[word]
         for kind in range(2):
-            total += crossed[word, kind] and barred.crossings[kind, relation]
-        if heads[word]:
-            total += barred.under[relations[heads[word]], relation]
+            if crossed[word, kind] and barred.crossings[kind, relation]:
+                total += 1
+                involved[word] = True
+                for one in range(1, len(heads)):
+                    involved[one] |= _cross(word, head, one, heads[one])
+        if head and barred.under[relations[head], relation]:
+            total += 1
+            involved[word] = involved[head] = True
         while other:
-            total += barred.beside[relations[other], relation]
+            if barred.beside[relations[other], relation]:
+                total += 1
+                involved[word] = involved[other] = True
             other = sibling[other]
     return total
+
+
+@compiled
+def _cross(word: int, head: int, other: int, its_head: int) -> bool:
+    start, end, first, last = (
+        min(word, head),
+        max(word, head),
+        min(other, its_head),
+        max(other, its_head),
+    )
+    return start < first < end < last or first < start < last < end
 
 
 @compiled
@@ -102,16 +120,16 @@ def _with_root(values: Indices, first: int, length: int) -> Indices:
 
 
 @compiled
-def faulty(
+def at_fault(
     heads: Indices, relations: Indices, lengths: Indices, barred: Barred
 ) -> NDArray[np.bool_]:
-    """For each sentence of a batch, whether it has a fault that involves more than one arc."""
-    found, first = np.zeros(len(lengths), np.bool_), 0
-    for number, length in enumerate(lengths):
+    """For each word of a batch, whether it has a part in a fault of more than one arc."""
+    found, first = np.zeros(len(heads) + 1, np.bool_), 0
+    for length in lengths:
         tree = _with_root(heads, first, length), _with_root(relations, first, length)
-        found[number] = _faults(*tree, barred) > 0
+        _faults(*tree, barred, found[first : first + length + 1])
         first += length
-    return found
+    return found[1:]
 
 
 @compiled
@@ -151,11 +169,11 @@ def _climb(
     barred: Barred,
 ) -> None:
     """Make the one change of a word's head and relation that gains most, until none gains."""
-    present = np.zeros(len(heads))
+    present, involved = np.zeros(len(heads)), np.zeros(len(heads), np.bool_)
     for offer, word in enumerate(words):
         if offered[offer] == heads[word]:
             present[word] = scores[offer, relations[word]]
-    faults, visits = _faults(heads, relations, barred), 0
+    faults, visits = _faults(heads, relations, barred, involved), 0
     for cost in _FAULT_COSTS:
         while visits < _MOST_VISITS:
             best_gain, best = 1e-6, (-1, 0, 0)
@@ -170,7 +188,7 @@ def _climb(
                         and (offered[offer], relation) != old
                     ):
                         heads[word], relations[word] = offered[offer], relation
-                        remaining = _faults(heads, relations, barred)
+                        remaining = _faults(heads, relations, barred, involved)
                         visits += len(heads)
                         gain += cost * (faults - remaining)
                         if gain > best_gain:

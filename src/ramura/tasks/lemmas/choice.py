@@ -30,6 +30,9 @@ _NETWORK_WEIGHT, _NETWORK_FLOOR = 0.4, 0.003
 class Chooser:
     """Weighs the network's lemmas, the word's own in training, and those of words like it."""
 
+    least_share = 0.001
+    """A script to which the network gives less is not tried."""
+
     def __init__(self, lexicon: Lexicon, columns: Sequence[str]) -> None:
         self._analogies = Analogies(lexicon, columns)
         self._scores = lru_cache(maxsize=50_000)(self._scores_without_network)
@@ -56,6 +59,7 @@ class Chooser:
 class EndsChooser:
     """For ``lemma_edits = "ends"``: the network decides, but prefers the word's own lemmas."""
 
+    least_share = 0.0
     _FLOOR, _SEEN_FACTOR = 0.01, 20.0
 
     def __init__(self, lexicon: Lexicon) -> None:

@@ -1,7 +1,8 @@
 """A lemma for each word: a classifier over edit scripts, helped by the training words' lemmas."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -20,6 +21,7 @@ from ramura.tasks.base.task import IGNORED, Decoded, GivenProbabilities, WordTas
 from ramura.tasks.lemmas.choice import Chooser, EndsChooser, Shares, Tags
 from ramura.tasks.lemmas.lexicon import Lexicon, Occurrences
 from ramura.tasks.lemmas.metric import has_lemmas
+from ramura.tasks.lemmas.overrides import Overrides
 from ramura.tasks.lemmas.scripts import Casing, Script, normalized, script_for
 
 if TYPE_CHECKING:
@@ -97,6 +99,10 @@ class Lemmatization(WordTask):
         scripts = union(self.scripts, new.scripts)
         return type(self)(options=new.options, scripts=scripts, lexicon=lexicon)
 
+    def with_lexicon(self, path: str | os.PathLike[str], tags: Collection[str]) -> Self:
+        """A copy that a user's file overrides. ``tags`` are all that the model predicts."""
+        return self.model_copy(update={"overrides": Overrides(path, tags, self.lexicon.casing)})
+
     def make_head(self, width: int, hidden: int) -> "Head":
         from ramura.tasks.base.classifier import WordClassifiers
 
@@ -140,12 +146,13 @@ class Lemmatization(WordTask):
         """For each of these words, the probabilities of its lemmas before calibration."""
         chooser, _, tags = self._chooser(drafts)
         scores, casing = logits.words("scripts")[np.array(words, np.int64)], self.lexicon.casing
+        least = chooser.least_share
         best, scripts = top_of_rows(scores, _CANDIDATES)
         shares = np.exp(best - on_host(log_totals(scores))[:, None])
         for at, *own in zip(words, scripts.tolist(), shares.tolist(), strict=True):
             word, network = normalized(drafts.words[at]), dict[str, float]()
             for script, share in zip(*own, strict=True):
-                if lemma := self.scripts[script].apply(word, casing):
+                if share >= least and (lemma := self.scripts[script].apply(word, casing)):
                     network[lemma] = network.get(lemma, 0) + share
             yield chooser.shares(word, tags[at], network)
 
