@@ -41,9 +41,12 @@ _HIDDEN = re.compile(r"\..*|.*\.checkpoint")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e).*|.*\.md", re.IGNORECASE)
 
 
-def expand(paths: Paths) -> list[str]:
-    """The files that the paths stand for. A folder gives its files, at any depth, by name."""
-    return _expand(paths)[0]
+def expand(paths: Paths, *, every_file: bool = False) -> list[str]:
+    """The files that the paths stand for. A folder gives its files, at any depth, by name.
+
+    READMEs, licences and ``.md`` files are among them only with ``every_file``.
+    """
+    return _expand(paths, (lambda first: True) if every_file else None)[0]
 
 
 def _expand(

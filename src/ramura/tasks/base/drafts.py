@@ -4,7 +4,6 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ramura.data.formats.base import COPIED
 from ramura.data.layers import NO_TAG, Confidence, Layer, Probabilities
 from ramura.data.sentence import Sentence
 from ramura.tasks.base.prediction import Request
@@ -89,14 +88,14 @@ class Drafts:
         predicted = [*map(self.by_sentence, self.values.values()), *self.structures.values()]
         for number, (sentence, *found) in enumerate(zip(self.sentences, *predicted, strict=True)):
             layers = dict(zip(names, found, strict=True))
-            given = sentence.extras.get(COPIED, sentence.layers())
+            given = sentence.layers() if sentence.copied is None else sentence.copied
             copied = tuple(n for n in sentence.layers() if n in given and n not in layers)
-            fields: dict[str, Any] = {"extras": {**sentence.extras, COPIED: copied}}
+            fields: dict[str, Any] = {"copied": copied}
             fields["tags"] = {**sentence.tags, **{n: layers[n] for n in names if n in columns}}
             fields["confidence"] = self._confidence(number, columns)
             if self.request.judge:
                 judged = {n: own[number] for n, own in self.judged.items() if own[number]}
-                fields["extras"][JUDGED] = judged
+                fields["extras"] = {**sentence.extras, JUDGED: judged}
             yield sentence.annotated(layers, **fields)
 
     def _confidence(self, number: int, columns: Container[str]) -> Confidence | None:
