@@ -22,11 +22,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
 from itertools import cycle, islice
+from pathlib import Path
 from select import select
 from statistics import median, quantiles
 from typing import Any
 
-from processes import RAMURA
+import results
+from processes import RAMURA, hardware
 
 import ramura
 from ramura.data.formats.jsonl import write
@@ -130,7 +132,7 @@ def throughput(model: str, known: list[Case], clients: int, seconds: float) -> l
 
 def fairness(
     model: str, known: list[Case], name: str, body: bytes, seconds: float
-) -> list[Outcome]:
+) -> tuple[list[Outcome], dict[str, results.Figure]]:
     """The costly request is sent again whenever it is answered, so the server is never idle."""
     generator, outcomes = random.Random(0), []
     with serving(model) as (server, port), connect(port) as costly, connect(port) as short:
@@ -148,9 +150,13 @@ def fairness(
         server.wait(600)
         stopping = time.perf_counter() - started
     waits = [wait for _, wait in outcomes]
-    figures = f"{median(waits):.2f} | {max(waits):.2f} | {stopping:.1f}"
-    print(f"| {name} | {len(body):,} | {len(waits)} | {figures} |", flush=True)
-    return outcomes
+    return outcomes, {
+        "bytes": len(body),
+        "short requests": len(waits),
+        "median, s": median(waits),
+        "slowest, s": max(waits),
+        "SIGTERM to exit, s": stopping,
+    }
 
 
 def main() -> None:
@@ -167,10 +173,12 @@ def main() -> None:
     if options.only != "fairness":
         outcomes += throughput(options.model, known, options.clients, options.seconds)
     if options.only != "throughput":
-        print("| beside | bytes | short requests | median, s | slowest, s | SIGTERM to exit, s |")
-        print("| --- " * 6 + "|")
+        rows = {}
         for name, body in costly_requests(nlp, words).items():
-            outcomes += fairness(options.model, known, name, body, options.seconds)
+            own, rows[name] = fairness(options.model, known, name, body, options.seconds)
+            outcomes += own
+        note = f"`{Path(options.model).name}`, with {hardware('cpu')}."
+        results.save("serving", "beside", rows, note)
     counts = Counter(outcome for outcome, _ in outcomes)
     print(", ".join(f"{counts[name]} {name}" for name in ("right", "wrong", "refused", "lost")))
     sys.exit(counts["right"] != len(outcomes))

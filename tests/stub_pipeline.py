@@ -10,7 +10,7 @@ from dataclasses import replace
 from ramura.data.dependencies import Dependencies
 from ramura.data.layers import Confidence
 from ramura.data.sentence import Multiword, Sentence
-from ramura.data.text.passages import lines_of, passages
+from ramura.data.text.passages import passages_of_text
 from ramura.data.tree import Bracket, Tree
 from ramura.support.errors import RamuraError, UsageError
 
@@ -26,6 +26,8 @@ class StubPipeline:
     ``OTHER_LAYERS`` has one layer of each kind that Ramura has no name for.
     The word ``FAIL`` makes a call fail, and the word ``HOLD`` makes it wait for ``release``.
     """
+
+    bracket_probability = 0.8
 
     def __init__(self, layers=("xpos", "tree"), segments=True):
         self.layers, self.segments, self.parses = layers, segments, "tree" in layers
@@ -50,7 +52,10 @@ class StubPipeline:
         if not self.segments:
             raise UsageError("this model has not learnt to split raw text")
         for text in texts:
-            yield [s for one in passages(lines_of(text), "<text>", lines) for s in _split(one)]
+            yield [one for own in self._split(passages_of_text(text, lines), None) for one in own]
+
+    def _split(self, passages, pool):
+        return [one.locate(list(_split(one))) for one in passages]
 
     def predict(self, sentences, *, confidence=False, function_tags=False):
         sentences = [one if isinstance(one, Sentence) else Sentence(one) for one in sentences]
@@ -84,7 +89,7 @@ class StubPipeline:
         shares = Confidence(
             0.5,
             dict.fromkeys(self.columns, (0.9,) * length),
-            (0.8,) * len(brackets) if self.parses else (),
+            (self.bracket_probability,) * len(brackets) if self.parses else (),
             lemmas=(0.7,) * length if sentence.lemmas else (),
             arcs=(0.6,) * length if sentence.dependencies else (),
             other_layers={
@@ -122,13 +127,16 @@ def until(condition):
 
 
 @contextmanager
-def served(pipeline, upload_seconds=30, **limits):
-    """The real server on a loopback port, in a thread. Gives its address."""
+def served(pipeline, upload_seconds=30, others=None, **limits):
+    """The real server on a loopback port, in a thread. ``others`` has more models by name.
+
+    Gives its address.
+    """
     from ramura.server.app import make_app
     from ramura.server.run import make_server
 
     limits = {"max_bytes": 100_000, "max_queue": 128} | limits
-    app = make_app(pipeline, upload_seconds=upload_seconds, **limits)
+    app = make_app({"stub": pipeline, **(others or {})}, upload_seconds=upload_seconds, **limits)
     server = make_server(app, upload_seconds)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = "http://{}:{}".format(*listener.getsockname())
@@ -139,3 +147,15 @@ def served(pipeline, upload_seconds=30, **limits):
             pipeline.release(1000)
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def client_of(pipeline, others=None, **limits):
+    """A client of the application, with no port. ``others`` has more models by name."""
+    from fastapi.testclient import TestClient
+
+    from ramura.server.app import make_app
+
+    limits = {"max_bytes": 100_000, "max_queue": 4} | limits
+    with TestClient(make_app({"stub": pipeline, **(others or {})}, **limits)) as one:
+        yield one

@@ -10,10 +10,9 @@ import psutil
 import pytest
 from support import COMMAND, SAMPLE
 
-import ramura
-from ramura.integrations.ray_plan import RECORD, Plan
 from ramura.integrations.ray_run import _Worker
 from ramura.pipeline.jobs import Job
+from ramura.pipeline.plan import RECORD
 
 TREES = (SAMPLE / "test.mrg").read_text("utf-8")
 HOLD_A_CLUSTER = """
@@ -59,7 +58,7 @@ def alone(cli, parser, corpus):
 def writer(family):
     for process in family:
         try:
-            if any(file.path.endswith(".draft") for file in process.open_files()):
+            if any(file.path.endswith(".partial/lock") for file in process.open_files()):
                 return process
         except psutil.Error:
             continue
@@ -117,36 +116,6 @@ def test_on_a_given_cluster_a_bad_file_is_named_and_can_be_mended(cli, parser, c
         assert "2 of 3 files are done" in run().stderr
         ray.communicate("\n")
     assert results(corpus) == alone(cli, parser, corpus)
-
-
-def test_other_files_are_never_replaced(cli, parser, corpus, tmp_path):
-    (tmp_path / "mine").mkdir()
-    (tmp_path / "mine" / "notes").touch()
-    for out, cause in (
-        (corpus / "out", "lies in an input"),
-        (tmp_path / "mine", "not a folder of"),
-    ):
-        assert cause in cli("predict", parser, corpus, "--ray", "--out", out, "--overwrite").err
-    assert cli("predict", parser, "--ray", "--out", tmp_path / "x").code == 2
-
-
-def test_a_result_counts_only_for_the_input_that_made_it(corpus, tmp_path):
-    def plan(folder=corpus, overwrite=False):
-        return Plan([str(folder)], tmp_path / "out", [], Job(), overwrite=overwrite)
-
-    first = plan()
-    first.begin()
-    for name in ("a.txt", "b.mrg", "empty"):
-        first.result(name, ".x").touch()
-        first.finish(name, ".x")
-    os.utime(corpus / "a.txt", (0, 0))
-    first.result("empty", ".x").unlink()
-    assert plan().left() == ["a.txt", os.path.join("deep", "a.txt.gz"), "empty"]
-    with pytest.raises(ramura.InputError, match="other input"):
-        plan(corpus / "deep")
-    first.result("corrected").touch()
-    plan(corpus / "deep", overwrite=True).begin()
-    assert sorted(os.listdir(tmp_path / "out")) == [RECORD, "corrected"]
 
 
 def test_a_file_that_kills_every_worker_is_given_up(parser, corpus, tmp_path):

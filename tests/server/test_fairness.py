@@ -21,6 +21,7 @@ import sys, time
 from concurrent.futures import ThreadPoolExecutor
 from stub_pipeline import StubPipeline
 from ramura.cli.main import main
+from ramura.pipeline import loading
 from ramura.server import run
 
 class Stuck(StubPipeline):
@@ -30,7 +31,7 @@ class Stuck(StubPipeline):
             ThreadPoolExecutor().submit(time.sleep, 600).result()
         return super().predict(sentences, **options)
 
-run.load, run.GRACE_SECONDS = lambda *_, **__: Stuck(), 0.3
+loading.load, run.GRACE_SECONDS = lambda *_, **__: Stuck(), 0.3
 main(["serve", "stub", "--port", "0"])
 """
 
@@ -151,7 +152,9 @@ def test_a_signal_ends_the_server_in_the_middle_of_a_sentence(send, stop, code):
     command = [sys.executable, "-c", SERVE_A_STUB]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=ROOT / "tests") as server:
         try:
-            connection = send(server.stderr.readline().split()[-1], HUGE_SENTENCE)
+            address = server.stderr.readline().split()[-1]
+            assert address.startswith("http://127.0.0.1:")
+            connection = send(address, HUGE_SENTENCE)
             assert server.stderr.readline() == "parsing\n"
             server.send_signal(stop)
             reply = connection.getresponse()

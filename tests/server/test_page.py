@@ -13,6 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from stub_pipeline import ALL_LAYERS, OTHER_LAYERS, StubPipeline, served, until
 
+import ramura
 from ramura.data.render.latex import draw_forest, draw_tikz_dependency, latex_document
 
 LONG_WORDS = [f"word{number:02}long" for number in range(40)]
@@ -189,7 +190,7 @@ def test_an_error_keeps_the_earlier_trees_and_speaks_of_the_page(page):
     page.route("**/page/parse", lambda route: route.abort(), times=1)
     check("a", "does not answer")
     parse(page, "Later.")
-    expect(page.get_by_role("alert", include_hidden=True)).to_be_empty()
+    expect(page.get_by_role("alert", include_hidden=True)).to_be_hidden()
 
 
 def test_lemmas_and_arcs_are_shown_and_word_lists_are_taken(browser):
@@ -223,3 +224,110 @@ def test_any_layer_is_shown_by_its_kind(browser):
         expect(links.locator("th")).to_have_text(["#", "word", "head", "relation", "xpos", "shape"])
         names.locator("svg .phrase").click()
         expect(names.locator("svg .folded")).to_have_text("PERSON")
+
+
+def test_each_copied_sentence_has_its_own_id_and_all_can_be_saved(browser, tmp_path):
+    stub, text = StubPipeline(ALL_LAYERS), "Il parle des chats. Tôi thích cà phê.\n\nMưa."
+
+    def ids(conllu):
+        return re.findall("# sent_id = (.+)", conllu)
+
+    with served(stub) as address, tab(browser, {"width": 1366, "height": 3000}) as page:
+        page.goto(address)
+        parse(page, "Earlier.")
+        copies = [copied(page, "Copy CoNLL-U")]
+        parse(page, text)
+        for article in page.locator("article").all():
+            button(article, "Copy CoNLL-U").click()
+            expect(article.get_by_text("Copied.")).to_be_visible()
+            copies.append(page.evaluate("navigator.clipboard.readText()"))
+        assert len(set(ids("".join(copies)))) == 4
+        files = dict(
+            saved(page, button(page, f"Save all as {label}"))
+            for label in ("CoNLL-U", "brackets", "JSON Lines")
+        )
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    assert ids(files["sentences.conllu"].decode()) == ids("".join(copies[1:]))
+    assert list(ramura.read(tmp_path / "sentences.jsonl")) == stub(text)
+    for name, layer in (("sentences.conllu", "dependencies"), ("sentences.mrg", "tree")):
+        found = [getattr(one, layer) for one in ramura.read(tmp_path / name)]
+        assert found == [getattr(one, layer) for one in stub(text)]
+
+
+@pytest.mark.parametrize("share", [0.125, 0.845004, 0.834996])
+def test_probabilities_are_the_same_in_both_views_and_after_a_fold(page, monkeypatch, share):
+    def shown():
+        return set(page.locator("figure .probability").all_text_contents())
+
+    monkeypatch.setattr(STUB, "bracket_probability", share)
+    parse(page, "a b c d e f g h")
+    assert shown() == {"90%", f"{share:.0%}"}
+    page.locator("svg .phrase").nth(1).click()
+    expect(page.locator("svg .phrase")).to_have_count(5)
+    assert shown() == {"90%", f"{share:.0%}"}
+
+
+def test_on_a_phone_the_table_shows_each_word_beside_its_relation(browser):
+    with served(StubPipeline(ALL_LAYERS)) as address, tab(browser, PHONE) as page:
+        page.goto(address)
+        parse(page, f"a {'Donaudampfschifffahrts' * 3} b c d e f")
+        for row in page.locator("tbody tr").all():
+            boxes = [cell.bounding_box() for cell in row.locator("td").all()]
+            assert all(box["x"] >= 0 and box["x"] + box["width"] <= PHONE["width"] for box in boxes)
+            assert len({box["y"] for box in boxes[:4]}) == 1
+        assert not page.locator(".list").last.evaluate("one => one.scrollWidth > one.clientWidth")
+
+
+def test_after_back_the_pictures_follow_the_box(page):
+    page.get_by_label("Show probabilities").uncheck()
+    page.get_by_role("link", name="API").click()
+    page.wait_for_url("**/openapi.json")
+    page.go_back()
+    expect(page.get_by_label("Show probabilities")).not_to_be_checked()
+    parse(page, "a b")
+    assert page.locator(".probability:visible").count() == 0
+    page.get_by_label("Show probabilities").check()
+    expect(page.locator("svg .probability").first).to_be_visible()
+
+
+def test_an_error_is_in_view_however_far_the_page_is_scrolled(page):
+    page.set_viewport_size(PHONE)
+    parse(page, LONG)
+    page.route("**/page/fold", lambda route: route.abort(), times=1)
+    page.locator(".list .phrase").last.click()
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    assert page.evaluate("scrollY") > PHONE["height"]
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+    button(page, "Close").click()
+    expect(page.get_by_role("alert", include_hidden=True)).to_be_hidden()
+
+
+def test_many_sentences_are_drawn_as_they_come_into_view_or_are_printed(page):
+    parse(page, " ".join(f"Word {number}." for number in range(400)))
+    assert (page.locator("h2").count(), page.locator("svg").count() < 20) == (400, True)
+    last = page.locator("article").last
+    last.scroll_into_view_if_needed()
+    expect(last.locator("svg")).to_contain_text("399")
+    assert page.locator("svg").count() < 40
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator("svg").count() == 400
+
+
+def test_a_sentence_too_long_to_parse_is_explained(page):
+    parse(page, "a " * 2001)
+    expect(page.get_by_text("2,001 words. One of over 2,000 is tagged but not")).to_be_visible()
+    assert (page.locator("tbody tr").count(), page.locator(".phrase").count()) == (2001, 0)
+    assert "likely" not in page.locator("main").inner_text()
+
+
+def test_the_user_chooses_among_several_models(browser):
+    others = {"<b>arcs": StubPipeline(("upos", "dependencies"), segments=False)}
+    with served(StubPipeline(), others=others) as address, tab(browser) as page:
+        page.goto(address)
+        parse(page, "a b")
+        expect(page.locator("[name=show-picture]")).to_have_text(["Tree"])
+        page.get_by_label("Model").select_option("<b>arcs")
+        expect(page.get_by_text("spaces between its words")).to_be_visible()
+        submit(page, "a b")
+        expect(page.locator("[name=show-picture]")).to_have_text(["Arcs"])

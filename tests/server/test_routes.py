@@ -1,29 +1,22 @@
 """What requests get back, from a stub pipeline."""
 
 import json
-from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
-from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
-from stub_pipeline import ALL_LAYERS, StubPipeline
+from stub_pipeline import ALL_LAYERS, StubPipeline, client_of
 
 from ramura.data.formats import FORMATS
 from ramura.data.tree import Tree
-from ramura.server.app import make_app
+from ramura.server.run import named_models
 from ramura.server.schema import Answer, Answers
+from ramura.support.errors import UsageError
 
 TEXT = "Tôi thích cà phê. Il parle des chats."
 JSON = {"Content-Type": "application/json"}
 STUB = StubPipeline(ALL_LAYERS)
-
-
-@contextmanager
-def client_of(pipeline, **limits):
-    with TestClient(make_app(pipeline, **{"max_bytes": 100_000, "max_queue": 4} | limits)) as one:
-        yield one
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +73,7 @@ PIECES = ["a", "Bé", "cà phê", " ", ".", ",", "\n", "\r\n", "\r", "\ufeff", "
 def test_cutting_a_long_text_into_steps_changes_nothing(client, pieces, lines):
     text = "".join(pieces) * 3
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("ramura.server.prediction.STEP_COST", 0)
+        patch.setattr("ramura.server.scheduler.STEP_COST", 0)
         reply = client.post("/predict", json={"text": text, "lines": lines}).json()
     assert reply == records(STUB(text, lines=lines))
 
@@ -134,3 +127,46 @@ def test_text_needs_a_model_that_segments():
         for text in ("a", ""):
             assert client.post("/predict", json={"text": text}).status_code == 422
         assert client.post("/predict", json={"sentences": [["a"]]}).status_code == 200
+
+
+def test_a_request_chooses_among_several_models():
+    others = {"lemmas-2": StubPipeline(("upos", "lemmas"), segments=False)}
+    with client_of(StubPipeline(), others) as client:
+
+        def ask(**choice):
+            return client.post("/predict", json={"sentences": [["A"]], **choice})
+
+        assert "tree" in ask().json()["sentences"][0]
+        for name in ("lemmas-2", "lemmas"):
+            assert ask(model=name).json() == records(others["lemmas-2"].predict([["A"]]))
+        assert (ask(model="lem").status_code, "stub, lemmas-2" in ask(model="x").text) == (
+            422,
+            True,
+        )
+        health = client.get("/health").json()
+    assert (health["default_model"], health["layers"]) == ("stub", ["xpos", "tree"])
+    assert [one["segments"] for one in health["models"].values()] == [True, False]
+
+
+def test_models_are_named_after_their_folders_unless_a_name_is_given(tmp_path):
+    (odd := tmp_path / "rate=1").mkdir()
+    given = ["runs/a/", "owner/b", "c=runs/a", str(odd)]
+    assert named_models(given) == {
+        "a": "runs/a/",
+        "b": "owner/b",
+        "c": "runs/a",
+        "rate=1": str(odd),
+    }
+    with pytest.raises(UsageError, match="NAME=old/a"):
+        named_models(["new/a", "old/a"])
+
+
+def test_only_the_sites_that_are_allowed_can_read_replies(client):
+    def allowed(client, origin):
+        reply = client.get("/models", headers={"Origin": origin})
+        return "access-control-allow-origin" in reply.headers
+
+    with client_of(STUB, origins=["http://editor.test"]) as open_to_one:
+        assert allowed(open_to_one, "http://editor.test")
+        assert not allowed(open_to_one, "http://other.test")
+    assert not allowed(client, "http://editor.test")

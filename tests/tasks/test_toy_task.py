@@ -107,7 +107,7 @@ def test_it_is_saved_learnt_exported_scored_served_and_reported(cli, encoder, tm
     record = json.loads(cli("predict", export, stdin="Tôi đi .".encode()).out)
     assert record["other_layers"] == {"final": ["no", "no", "yes"]}
 
-    with TestClient(make_app(ramura.load(export), max_bytes=1000, max_queue=1)) as client:
+    with TestClient(make_app({"toy": ramura.load(export)}, max_bytes=1000, max_queue=1)) as client:
         reply = client.post("/predict", json={"sentences": [record["words"]]}).json()
     assert reply["sentences"][0]["other_layers"] == record["other_layers"]
 

@@ -8,7 +8,6 @@ from typer import Argument, Option
 from ramura.cli import options
 from ramura.data.text.passages import LineRule
 from ramura.support.errors import UsageError
-from ramura.support.outputs import protect_inputs
 
 
 def predict(
@@ -24,9 +23,10 @@ def predict(
         Option(help="The format to write. By default, one that holds all the predictions."),
     ] = None,
     out: Annotated[
-        Path | None,
+        str | None,
         Option(
-            metavar="FILE", help="Write here, and not to standard output. With --ray, a folder."
+            metavar="FILE|DIR/",
+            help="Write here, and go on here after a stop. A folder gets a result for each input.",
         ),
     ] = None,
     lines: Annotated[
@@ -46,22 +46,27 @@ def predict(
     function_tags: Annotated[
         bool, Option("--function-tags", help="Write NP-SBJ, and not NP, as the treebank does.")
     ] = False,
+    keep_tokens: Annotated[
+        bool, Option("--keep-tokens", help="With --from tokens: never split a token into words.")
+    ] = False,
     treebank: options.Treebank = None,
-    ray: Annotated[bool, Option("--ray", help="Share many files among workers, with Ray.")] = False,
+    ray: Annotated[bool, Option("--ray", help="Share many files among Ray's workers.")] = False,
     ray_address: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Use this cluster, and not a local Ray.")
     ] = None,
     workers: Annotated[
-        int | None, Option(min=1, metavar="N", help="With --ray. By default, one a core or GPU.")
+        int | None,
+        Option(min=1, metavar="N", help="Processes. By default one, or for a folder one a core."),
     ] = None,
     overwrite: Annotated[
-        bool, Option("--overwrite", help="Let --out replace the input, or with --ray, old results.")
+        bool, Option("--overwrite", help="Let --out replace the input, or a folder's old results.")
     ] = False,
     device: options.Device = None,
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Tag and parse raw text, or sentences of words."""
+    from ramura.pipeline import corpus
     from ramura.pipeline.jobs import Job
 
     models = [model, *(partners or ())]
@@ -76,23 +81,17 @@ def predict(
         function_tags=function_tags,
         most_errors_first=most_errors_first,
         treebank=treebank,
+        keep_tokens=keep_tokens,
     )
     if ray or ray_address:
-        from ramura.integrations.ray_run import Workers, predict_on_ray
+        from ramura.integrations.ray_run import Cluster, predict_on_ray
 
         if out is None:
             raise UsageError("--ray needs --out, a folder for the results")
-        team = Workers(ray_address, workers, device)
-        predict_on_ray(models, sources or [], out, job, team, overwrite=overwrite)
-        return
-    if workers:
-        raise UsageError("--workers goes with --ray")
-    members = job.members(models)
-    reader = job.open(sources or "-", members[0].metadata.tasks)
-    protect_inputs(out, [member.folder for member in members])
-    if not overwrite:
-        protect_inputs(out, reader.files, ", or add --overwrite")
-    job.run(job.load([member.folder for member in members], device), reader, out)
+        cluster = Cluster(ray_address, workers, device)
+        predict_on_ray(models, sources or [], Path(out), job, cluster, overwrite=overwrite)
+    else:
+        corpus.run(job, models, sources or ["-"], out, device, workers, overwrite=overwrite)
 
 
 COMMANDS = [predict]

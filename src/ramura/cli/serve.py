@@ -1,15 +1,22 @@
 """The command that serves a model over HTTP."""
 
+from functools import partial
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from ramura.cli import options
 from ramura.support.errors import require
 
 
 def serve(
-    model: options.Model,
+    models: Annotated[
+        list[str],
+        Argument(
+            metavar="[NAME=]MODEL...",
+            help="A request gives NAME, or else the folder's name. The first is the default.",
+        ),
+    ],
     host: Annotated[
         str,
         Option(metavar="ADDRESS", help="Any but a loopback address lets other machines connect."),
@@ -35,21 +42,30 @@ def serve(
     upload_seconds: Annotated[
         int, Option(min=1, metavar="N", help="A body that takes longer to arrive gets 408.")
     ] = 30,
+    origins: Annotated[
+        list[str] | None,
+        Option(
+            "--allow-origin",
+            metavar="URL",
+            help="Let this site's pages call the server, as an editor in a browser does.",
+        ),
+    ] = None,
 ) -> None:
-    """Serve a model over HTTP, with a page for trying it."""
+    """Serve models over HTTP, with a page for trying them, and UDPipe's interface."""
     require("serve", "fastapi", "uvicorn")
+    from ramura.pipeline.loading import load
     from ramura.server import run
 
     run.serve(
-        model,
+        models,
+        partial(load, device=device, treebank=treebank),
         host=host,
         port=port,
-        device=device,
-        treebank=treebank,
         max_bytes=max_bytes,
         max_queue=max_queue,
         max_cost=max_cost,
         upload_seconds=upload_seconds,
+        origins=[origin.rstrip("/") for origin in origins or ()],
     )
 
 

@@ -3,18 +3,22 @@
 import logging
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
-from logging.handlers import BufferingHandler
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from ramura.data.formats import find_format
-from ramura.integrations.ray_plan import Plan
 from ramura.model.storage import store
+from ramura.model.storage.ensemble import Member
 from ramura.pipeline.jobs import Job
+from ramura.pipeline.pipeline import Pipeline
+from ramura.pipeline.plan import Outcome, Plan
+from ramura.pipeline.progress import Progress
+from ramura.pipeline.resuming import ResultFile, write_result
+from ramura.pipeline.workers import collected_warnings, loading_in_worker, this_process
 from ramura.support.errors import InputError, RamuraError, UsageError, first_line, require
 
 log = logging.getLogger(__name__)
@@ -23,10 +27,10 @@ _TRIES = 5
 
 
 @dataclass(frozen=True)
-class Workers:
+class Cluster:
     address: str | None = None
     """The address of the user's cluster. With ``None``, a local Ray is started."""
-    count: int | None = None
+    workers: int | None = None
     device: str | None = None
 
 
@@ -62,7 +66,7 @@ def _join(address: str) -> Any:
 def connected(address: str | None) -> Iterator[Any]:
     """Yield the ``ray`` module, connected to ``address`` or, with ``None``, to a new local Ray."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    # Ray's core otherwise prints errors about the way that Ray Data itself starts workers.
+    # Ray's core otherwise prints errors about the way that Ray Data itself starts cluster.
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     try:
         ray = _join(address) if address else _start_local()
@@ -98,40 +102,32 @@ def _attempt(source: str, target: Path) -> Iterator[None]:
 
 
 class _Worker:
-    """A Ray actor with one model. It returns a bad file's error, as a retry would not help."""
+    """A Ray actor with one model. It returns its errors, as a retry would not help."""
 
     def __init__(self, models: list[str], device: str | None, job: Job, folder: str) -> None:
         os.environ["OMP_NUM_THREADS"] = "1"
         self._models, self._device, self._job, self._folder = models, device, job, folder
-        self._pipeline: Any = None
 
-    def __call__(self, row: dict[str, Any]) -> dict[str, str]:
-        outcome = {"name": str(row["name"]), "suffix": "", "fault": "", "model_fault": ""}
-        warnings = BufferingHandler(sys.maxsize)
-        warnings.setLevel(logging.WARNING)
-        logging.getLogger("ramura").addHandler(warnings)
-        try:
-            os.chdir(self._folder)
-            with _attempt(str(row["source"]), Path(row["target"])):
-                try:
-                    self._pipeline = self._pipeline or self._job.load(self._models, self._device)
-                except RamuraError as error:
-                    outcome["model_fault"] = str(error)
-                else:
-                    outcome["suffix"] = self._predict(str(row["source"]), str(row["target"]))
-        except (RamuraError, OSError) as error:
-            outcome["fault"] = str(error)
-        finally:
-            logging.getLogger("ramura").removeHandler(warnings)
-        return outcome | {"warnings": "\n".join(one.getMessage() for one in warnings.buffer)}
+    @cached_property
+    def _loaded(self) -> tuple[list[Member], Pipeline]:
+        with loading_in_worker():
+            return self._job.members(self._models), self._job.load(self._models, self._device)
 
-    def _predict(self, source: str, target: str) -> str:
-        """Write the result to ``target`` plus the output format's suffix, and return the suffix."""
-        tasks = self._pipeline._tasks
-        reader = self._job.open(source, tasks)
-        suffix = find_format(self._job.output_format(reader, tasks)).suffix
-        self._job.run(self._pipeline, reader, target + suffix)
-        return suffix
+    def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
+        """``fault`` is one in this file, and ``error`` stops the run."""
+        reply = {"name": str(row["name"]), "suffix": "", "words": 0, "fault": "", "error": ""}
+        source, target = str(row["source"]), Path(row["target"])
+        with collected_warnings() as warnings:
+            try:
+                os.chdir(self._folder)
+                with _attempt(source, target):
+                    members, pipeline = self._loaded
+                    file = ResultFile(self._job, members, source, target, add_suffix=True)
+                    write_result(file, this_process(self._job, pipeline), Progress(None))
+                reply |= {"suffix": file.suffix, "words": file.words}
+            except (RamuraError, OSError) as error:
+                reply["fault" if isinstance(error, InputError) else "error"] = str(error)
+        return reply | {"warnings": "\n".join(warnings)}
 
 
 def predict_on_ray(
@@ -139,7 +135,7 @@ def predict_on_ray(
     sources: Sequence[str],
     out: Path,
     job: Job,
-    workers: Workers,
+    cluster: Cluster,
     *,
     overwrite: bool,
 ) -> None:
@@ -152,49 +148,43 @@ def predict_on_ray(
     for member in members:
         store.verify(*member)
     plan = Plan(sources, out, [one.metadata for one in members], job, overwrite=overwrite)
-    left = len(plan.left())
-    log.info("%d of %d files are done already", len(plan.files) - left, len(plan.files))
-    if not left:
+    if not plan.left:
         return
-    faults = []
-    with redirect_stdout(sys.stderr), connected(workers.address) as ray:
+    progress = Progress(plan.size(plan.left))
+
+    def outcomes(rows: Iterable[dict[str, Any]]) -> Iterator[Outcome]:
+        for row in rows:
+            if row["error"]:
+                raise RamuraError(row["error"])
+            for warning in row["warnings"].splitlines():
+                log.warning("%s", warning)
+            progress.advance(row["words"], plan.size([row["name"]]))
+            yield Outcome(row["name"], row["suffix"], row["fault"])
+
+    with redirect_stdout(sys.stderr), connected(cluster.address) as ray, progress.shown():
         try:
-            for number, row in enumerate(_results(ray, models, plan, job, workers), 1):
-                if row["model_fault"]:
-                    raise RamuraError(f"a worker cannot load the model: {row['model_fault']}")
-                for warning in filter(None, [*row["warnings"].split("\n"), row["fault"]]):
-                    log.warning("%s", warning)
-                if row["fault"]:
-                    faults.append(plan.files[row["name"]])
-                else:
-                    plan.finish(row["name"], row["suffix"])
-                    log.info("%d of %d: %s", number, left, plan.files[row["name"]])
+            plan.record(outcomes(_results(ray, models, plan, job, cluster)))
         except ray.exceptions.RayError as error:
             cause = first_line(getattr(error, "cause", None) or error)
             raise RamuraError(f"Ray stopped: {cause}. Run again to go on") from None
-    if faults:
-        raise RamuraError(
-            f"{len(faults)} of {left} files have no result; mend them or add --skip-invalid, "
-            f"and run again: {', '.join(sorted(faults)[:20])}"
-        )
 
 
 def _results(
-    ray: Any, models: Sequence[str], plan: Plan, job: Job, workers: Workers
-) -> Iterator[dict[str, str]]:
+    ray: Any, models: Sequence[str], plan: Plan, job: Job, cluster: Cluster
+) -> Iterator[dict[str, Any]]:
     rows = [
         {"name": name, "source": plan.files[name], "target": str(plan.result(name))}
-        for name in plan.left()
+        for name in plan.left
     ]
-    on_gpu = (workers.device or "").startswith("cuda")
+    on_gpu = (cluster.device or "").startswith("cuda")
     available = int(ray.cluster_resources().get("GPU" if on_gpu else "CPU", 0))
-    count = min(workers.count or available, len(rows))
+    count = min(cluster.workers or available, len(rows))
     if not 0 < count <= available:
         kind = "GPUs" if on_gpu else "cores"
         raise UsageError(f"each worker needs one of Ray's {kind}, and it has {available}")
     plan.begin()
     # Ray shows each worker only its own GPU, so the device needs no number.
-    device = "cuda" if on_gpu else workers.device or "cpu"
+    device = "cuda" if on_gpu else cluster.device or "cpu"
     results = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
         _Worker,
         fn_constructor_args=(list(models), device, job, os.getcwd()),

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from ramura.data.formats import find_format
-from ramura.data.formats.reader import PathLike, Paths, Reader
-from ramura.data.formats.writer import layer_names, write_sentences
+from ramura.data.formats.reader import Paths, Reader
+from ramura.data.formats.writer import layer_names
 from ramura.data.sentence import Sentence
 from ramura.data.text.passages import LineRule, Passage
 from ramura.model.storage.ensemble import Member, ModelName, read_members
@@ -33,9 +33,10 @@ class Job:
     function_tags: bool = False
     most_errors_first: bool = False
     treebank: str | None = None
+    keep_tokens: bool = False
 
     def __post_init__(self) -> None:
-        if self.confidence and self.to not in (None, "jsonl"):
+        if self.confidence and self.to and "confidence" not in find_format(self.to).layers:
             raise UsageError(f"{self.to} has no place for probabilities; use --to jsonl")
         if self.least_certain_first and self.most_errors_first:
             raise UsageError("give --least-certain-first or --most-errors-first, not both")
@@ -58,7 +59,7 @@ class Job:
         return load(models, device=device, treebank=self.treebank)
 
     def check(self, tasks: Tasks) -> None:
-        if self.source_format == "text":
+        if (self.source_format or "").partition(":")[0] in ("text", "table"):
             segmenter_of(tasks)
         check_request(tasks, self.request)
 
@@ -78,24 +79,22 @@ class Job:
             return self.to
         if reader.format == "jsonl" or self.request.confidence:
             return "jsonl"
-        names = ["conllu"] if reader.format == "conllu" else []
-        if "tree" in tasks.layers:
-            names.append("brackets")
-        elif tasks.layers == ("xpos",):
-            names.append("columns")
+        names = [reader.format] if reader.format in ("conllu", "conllup") else []
+        if reader.format != "table":  # These two would lose a row's other fields.
+            if "tree" in tasks.layers:
+                names.append("brackets")
+            elif tasks.layers == ("xpos",):
+                names.append("columns")
         return next(
             n for n in (*names, "conllu", "jsonl") if not find_format(n).dropped(tasks.layers)
         )
-
-    def run(self, pipeline: Pipeline, reader: Reader, out: PathLike | None) -> None:
-        to = self.output_format(reader, pipeline._tasks)
-        write_sentences(self.annotated(pipeline, reader.with_text(self.lines), to), to, out)
 
     def annotated(
         self, pipeline: Pipeline, items: Iterable[Sentence | Passage], to: str
     ) -> Iterable[Sentence]:
         """The sentences to write in the format ``to``."""
-        results = pipeline._stream(_what_is_kept(items, pipeline, to), self.request)
+        inputs = _cleaned(items, pipeline, to)
+        results = pipeline._stream(inputs, self.request, keep_tokens=self.keep_tokens)
         if self.least_certain_first:
             results = map(_with_source, sorted(results, key=_certainty))
         if self.most_errors_first:
@@ -121,23 +120,18 @@ def _with_source(sentence: Sentence) -> Sentence:
     return replace(sentence, extras={**sentence.extras, "jsonl": record})
 
 
-def _what_is_kept(
+def _cleaned(
     items: Iterable[Sentence | Passage], pipeline: Pipeline, to: str
 ) -> Iterator[Sentence | Passage]:
-    """The input's own annotation must not pass for a prediction: drop it, or say that it stays."""
-    announced, format = set[str](), find_format(to)
+    """Without the null elements of given trees. Says which given layers will be written."""
+    announced, format = {*pipeline.layers}, find_format(to)
     for item in items:
-        if isinstance(item, Passage):
-            yield item
-            continue
-        # Null elements in given trees are not words.
-        sentence = pipeline._scheme.clean(item) if item.tree else item
-        also_held = format.more_layers(sentence) if format.more_layers else ()
-        if to not in ("conllu", "jsonl"):
-            sentence = sentence.with_layers({"tree", *also_held})
-        lost = set(format.dropped(sentence.layers())) - set(also_held)
-        copied = set(sentence.layers()) - lost - set(pipeline.layers)
-        if new := copied - announced:
-            log.warning("copied from the input, and not predicted: %s", layer_names(sorted(new)))
-            announced |= new
-        yield sentence
+        if isinstance(item, Sentence):
+            item = pipeline._scheme.clean(item) if item.tree else item
+            new = {*item.layers()} - announced
+            if new and "copied" in format.layers and (kept := new - {*format.lost(item)}):
+                log.warning(
+                    "copied from the input, and not predicted: %s", layer_names(sorted(kept))
+                )
+                announced |= kept
+        yield item

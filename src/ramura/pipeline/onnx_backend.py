@@ -25,7 +25,7 @@ from ramura.tasks.base.prediction import Logits
 from ramura.tasks.base.task import Task, WordTask
 
 
-def _cores() -> int:
+def cores() -> int:
     asked = os.environ.get("OMP_NUM_THREADS", "")
     if asked.isdecimal() and int(asked):
         return int(asked)
@@ -43,7 +43,7 @@ class OnnxBackend(Backend):
             metadata.export.heads,
         )
         self.batch_pieces = 400
-        self.workers = _cores()
+        self.workers = cores()
         self.buffer_words = 1000 * self.workers
         try:
             self._encoder = OnnxEncoder(folder, metadata)

@@ -1,22 +1,28 @@
 """The HTTP API."""
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
-from starlette.concurrency import run_in_threadpool
 
 from ramura.pipeline.pipeline import Pipeline
-from ramura.server.limits import COST_PER_BYTE, UPLOAD_SECONDS, BodyLimits, ShutdownReplies
+from ramura.server.limits import (
+    COST_PER_BYTE,
+    UPLOAD_SECONDS,
+    BodyLimits,
+    ShutdownReplies,
+    unless_abandoned,
+)
 from ramura.server.page import add_page
 from ramura.server.prediction import Predictor
-from ramura.server.scheduler import Scheduler
-from ramura.server.schema import Answer, Answers, Health, Question, Refusal, reply
+from ramura.server.scheduler import Scheduler, off_the_loop
+from ramura.server.schema import Abilities, Answer, Answers, Health, Question, Refusal, reply
+from ramura.server.udpipe import add_udpipe
 
 _REFUSALS = {
     400: "The body is not JSON.",
@@ -26,32 +32,20 @@ _REFUSALS = {
     500: "The model failed on this request, as when memory runs out.",
     503: "The queue is full, or the server is shutting down.",
 }
-_CLIENT_CLOSED_REQUEST = 499
-
-
-async def _unless_abandoned(response: Awaitable[Response], request: Request) -> Response:
-    """Wait for a response, but cancel the work on it if the client disconnects."""
-    work, disconnect = asyncio.ensure_future(response), asyncio.ensure_future(request.receive())
-    either: list[asyncio.Future[Any]] = [work, disconnect]
-    try:
-        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        return work.result() if work.done() else Response(status_code=_CLIENT_CLOSED_REQUEST)
-    finally:
-        work.cancel()
-        disconnect.cancel()
 
 
 def make_app(
-    pipeline: Pipeline,
+    pipelines: Mapping[str, Pipeline],
     *,
     max_bytes: int,
     max_queue: int,
     max_cost: int | None = None,
     upload_seconds: float = UPLOAD_SECONDS,
+    origins: Sequence[str] = (),
 ) -> FastAPI:
-    """The ASGI application that serves ``pipeline``. The limits are those of ``ramura serve``."""
+    """The ASGI application that serves ``pipelines`` by name, with ``ramura serve``'s options."""
     scheduler = Scheduler(max_queue)
-    predictor = Predictor(pipeline, scheduler, max_cost or COST_PER_BYTE * max_bytes)
+    predictor = Predictor(pipelines, scheduler, max_cost or COST_PER_BYTE * max_bytes)
 
     @asynccontextmanager
     async def running(app: FastAPI) -> AsyncIterator[None]:
@@ -64,7 +58,15 @@ def make_app(
     )
     app.add_middleware(BodyLimits, max_bytes=max_bytes, seconds=upload_seconds)
     app.add_middleware(ShutdownReplies)
+    if origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+        )
     add_page(app, predictor)
+    add_udpipe(app, predictor)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
@@ -83,26 +85,29 @@ def make_app(
         code: {"model": Refusal, "description": text} for code, text in _REFUSALS.items()
     }
 
-    async def answer(question: Question) -> Response:
+    async def answer(question: Question, size: int) -> Response:
         steps = [step async for step in predictor.run(question)]
         sentences = [sentence for step in steps for sentence in step.sentences]
-        return await run_in_threadpool(reply, sentences, steps[0].counts, question)
+        return await off_the_loop(size, lambda: reply(sentences, steps[0].counts, question))
 
     @app.post("/predict", response_model=Answer | Answers, responses=refusals)
     async def predict(question: Question, request: Request) -> Response:
         """Annotate raw text, or lists of words."""
-        return await _unless_abandoned(answer(question), request)
+        return await unless_abandoned(answer(question, len(await request.body())), request)
+
+    abilities = {
+        name: Abilities.model_validate(one, from_attributes=True) for name, one in pipelines.items()
+    }
 
     @app.get("/health")
     async def health() -> Health:
-        """Answers at once, however busy the model is."""
+        """Answers at once, however busy the models are."""
         return Health(
+            **abilities[predictor.default_model].model_dump(),
             status="ok",
             waiting=scheduler.waiting,
-            columns=[*pipeline.columns],
-            layers=[*pipeline.layers],
-            parses=pipeline.parses,
-            segments=pipeline.segments,
+            models=abilities,
+            default_model=predictor.default_model,
         )
 
     return app

@@ -1,9 +1,10 @@
 """Limits on what a client may send, and on how long it may take."""
 
 import asyncio
+from collections.abc import Awaitable
 from typing import Any
 
-from fastapi import HTTPException
+from fastapi import HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
@@ -11,6 +12,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 UPLOAD_SECONDS = 30.0
 COST_PER_BYTE = 10
 """The default limit on a request's cost is this many times the limit on its bytes."""
+_CLIENT_CLOSED_REQUEST = 499
 
 
 class BodyLimits:
@@ -21,7 +23,9 @@ class BodyLimits:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Bytes are counted as they come, since a request need not state its length.
-        size, uploading = 0, scope["type"] == "http" and scope["method"] == "POST"
+        # The query counts too, since UDPipe's clients may send their text there.
+        size = len(scope.get("query_string", b""))
+        uploading = scope["type"] == "http" and scope["method"] == "POST"
         deadline = asyncio.get_running_loop().time() + self._seconds
 
         async def limited() -> Message:
@@ -72,6 +76,18 @@ class ShutdownReplies:
                 await JSONResponse(body, 503, {"Retry-After": "1"})(scope, receive, send)
         finally:
             self._requests.remove(task)
+
+
+async def unless_abandoned(response: Awaitable[Response], request: Request) -> Response:
+    """Wait for a response, but cancel the work on it if the client disconnects."""
+    work, disconnect = asyncio.ensure_future(response), asyncio.ensure_future(request.receive())
+    either: list[asyncio.Future[Any]] = [work, disconnect]
+    try:
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        return work.result() if work.done() else Response(status_code=_CLIENT_CLOSED_REQUEST)
+    finally:
+        work.cancel()
+        disconnect.cancel()
 
 
 def with_header_timeout(seconds: float) -> type[asyncio.Protocol]:

@@ -1,17 +1,14 @@
 """From a request to its annotated sentences, through the scheduler."""
 
-from collections.abc import AsyncGenerator, Iterator
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import AsyncGenerator, Mapping
 from typing import NamedTuple
 
 from fastapi import HTTPException
-from starlette.concurrency import run_in_threadpool
 
 from ramura.data.sentence import Sentence
-from ramura.data.text.passages import LineRule, Passage, lines_of, passages
+from ramura.data.text.passages import passages_of_text
 from ramura.pipeline.pipeline import Pipeline
-from ramura.server.scheduler import STEP_COST, Call, Scheduler, sentence_cost, text_cost
+from ramura.server.scheduler import Call, Scheduler, off_the_loop, sentence_cost, text_cost
 from ramura.server.schema import Question
 from ramura.support.errors import RamuraError, Source, UsageError
 
@@ -24,23 +21,44 @@ class Progress(NamedTuple):
 
 
 class Predictor:
-    def __init__(self, pipeline: Pipeline, scheduler: Scheduler, max_cost: int) -> None:
-        self._pipeline, self._scheduler, self._max_cost = pipeline, scheduler, max_cost
+    """``pipelines`` has each model by its name. The first is the default."""
 
-    async def run(self, question: Question) -> AsyncGenerator[Progress, None]:
+    def __init__(
+        self, pipelines: Mapping[str, Pipeline], scheduler: Scheduler, max_cost: int
+    ) -> None:
+        self.pipelines, self.default_model = pipelines, next(iter(pipelines))
+        self._scheduler, self._max_cost = scheduler, max_cost
+
+    def model_name(self, asked: str | None) -> str:
+        """A name can be cut short at a hyphen: ``english`` finds ``english-ewt``."""
+        if not asked or asked in self.pipelines:
+            return asked or self.default_model
+        for name in self.pipelines:
+            if name.startswith(f"{asked}-"):
+                return name
+        cause = f"there is no model {asked!r:.60}; choose one of {', '.join(self.pipelines)}"
+        raise HTTPException(422, cause)
+
+    async def run(
+        self, question: Question, *, annotate: bool = True
+    ) -> AsyncGenerator[Progress, None]:
         """Reports once the sentences are known, and then after each step.
 
         A refusal, or a failure of the model, is raised as an ``HTTPException``.
         """
+        pipeline = self.pipelines[self.model_name(question.model)]
         try:
             with self._scheduler.admitted():
-                texts = await self._sentences(question)
+                texts = await self._sentences(pipeline, question)
                 counts, sentences = list(map(len, texts)), [one for own in texts for one in own]
+                if not annotate:
+                    yield Progress(counts, sentences)
+                    return
                 costs = [sentence_cost(s.words, confidence=question.confidence) for s in sentences]
                 self._check_cost(sum(costs))
                 yield Progress(counts, [])
                 options = question.model_dump(include={"confidence", "function_tags"})
-                call = Call(self._pipeline.predict, options)
+                call = Call(pipeline.predict, options)
                 async for annotated in self._scheduler.run(call, sentences, costs):
                     yield Progress(counts, annotated)
         except RamuraError as error:
@@ -54,46 +72,19 @@ class Predictor:
                 "shorter sentences, or start the server with a higher --max-cost",
             )
 
-    async def _sentences(self, question: Question) -> list[list[Sentence]]:
+    async def _sentences(self, pipeline: Pipeline, question: Question) -> list[list[Sentence]]:
         """Each text's sentences, not yet annotated."""
         if question.sentences is not None:
             lists = enumerate(question.sentences, 1)
             return [[Sentence(tuple(words), source=Source("<input>", n)) for n, words in lists]]
+        if not pipeline.segments:
+            pipeline("")  # Raises the error that says so.
         texts = question.raw_texts()
-        parts = await run_in_threadpool(list, _parts(texts, question.lines))
-        costs = [text_cost(part.text) for part in parts]
+        size = sum(map(len, texts))
+        cut = await off_the_loop(size, lambda: [passages_of_text(t, question.lines) for t in texts])
+        passages = [passage for own in cut for passage in own]
+        costs = [text_cost(passage.text) for passage in passages]
         self._check_cost(sum(costs))
-        call = Call(self._pipeline.segment, {"lines": question.lines})
-        steps = self._scheduler.run(call, [part.text for part in parts], costs)
-        found = [sentences async for step in steps for sentences in step]
-        results: list[list[Sentence]] = [[] for _ in texts]
-        for part, sentences in zip(parts, found, strict=True):
-            results[part.number] += (_shifted(one, part.start) for one in sentences)
-        return results
-
-
-class _Part(NamedTuple):
-    """A stretch of a text that can be segmented by itself, with the same result."""
-
-    number: int
-    """Which of the request's texts it is from."""
-    start: int
-    text: str
-
-
-def _parts(texts: list[str], lines: LineRule) -> Iterator[_Part]:
-    """Long texts are cut at the line breaks that always end a sentence."""
-    for number, text in enumerate(texts):
-        cuts = []
-        if text_cost(text) > STEP_COST:
-            found = passages(lines_of(text), "<text>", lines)
-            # A part keeps the line break before it: at its very start, U+FEFF would be dropped.
-            cuts = [one.offset - 1 for one in found if isinstance(one, Passage)][1:]
-        for start, end in pairwise([0, *cuts, len(text)]):
-            yield _Part(number, start, text[start:end])
-
-
-def _shifted(sentence: Sentence, by: int) -> Sentence:
-    if not (by and sentence.offsets):
-        return sentence
-    return replace(sentence, offsets=tuple((a + by, b + by) for a, b in sentence.offsets))
+        steps = self._scheduler.run(Call(pipeline._split, {"pool": None}), passages, costs)
+        found = iter([sentences async for step in steps for sentences in step])
+        return [[sentence for _ in own for sentence in next(found)] for own in cut]

@@ -4,15 +4,17 @@ import logging
 import os
 import socket
 import sys
+from collections.abc import Callable, Sequence
 from ipaddress import ip_address
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
 
-from ramura.pipeline.loading import load
+from ramura.pipeline.pipeline import Pipeline
 from ramura.server.app import make_app
 from ramura.server.limits import UPLOAD_SECONDS, with_header_timeout
-from ramura.support.errors import RamuraError
+from ramura.support.errors import RamuraError, UsageError
 
 log = logging.getLogger(__name__)
 
@@ -30,19 +32,30 @@ def make_server(app: FastAPI, upload_seconds: float = UPLOAD_SECONDS) -> uvicorn
     return uvicorn.Server(config)
 
 
+def named_models(given: Sequence[str]) -> dict[str, str]:
+    """Each model under the name before its ``=``, or else under the last part of its path."""
+    models = {}
+    for one in given:
+        name, equals, model = one.partition("=")
+        if not equals or os.path.exists(one):
+            name, model = os.path.basename(os.path.abspath(one)), one
+        if name in models:
+            raise UsageError(f"two models are named '{name}'; give one as NAME={model}")
+        models[name] = model
+    return models
+
+
 def serve(
-    model: str,
+    models: Sequence[str],
+    load: Callable[[str], Pipeline],
     *,
     host: str,
     port: int,
-    device: str | None,
-    treebank: str | None,
-    max_bytes: int,
-    max_queue: int,
-    max_cost: int | None = None,
     upload_seconds: float = UPLOAD_SECONDS,
+    **options: Any,
 ) -> None:
-    """Serve until SIGTERM or Ctrl-C, then end the process. See ``ramura serve --help``."""
+    """Serve until SIGTERM or Ctrl-C, then end the process. ``options`` are ``make_app``'s."""
+    named = named_models(models)
     # The port is taken first, so that a busy one is reported before the model is loaded.
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -53,15 +66,10 @@ def serve(
     with listener:
         # asyncio does this only for its own sockets. Without it, a reply's body waits for an ACK.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        pipeline = load(model, device=device, treebank=treebank)
-        list(pipeline.predict([["a", "b"]], confidence=True))  # Compiles the decoders.
-        app = make_app(
-            pipeline,
-            max_bytes=max_bytes,
-            max_queue=max_queue,
-            max_cost=max_cost,
-            upload_seconds=upload_seconds,
-        )
+        pipelines = {name: load(model) for name, model in named.items()}
+        for pipeline in pipelines.values():
+            list(pipeline.predict([["a", "b"]], confidence=True))  # Compiles the decoders.
+        app = make_app(pipelines, upload_seconds=upload_seconds, **options)
         # A short request releases the GIL hundreds of times. By default it would wait 5 ms each
         # time for a thread that is busy with a long request.
         sys.setswitchinterval(0.0002)

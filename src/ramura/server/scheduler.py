@@ -1,4 +1,4 @@
-"""Shares one model fairly among requests.
+"""Shares the models fairly among requests.
 
 A call to the model cannot be interrupted, so a request's work is cut into steps. A request has one
 step queued at a time, which makes requests take turns and lets a cancelled one stop early. There
@@ -16,9 +16,10 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequenc
 from concurrent.futures import Future
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from fastapi import HTTPException
+from starlette.concurrency import run_in_threadpool
 
 from ramura.tasks.base.task import MAX_PARSE_WORDS
 
@@ -26,6 +27,8 @@ from ramura.tasks.base.task import MAX_PARSE_WORDS
 SHORT_COST = 1_000
 STEP_COST = 5_000
 _OVERHEAD = 10
+
+Result = TypeVar("Result")
 
 
 def text_cost(text: str) -> int:
@@ -43,6 +46,11 @@ def sentence_cost(words: Sequence[str], *, confidence: bool) -> int:
     length = len(words) if len(words) <= MAX_PARSE_WORDS else 0
     cost = text_cost(" ".join(words)) + length**2 // 300
     return cost + length**3 // 50_000 if confidence else cost
+
+
+async def off_the_loop(size: int, work: Callable[[], Result]) -> Result:
+    """Do work on ``size`` bytes in a thread, unless handing it over would take longer."""
+    return work() if size <= SHORT_COST else await run_in_threadpool(work)
 
 
 class Call(NamedTuple):

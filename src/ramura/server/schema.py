@@ -24,6 +24,7 @@ class Question(BaseModel):
     text: Annotated[str | None, Field(description="Raw text, for a model that segments.")] = None
     texts: Annotated[list[str] | None, Field(description="Several raw texts.")] = None
     sentences: Annotated[list[list[str]] | None, Field(description="Lists of words.")] = None
+    model: Annotated[str | None, Field(description="By default, the first one served.")] = None
     lines: Annotated[LineRule, Field(description="What a line break in raw text means.")] = "auto"
     confidence: Annotated[bool, Field(description="Add probabilities.")] = False
     function_tags: Annotated[bool, Field(description="Give `NP-SBJ` for `NP`.")] = False
@@ -87,13 +88,20 @@ class Answers(BaseModel):
     texts: list[Answer]
 
 
-class Health(BaseModel):
-    status: str
-    waiting: Annotated[int, Field(description="Requests that are waiting for their turn.")]
+class Abilities(BaseModel):
     columns: Annotated[list[str], Field(description="The tag columns that the model predicts.")]
     layers: Annotated[list[str], Field(description="All that it predicts, the columns included.")]
     parses: bool
     segments: bool
+
+
+class Health(Abilities):
+    """The server's state, and the abilities of its default model."""
+
+    status: str
+    waiting: Annotated[int, Field(description="Requests that are waiting for their turn.")]
+    models: Annotated[dict[str, Abilities], Field(description="Every model, by its name.")]
+    default_model: str
 
 
 class Refusal(BaseModel):

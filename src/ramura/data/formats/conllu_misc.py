@@ -90,19 +90,30 @@ def read_spacing(
         if not (found := _OFFSETS.fullmatch(notes.get(_RANGE, ""))):
             return None
         start, end = int(found[1]), int(found[2])
-        written = _unescaped(notes.get(_SPACED) or notes.get(_UNCOMPOSED, "")) or form
+        lead, written, after = _as_written(form, notes)
         if position is None:
-            before, position = _unescaped(notes.get(_BEFORE, "")), start
+            before, position = lead, start
         if len(written) != end - start or not 0 <= start - position <= max(len(gap), 1000):
             return None
         text += (gap if len(gap) == start - position else " " * (start - position)) + written
-        gap = "" if notes.get("SpaceAfter") == "No" else _unescaped(notes.get(_AFTER, " "))
-        position = end
+        gap, position = after, end
         if "".join(words) == written:
             offsets += pairwise(accumulate(map(len, words), initial=start))
         else:
             offsets += [(start, end)] * len(words)
     return text, tuple(offsets), (before, None if notes.get(_AFTER) == "" else gap)
+
+
+def with_its_spaces(form: str, cell: str) -> str:
+    """The stretch of the text that a token and its MISC stand for."""
+    return "".join(_as_written(form, _attributes(cell)))
+
+
+def _as_written(form: str, notes: Mapping[str, str]) -> tuple[str, str, str]:
+    """The spaces before a token, the token as the text has it, and the spaces after."""
+    written = _unescaped(notes.get(_SPACED) or notes.get(_UNCOMPOSED, "")) or form
+    after = "" if notes.get("SpaceAfter") == "No" else _unescaped(notes.get(_AFTER, " "))
+    return _unescaped(notes.get(_BEFORE, "")), written, after
 
 
 def with_filled(cells: Sequence[str], filled: Mapping[str, Sequence[int]]) -> list[str]:

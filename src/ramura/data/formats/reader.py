@@ -129,7 +129,8 @@ class Reader:
         self.bytes_read = 0
         """How much of the files on disk has been read."""
         self._positions: dict[str, int] = {}
-        self._announced: set[str] = set()
+        self.announced: set[str] = set()
+        """The formats that the user has been told were guessed. Readers can share this."""
         self._named = {os.fspath(path) for path in given}
         self._asked = find_format(format.removesuffix(UNCHECKED)) if format else None
         self._any_heads = (format or "").endswith(UNCHECKED)
@@ -199,9 +200,9 @@ class Reader:
                 "not data out of the folder, or name the format with --from"
             )
             raise InputError(name, None, cause)
-        if self._asked or format in self._announced:
+        if self._asked or format in self.announced:
             return
-        self._announced.add(format)
+        self.announced.add(format)
         if format == "tokens":
             log.info("reading %s as tokens: a sentence a line, spaces between words", name)
         elif format in ("columns", "word-tag") and self._segmenting:

@@ -20,6 +20,7 @@ from ramura.support.files import whole_file
 
 log = logging.getLogger(__name__)
 
+COMPRESSED = (".gz", ".bz2", ".xz")
 _PLURALS = {"tree": "trees", "feats": "features", "upos": "upos tags", "xpos": "xpos tags"}
 
 
@@ -62,7 +63,7 @@ def destination(out: PathLike | None) -> Iterator[Any]:
 def _compressing(stream: IO[bytes], path: Path) -> Any:
     if path.suffix == ".gz":  # Named, since gzip would otherwise store the draft's name.
         return gzip.GzipFile(path.name, "wb", fileobj=stream, mtime=0)
-    if path.suffix in (".bz2", ".xz"):
+    if path.suffix in COMPRESSED:
         from xopen import xopen
 
         return xopen(stream, "wb", threads=0, format=path.suffix[1:])

@@ -10,6 +10,12 @@ const MAX_ZOOM = 4;
 const READABLE_SCALE = 0.55;
 const PRINTED_WIDTH = 980;
 
+// With no message, this hides the last one.
+export function showError(message) {
+  document.getElementById("alert").hidden = !message;
+  document.getElementById("error").textContent = message;
+}
+
 function parseSvg(text) {
   return new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
 }
@@ -49,18 +55,17 @@ class Figure {
     return this.element.querySelector(`button[name="${name}"]`);
   }
 
-  say(text, isError = false) {
-    const message = this.element.querySelector(".message");
-    message.textContent = text;
-    message.classList.toggle("error", isError);
+  say(text) {
+    this.element.querySelector(".message").textContent = text;
   }
 
   async attempt(action) {
     this.say("");
+    showError("");
     try {
       await action();
     } catch (error) {
-      this.say(error.message, true);
+      showError(error.message);
     }
   }
 
@@ -100,7 +105,7 @@ class Figure {
   // The picture as it is shown, at its natural size.
   savedSvg() {
     const svg = parseSvg(this.pictures.svg);
-    if (!this.element.closest(".with-probabilities")) {
+    if (!document.getElementById("probabilities").checked) {
       svg.querySelectorAll(".probability").forEach((node) => node.remove());
     }
     return new XMLSerializer().serializeToString(svg);

@@ -49,16 +49,18 @@ export function indentedTree({ words, phrases, tags }, folded) {
   return list;
 }
 
+// Each column has a name, a kind (form, head, relation or layer), values and any probabilities.
 export function wordTable(columns) {
   const table = element("table");
-  const names = ["#", ...columns.map(([name]) => name)];
-  table.createTHead().insertRow().append(...names.map((name) => element("th", name)));
+  const titles = columns.map(({ name, kind }) => element("th", name, kind));
+  table.createTHead().insertRow().append(element("th", "#"), ...titles);
   const body = table.createTBody();
-  columns[0][1].values.forEach((_, at) => {
-    const row = body.insertRow();
-    row.insertCell().append(at + 1);
-    for (const [, column] of columns) {
-      row.insertCell().append(element("bdi", column.values[at]), probability(column, at));
+  columns[0].values.forEach((_, at) => {
+    const row = body.appendChild(element("tr"));
+    row.append(element("td", at + 1));
+    for (const column of columns) {
+      const cell = row.appendChild(element("td", "", column.kind));
+      cell.append(element("bdi", column.values[at]), probability(column, at));
     }
   });
   return table;

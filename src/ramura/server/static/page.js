@@ -1,57 +1,95 @@
 // The form, and the list of parsed sentences.
 
-import { TreeFigure, WordsFigure } from "./figures.js";
+import { showError, TreeFigure, WordsFigure } from "./figures.js";
 import { element } from "./lists.js";
 import { call, parse } from "./requests.js";
+import { save } from "./saving.js";
 
 const byId = (id) => document.getElementById(id);
 const form = document.querySelector("form");
 const progress = document.querySelector("progress");
-let model = null;
+const TEXT_PROMPT = byId("prompt").textContent;
+const WORDS_PROMPT =
+  "Type a sentence on each line, with spaces between its words and around punctuation.";
+// What each model can do, by its name.
+let models = null;
 // The AbortController of the request in progress.
 let current = null;
 
-async function describeModel() {
-  model ??= await call("health");
-  if (!model.segments) {
-    byId("prompt").textContent =
-      "Type a sentence on each line, with spaces between its words and around punctuation.";
-    byId("lines-choice").hidden = true;
-  }
+async function listModels() {
+  if (models) return;
+  const health = await call("health");
+  models = health.models;
+  const option = (name) => new Option(name, name, false, name === health.default_model);
+  byId("model").replaceChildren(...Object.keys(models).map(option));
+  byId("model-choice").hidden = Object.keys(models).length < 2;
+  describeModel();
+}
+
+function describeModel() {
+  const { segments } = models[byId("model").value];
+  byId("prompt").textContent = segments ? TEXT_PROMPT : WORDS_PROMPT;
+  byId("lines-choice").hidden = !segments;
 }
 
 function question(text) {
-  if (model.segments) return { text, lines: byId("lines").value, confidence: true };
+  const options = { model: byId("model").value, confidence: true };
+  if (models[options.model].segments) return { text, lines: byId("lines").value, ...options };
   const words = (line) => (line.match(/\S+/g) ?? []).map((word) => word.replaceAll("␣", " "));
-  return { sentences: text.split("\n").map(words).filter((one) => one.length), confidence: true };
+  return { sentences: text.split("\n").map(words).filter((one) => one.length), ...options };
 }
 
-function likelihood({ confidence, tree, heads }) {
-  const share = 100 * confidence.sentence;
-  const chance = share < 1 ? "Under 1%" : share > 99 ? "Over 99%" : `${share.toFixed(0)}%`;
-  const whole = tree || heads ? "the whole tree is" : "all the tags are";
-  return `${chance} likely that ${whole} right. `;
+// Hundreds of figures at once would freeze the tab, so each is drawn as it comes near the view.
+// This holds the sentence and the number of each article that is not drawn yet.
+const undrawn = new Map();
+const watcher = new IntersectionObserver(
+  (entries) => entries.filter((one) => one.isIntersecting).forEach((one) => draw(one.target)),
+  { rootMargin: "100% 0px" },
+);
+
+function draw(block, width = byId("results").clientWidth) {
+  if (!undrawn.has(block)) return;
+  const [sentence, number] = undrawn.get(block);
+  undrawn.delete(block);
+  watcher.unobserve(block);
+  block.classList.remove("undrawn");
+  for (const tree of sentence.trees) block.append(new TreeFigure(tree, number, width).element);
+  for (const arcs of sentence.arcs) block.append(new WordsFigure(arcs, number, width).element);
 }
 
-function article(sentence, number, width) {
-  const { record } = sentence;
-  const heading = element("h2", record.text ?? record.words.join(" "));
-  heading.dir = "auto";
-  const note = element("p", "", "note");
-  note.append(element("span", likelihood(record), "probability"));
-  const block = element("article");
-  block.append(heading, note);
+function article(sentence, number) {
+  const block = element("article", "", "undrawn");
+  block.appendChild(element("h2", sentence.heading)).dir = "auto";
+  if (sentence.warning) block.append(element("p", sentence.warning, "warning"));
+  const note = block.appendChild(element("p", "", "note"));
+  note.append(element("span", sentence.likelihood, "probability"), " ");
   if (sentence.trees.length) {
     note.append(element("span", "Click a phrase's label to fold it.", "hint"));
   }
-  for (const tree of sentence.trees) block.append(new TreeFigure(tree, number, width).element);
-  for (const arcs of sentence.arcs) block.append(new WordsFigure(arcs, number, width).element);
+  undrawn.set(block, [sentence, number]);
+  watcher.observe(block);
   return block;
+}
+
+function saveButton({ label, suffix, text }) {
+  const button = element("button", label);
+  button.setAttribute("aria-label", `Save all as ${label}`);
+  button.addEventListener("click", () => save(`sentences${suffix}`, text, "text/plain"));
+  return button;
+}
+
+function showResults({ sentences, files }) {
+  watcher.disconnect();
+  undrawn.clear();
+  byId("results").replaceChildren(...sentences.map((one, at) => article(one, at + 1)));
+  draw(byId("results").firstElementChild);
+  byId("save-all").replaceChildren("Save all", ...files.map(saveButton));
+  byId("save-all").hidden = false;
 }
 
 function showState(status, error = "") {
   byId("status").textContent = status;
-  byId("error").textContent = error;
+  showError(error);
   progress.hidden = byId("cancel").hidden = !current;
 }
 
@@ -68,14 +106,14 @@ form.addEventListener("submit", async (event) => {
   progress.removeAttribute("value");
   showState("Reading the text…");
   try {
-    await describeModel();
-    const sentences = await parse(question(byId("text").value), signal, showProgress);
+    await listModels();
+    const results = await parse(question(byId("text").value), signal, showProgress);
+    const count = results.sentences.length;
     if (signal.aborted) return;
-    if (!sentences.length) throw new Error("There are no words in this text.");
-    const width = byId("results").clientWidth;
-    byId("results").replaceChildren(...sentences.map((one, at) => article(one, at + 1, width)));
+    if (!count) throw new Error("There are no words in this text.");
+    showResults(results);
     current = null;
-    showState(`${sentences.length} sentence${sentences.length === 1 ? "" : "s"}`);
+    showState(`${count} sentence${count === 1 ? "" : "s"}`);
   } catch (error) {
     if (signal.aborted) return;
     current = null;
@@ -97,10 +135,11 @@ byId("text").addEventListener("keydown", (event) => {
   }
 });
 
-function showProbabilities() {
-  byId("results").classList.toggle("with-probabilities", byId("probabilities").checked);
-}
+addEventListener("beforeprint", () => {
+  const width = byId("results").clientWidth;
+  for (const block of undrawn.keys()) draw(block, width);
+});
 
-byId("probabilities").addEventListener("change", showProbabilities);
-showProbabilities();
-describeModel().catch((error) => showState("", error.message));
+byId("dismiss").addEventListener("click", () => showError(""));
+byId("model").addEventListener("change", describeModel);
+listModels().catch((error) => showState("", error.message));

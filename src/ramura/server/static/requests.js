@@ -31,24 +31,23 @@ export async function call(route, body) {
   return (await send(route, body)).json().catch(unreachable);
 }
 
-// Resolves to all the sentences. On the way, calls onProgress(sentences done, sentences in all).
+// Resolves to all the sentences, and the files that save them.
+// On the way, calls onProgress(sentences done, sentences in all).
 export async function parse(question, signal, onProgress) {
   const reply = await send("page/parse", question, signal);
   const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
   const sentences = [];
   let unfinished = "";
-  let total = null;
-  while (sentences.length !== total) {
+  while (true) {
     const { value, done } = await reader.read().catch(unreachable);
     if (done) unreachable();
     const lines = (unfinished + value).split("\n");
     unfinished = lines.pop();
     for (const report of lines.map((line) => JSON.parse(line))) {
       if (report.status) throw refusal(report.status);
+      if (report.files) return { sentences, files: report.files };
       sentences.push(...report.sentences);
-      total = report.total;
-      onProgress(sentences.length, total);
+      onProgress(sentences.length, report.total);
     }
   }
-  return sentences;
 }

@@ -1,24 +1,35 @@
-"""Tracks which input files of a Ray run are finished, so that the run can resume."""
+"""A folder of results that mirrors its inputs, and its record of the files that are done."""
 
 import json
+import logging
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ramura.data.formats.reader import expand
 from ramura.data.text.lines import STANDARD_INPUT
 from ramura.model.storage.metadata import Metadata
 from ramura.pipeline.jobs import Job
-from ramura.support.errors import InputError, UsageError
+from ramura.support.errors import InputError, RamuraError, UsageError
 from ramura.support.files import write_whole
 from ramura.support.outputs import check_not_holding, check_not_inside, check_replaceable
 from ramura.support.settings import changed_keys
 
+log = logging.getLogger(__name__)
+
 RECORD = ".ramura-predictions.jsonl"
 FORMAT_VERSION = 1
+
+
+class Outcome(NamedTuple):
+    """An input's relative path, with its result's suffix or else the reason why it has none."""
+
+    name: str
+    suffix: str
+    fault: str
 
 
 class Plan:
@@ -39,27 +50,29 @@ class Plan:
         overwrite: bool,
     ) -> None:
         if not sources or STANDARD_INPUT in sources:
-            raise UsageError("--ray reads files and folders, not standard input")
+            raise UsageError("a folder of results needs files or folders, not standard input")
         self._out, self._record = out.resolve(), out / RECORD
         named = [Path(os.path.abspath(source)) for source in sources]
         check_not_holding(out, sources, "an input")
         check_not_inside(out, sources, "an input")
         check_replaceable(out, marker=RECORD, kind="a folder of predictions", overwrite=True)
         root = os.path.commonpath([one if one.is_dir() else one.parent for one in named])
-        self.files = {os.path.relpath(file, root): file for file in expand(sources)}
-        """Maps each input's relative path to its path as the user gave it."""
-        self._stamps = {name: _stamp(file) for name, file in self.files.items()}
-        self._run = {
-            "format_version": FORMAT_VERSION,
-            "input": root,
-            "models": [{name: file.crc32 for name, file in one.files.items()} for one in models],
-            "options": _options(job),
+        self.files = {
+            os.path.relpath(file, root): file for file in _input_files(sources, models, job)
         }
+        """Maps each input's relative path to its path as the user gave it."""
+        self._stamps = {name: stamp(file) for name, file in self.files.items()}
+        self._run = {"format_version": FORMAT_VERSION, "input": root, **run_identity(models, job)}
         earlier, *self._finished = self._read() or [self._run]
         self._overwrite = overwrite
         if not overwrite and (changed := changed_keys(earlier, self._run)):
             cause = f"it holds the results of a run with other {' and '.join(changed)}"
             raise InputError(str(out), None, f"{cause}; choose another --out, or add --overwrite")
+        self.left = self._unfinished()
+        """Largest first, so that on Ray no big file runs alone at the end."""
+        log.info(
+            "%d of %d files are done already", len(self.files) - len(self.left), len(self.files)
+        )
 
     def _read(self) -> list[Any]:
         rows = []
@@ -69,36 +82,72 @@ class Plan:
                     rows.append(json.loads(line))
         return rows
 
-    def left(self) -> list[str]:
-        """The unfinished files, largest first, so that no big one runs alone at the end."""
+    def _unfinished(self) -> list[str]:
         latest = {} if self._overwrite else {row["name"]: row for row in self._finished}
         done = {
             name
             for name, row in latest.items()
             if row["stamp"] == self._stamps.get(name) and self.result(name, row["suffix"]).is_file()
         }
-        return sorted(self.files.keys() - done, key=self._stamps.__getitem__, reverse=True)
+        return sorted(self.files.keys() - done, key=lambda name: (-self.size([name]), name))
+
+    def size(self, names: Iterable[str]) -> int:
+        return sum(self._stamps[name][0] for name in names)
 
     def result(self, name: str, suffix: str = "") -> Path:
         return self._out / (name + suffix)
 
     def begin(self) -> None:
         """Remove the results that are out of date, and no other file."""
-        stale, kept = set(self.left()), [self._run]
+        stale, kept = set(self.left), [self._run]
         for row in self._finished:
             path = self.result(row["name"], row["suffix"])
             if not self._overwrite and row["name"] not in stale:
                 kept.append(row)
             elif path.resolve().is_relative_to(self._out):
                 path.unlink(missing_ok=True)
+        self._out.mkdir(parents=True, exist_ok=True)
+        self._record.touch()  # So that the folder is known for ours, however the run ends.
         write_whole(self._record, "".join(json.dumps(row) + "\n" for row in kept).encode())
 
-    def finish(self, name: str, suffix: str) -> None:
-        with self._record.open("a", encoding="utf-8") as record:
-            print(
-                json.dumps({"name": name, "suffix": suffix, "stamp": self._stamps[name]}),
-                file=record,
+    def record(self, outcomes: Iterable[Outcome]) -> None:
+        """Note each file as it is done. If some have a fault, raise once the others are done."""
+        faulty = []
+        for name, suffix, fault in outcomes:
+            if fault:
+                log.warning("%s", fault)
+                faulty.append(self.files[name])
+                continue
+            row = {"name": name, "suffix": suffix, "stamp": self._stamps[name]}
+            with writing(self._record), self._record.open("a", encoding="utf-8") as record:
+                print(json.dumps(row), file=record)
+        if faulty:
+            raise RamuraError(
+                f"{len(faulty)} of {len(self.left)} files have no result; mend them or add "
+                f"--skip-invalid, and run again: {', '.join(sorted(faulty)[:20])}"
             )
+
+
+def _input_files(sources: Sequence[str], models: Sequence[Metadata], job: Job) -> list[str]:
+    try:
+        return job.open(sources, models[0].tasks).files
+    except InputError:  # The first file cannot be read, which must not stop the others.
+        return expand(sources, every_file=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Unlike a fault in one input, a full disk stops the whole run."""
+    try:
+        yield
+    except OSError as error:
+        cause = f"cannot write {path}: {error.strerror or error}"
+        raise RamuraError(f"{cause}. Mend that, and the same command goes on") from None
+
+
+def run_identity(models: Sequence[Metadata], job: Job) -> dict[str, Any]:
+    checksums = [{name: file.crc32 for name, file in one.files.items()} for one in models]
+    return {"models": checksums, "options": _options(job)}
 
 
 def _options(job: Job) -> dict[str, Any]:
@@ -108,6 +157,6 @@ def _options(job: Job) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value != usual[name]}
 
 
-def _stamp(file: str) -> list[int]:
+def stamp(file: str) -> list[int]:
     status = os.stat(file)
     return [status.st_size, status.st_mtime_ns]
