@@ -8,7 +8,8 @@ The real driver is never started, whichever build of torch is installed.
 
 import socket
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -32,8 +33,15 @@ _CUDA_ANSWERS = {
     "current_device": 0,
     "set_device": None,
     "get_device_capability": (9, 0),
-    "is_current_stream_capturing": False,
+    "graph_pool_handle": (0, 1),
+    "current_stream": None,
+    "Stream": SimpleNamespace(wait_stream=lambda _: None),
+    "stream": nullcontext(),
 }
+# These wait for the GPU, or copy from the host, so a CUDA graph cannot hold them.
+_UNRECORDABLE = {"item", "tolist", "cpu", "cuda", "nonzero", "__bool__", "__int__", "__float__"}
+_UNRECORDABLE |= {"__index__", "equal", "unique", "masked_select"}
+_recording = threading.local()
 
 
 def _tensors(value):
@@ -56,6 +64,60 @@ def _move(tensor, to_gpu):
     return _mark(tensor.clone()) if to_gpu else tensor.clone()
 
 
+class _Graph:
+    """A CUDA graph: the same calls on the same memory, with no Python between them.
+
+    As on a GPU, it holds no results until it is replayed, nor after another graph has been.
+    """
+
+    latest = None
+
+    def __init__(self):
+        self._steps, self._made = [], []
+
+    def note(self, function, args, kwargs, result):
+        name, given = getattr(function, "__name__", ""), _tensors([args, kwargs])
+        made = list(filter(_on_gpu, _tensors(result)))
+        from_host = name in ("tensor", "as_tensor") or any(
+            one.ndim and not _on_gpu(one) for one in given
+        )
+        if (made and from_host) or (name in _UNRECORDABLE and any(map(_on_gpu, given))):
+            raise RuntimeError(f"{name} is not permitted while a stream is capturing")
+        old = {one.untyped_storage().data_ptr() for one in given}
+        new = [one.untyped_storage().data_ptr() not in old for one in _tensors(result)]
+        if made or name == "__setitem__":
+            self._steps.append((function, args, kwargs, _tensors(result), new))
+            self._made += [one for one, own in zip(_tensors(result), new, strict=True) if own]
+
+    def forget(self):
+        for tensor in self._made:
+            tensor.fill_(torch.nan if tensor.is_floating_point() else 0)
+
+    def replay(self):
+        if _Graph.latest:
+            _Graph.latest.forget()
+        _Graph.latest = self
+        for function, args, kwargs, results, new in self._steps:
+            again = _tensors(function(*args, **kwargs))
+            for result, value, own in zip(results, again, new, strict=True):
+                if own:
+                    result.copy_(value)
+
+
+@contextmanager
+def _capture(graph, *_, **__):
+    _recording.graph = graph
+    try:
+        yield
+    finally:
+        _recording.graph = None
+    graph.forget()
+
+
+def _capturing():
+    return getattr(_recording, "graph", None) is not None
+
+
 class _Dispatcher(TorchFunctionMode):
     """Sees each call into torch, and runs it on the CPU under CUDA's rules."""
 
@@ -64,7 +126,13 @@ class _Dispatcher(TorchFunctionMode):
         self._calls = calls
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
-        kwargs, name = kwargs or {}, getattr(function, "__name__", "")
+        result = self._run(function, args, kwargs or {})
+        if _capturing():
+            _recording.graph.note(function, args, kwargs or {}, result)
+        return result
+
+    def _run(self, function, args, kwargs):
+        name = getattr(function, "__name__", "")
         if function in _DEVICE_PROPERTIES and _on_gpu(args[0]):
             return _DEVICE_PROPERTIES[function]
         if name in ("device", "_parse_to", "__set__", "_has_compatible_shallow_copy_type", "copy_"):
@@ -127,6 +195,10 @@ def simulated_gpu():
         # Torch's own code, such as Adam's step, asks which accelerator torch was built for, and
         # then calls its driver from C++. Every build is to answer as the CPU build does.
         patch.setattr(torch.accelerator, "current_accelerator", lambda check_available=False: None)
+        patch.setattr(torch.cuda, "CUDAGraph", _Graph)
+        patch.setattr(torch.cuda, "graph", _capture)
+        patch.setattr(torch.cuda, "device", nullcontext)
+        patch.setattr(torch.cuda, "is_current_stream_capturing", _capturing)
         patch.setattr(torch.cuda, "_lazy_init", no_driver)
         patch.setattr(torch.backends.cudnn, "is_acceptable", lambda _: False)
         patch.setattr(torch.cuda, "device_of", no_triton)

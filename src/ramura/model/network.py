@@ -9,9 +9,9 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ramura.data.subwords.batch import Batch
 from ramura.model.attention import PartitionedAttention
-from ramura.model.encoders.families import post_norm_layers
 from ramura.model.encoders.layers import lowest_layers
 from ramura.model.encoders.pooling import encode_words
+from ramura.model.encoders.replay import Replay
 from ramura.model.letters import LetterVectors
 from ramura.model.lstm import ResidualLstm
 from ramura.model.storage.metadata import Architecture
@@ -53,10 +53,9 @@ class Heads(nn.Module):
 class Network(nn.Module):
     def __init__(self, encoder: Any, shape: Architecture, tasks: Tasks) -> None:
         super().__init__()
-        if shape.pool_after_layer:
-            post_norm_layers(encoder, "pool_after_layer")  # Refuses any other kind of encoder.
         self.shape = shape
         self.encoder = encoder
+        self.replay: Replay | None = None
         self.heads = Heads(encoder.config.hidden_size, shape, tasks)
 
     @property
@@ -70,7 +69,7 @@ class Network(nn.Module):
         with sdpa_kernel(ATTENTION_KERNELS):
             encoder = lowest_layers(self.encoder, layers) if layers else self.encoder
             pool_after = self.shape.pool_after_layer
-            grid = encode_words(encoder, batch, self.device, pool_after)
+            grid = encode_words(encoder, batch, self.device, pool_after, self.replay)
             if self.heads.letters is not None and not layers:
                 grid = grid + self.heads.letters(torch.from_numpy(batch.letters()).to(grid.device))
             if self.heads.context is not None and not layers:

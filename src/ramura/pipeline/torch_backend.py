@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from ramura.data.subwords.batch import Batch
+from ramura.model.encoders.replay import replay_for
 from ramura.model.network import Network
 from ramura.model.storage.metadata import Metadata
 from ramura.model.weights import load_network
@@ -45,7 +46,8 @@ class TorchBackend(Backend):
             # So do buffers, such as the frequencies of rotary positions.
             for parameter in network.encoder.parameters():
                 parameter.data = parameter.data.bfloat16()
-        return cls(network.to(chosen))
+        network.replay = replay_for(network.to(chosen).encoder)
+        return cls(network)
 
     def running(self) -> AbstractContextManager[None]:
         return _quick_thread_switches() if self.workers else nullcontext()
