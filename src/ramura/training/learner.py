@@ -47,6 +47,7 @@ from ramura.training.engine.loop import Assessment
 from ramura.training.engine.optimizer import Optimizer
 from ramura.training.examples import Example, augmented, epoch_batches, trainable_parts
 from ramura.training.recipe import Recipe, load_recipe
+from ramura.training.thinning import thin
 
 log = logging.getLogger(__name__)
 
@@ -112,6 +113,7 @@ class Learner:
         used.update(*(examples.pieces() for examples in self._texts))
         if max(used) >= rows:
             raise RamuraError(f"the tokenizer of '{recipe.encoder}' does not belong to its model")
+        thin(encoder, recipe, self.splitter, (one for own in treebanks for one in own.train))
         train_used_rows(encoder, used | {*settings.opening, *settings.closing})
         if not recipe.encoder_rate:
             encoder.requires_grad_(False)

@@ -34,7 +34,7 @@ from ramura.tasks.registry import task_classes
 from ramura.training.engine.settings import Optimization
 
 BUILT_IN = Path(__file__).parent / "recipes"
-_ENCODER_CUTS = {"encoder_layers", "pool_after_layer"}
+WHOLE_ENCODER = {"encoder_layers": 0, "encoder_feed_forward": 0, "pool_after_layer": 0}
 # A tiny treebank gets no more epochs than this for the sake of ``steps``.
 _MOST_EPOCHS = 40
 
@@ -46,6 +46,7 @@ class Recipe(Optimization, Architecture):
 
     encoder: Annotated[str, Field(min_length=1)]
     encoder_layers: Count | list[Positive] = 0
+    encoder_feed_forward: Count = 0
     inner_space: Literal["auto", "space", "underscore"] = "auto"
     plain_typing: bool = True
     tags: TagLevel = "whole"
@@ -141,7 +142,7 @@ def _over(given: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
     """The settings after the changes. A new encoder stays whole, unless told otherwise."""
     merged = {**given, **changes}
     if merged.get("encoder") != given.get("encoder"):
-        for key in _ENCODER_CUTS - changes.keys():
+        for key in WHOLE_ENCODER.keys() - changes.keys():
             merged.pop(key, None)
     return merged
 

@@ -8,7 +8,7 @@ from typing import Any
 from ramura.model.storage import store
 from ramura.model.storage.ensemble import Member, ModelName, read_members
 from ramura.support.errors import UsageError
-from ramura.training.recipe import Recipe, load_recipe, recipe_from
+from ramura.training.recipe import WHOLE_ENCODER, Recipe, load_recipe, recipe_from
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ def open_start(model: ModelName) -> Member:
 
 def recipe_after(start: Member, name: ModelName | None, given: Mapping[str, Any]) -> Recipe:
     """The named recipe or else the model's own, always with the model's encoder and shape."""
-    fixed = _shape(start) | {"encoder_layers": 0}
+    fixed = WHOLE_ENCODER | _shape(start)
     if clashes := [key for key in given if given[key] != fixed.get(key, given[key])]:
         raise UsageError(f"--init takes {', '.join(clashes)} from the model; leave that unset")
     own = load_recipe(name or start.folder / store.RECIPE).model_dump()
@@ -39,11 +39,11 @@ def recipe_after(start: Member, name: ModelName | None, given: Mapping[str, Any]
 def cut_from(teacher: Member, given: Mapping[str, Any]) -> dict[str, Any]:
     """The settings of a student that starts as the lower half of its teacher, unless ``given``."""
     folder, known = teacher
-    settings = _shape(teacher) | _RATES_OF_A_CUT_STUDENT
+    settings = WHOLE_ENCODER | _shape(teacher) | _RATES_OF_A_CUT_STUDENT
     if not known.tasks.segmenter:
         settings["segment_words"] = 0
     if given.get("encoder", settings["encoder"]) != settings["encoder"]:
-        return settings | {"encoder_layers": 0, **given}
+        return {**settings, **WHOLE_ENCODER, **given}
     config = json.loads((folder / store.ENCODER / "config.json").read_text("utf-8"))
     layers = config.get("num_hidden_layers", config.get("n_layers", 12))
     space = "underscore" if known.pieces["inner_space"] == "_" else "space"

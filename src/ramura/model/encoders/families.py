@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 
-from ramura.support.errors import UsageError
-
 
 class PostNormLayer(NamedTuple):
     """The parts of a layer like BERT's, from which the fused ONNX graph is built."""
@@ -139,16 +137,6 @@ _BY_MODEL_TYPE = {
 
 def family_of(config: Any) -> Family:
     return _BY_MODEL_TYPE.get(config.model_type, Family)()
-
-
-def post_norm_layers(encoder: Any, key: str) -> list[PostNormLayer]:
-    """The encoder's layers, for a recipe ``key`` that needs them to be like BERT's."""
-    if parts := family_of(encoder.config).fused_parts(encoder):
-        return parts.layers
-    raise UsageError(
-        f"{key} needs an encoder with layers like those of {', '.join(_BY_MODEL_TYPE)}, and this "
-        f"{encoder.config.model_type} encoder has others. Add --set {key}=0"
-    )
 
 
 def _first_position(table: nn.Embedding) -> int:

@@ -132,10 +132,11 @@ def train_student(
         from ramura.training.distillation.student import make_student
         from ramura.training.engine.loop import fit
         from ramura.training.saving import save_model
+        from ramura.training.thinning import check_cuts
 
         if stages[1:] and not state.step:
             # A wrong name for the student's encoder must not wait for the earlier stages.
-            load_pretrained(recipe.encoder, layers=recipe.encoder_layers)
+            check_cuts(load_pretrained(recipe.encoder, layers=recipe.encoder_layers)[0], recipe)
             # If this run is stopped early on, --resume must not find the student that it replaces.
             distributed.on_main_process(output.checkpoints.clear)
         if teacher_recipe:
