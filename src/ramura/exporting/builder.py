@@ -10,7 +10,7 @@ import onnx
 import onnx.compose
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
-from torch import Tensor, nn
+from torch import Tensor, from_numpy, nn
 
 FUSED = "com.microsoft"
 PLACEHOLDERS = "ramura"
@@ -110,7 +110,7 @@ class Graph:
         bytes_, scales = quantize(array(weight), axis=1)
         shift = np.zeros(len(weight), np.float32) if bias is None else array(bias)
         if inputs is not None:  # Rounding the weights would move the mean output.
-            shift = shift + (array(weight) - bytes_ * scales) @ array(inputs.mean)
+            shift = shift + array((weight - from_numpy(bytes_ * scales)) @ inputs.mean)
 
         def multiply(rows: str, low: float, high: float, bias: Any = "") -> str:
             step, zero = np.float32((high - low) / 255), np.uint8(round(255 * low / (low - high)))
