@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import ud_sample
-from support import SAMPLE, TINY
+from support import SAMPLE, TINY, train_tiny
 
 import ramura
 from ramura.model.storage.ensemble import read_members
@@ -54,6 +54,19 @@ def test_no_treebank_trains_on_what_another_holds_out():
     assert not texts(second.dev) & texts(first.train)
 
 
+def test_evaluate_counts_what_the_model_and_its_ancestors_were_trained_on(cli, parser, tmp_path):
+    ramura.train(NEW[:5], dev=NEW[5:], init=parser, out=tmp_path / "m", epochs=1)
+    ramura.export(tmp_path / "m", out=tmp_path / "e")
+    shouted = [replace(one, words=[word.upper() for word in one.words]) for one in OLD[:3]]
+    for raw in (False, True):
+        scores = ramura.evaluate(tmp_path / "e", shouted + NEW, raw=raw)
+        alone = ramura.evaluate(tmp_path / "e", NEW[5:], raw=raw)
+        assert (scores.trained_on, scores.unseen, alone.trained_on) == (8, alone, 0)
+    assert ramura.evaluate(parser, OLD).unseen is None
+    assert "training data" in cli("evaluate", parser, SAMPLE / "train.mrg").out
+    assert ramura.evaluate(without_hashes(parser, tmp_path / "old"), OLD).trained_on == 0
+
+
 def test_each_sentence_is_tested_once_by_a_model_that_never_saw_it(encoder):
     data = [replace(one, words=(*one.words[:-1], f"mark{n}")) for n, one in enumerate(OLD[:20])]
     recipe = load_recipe("fast", TINY | {"encoder": str(encoder), "epochs": 1})
@@ -74,11 +87,12 @@ def test_folds_give_pooled_scores_and_a_model_of_everything(cli, encoder, tmp_pa
     outcome = cli(*arguments, "--folds", 3, "--epochs", 2)
     assert outcome.code == 0, outcome.err
     model = ramura.load(tmp_path / "m")
+    assert ramura.evaluate(model, data).trained_on == 30
     assert model._tasks["tagging"].calibration
     results = [json.loads(p.read_bytes()) for p in tmp_path.glob("m.checkpoint/folds-*/*.json")]
     rows = [row for result in results for row in result["a"]["counts"]["las"]]
     assert len(rows) == 30
-    score, low, high = read_members(tmp_path / "m")[0].metadata.dev_scores["figures"]["las"]
+    score, low, high = model.dev_scores["las"]
     assert low < score == pytest.approx(100 * sum(r[0] for r in rows) / sum(r[1] for r in rows))
     assert f"{low:.2f} to {high:.2f}" in outcome.out
     assert "3 folds" in (tmp_path / "m/README.md").read_text("utf-8")
@@ -86,6 +100,14 @@ def test_folds_give_pooled_scores_and_a_model_of_everything(cli, encoder, tmp_pa
     monkeypatch.delattr(folds.Folds, "train")
     assert cli(*arguments, "--folds", 3, "--epochs", 2, "--resume").out == outcome.out
     assert "from 2 to the number" in cli(*arguments, "--folds", 31, "--overwrite").err
+
+
+def test_a_small_dev_set_is_shown_with_intervals(encoder, tmp_path, caplog):
+    caplog.set_level("INFO", "ramura")
+    score, low, high = train_tiny(tmp_path / "m", encoder).dev_scores["xpos_accuracy"]
+    assert low < score < high
+    assert f"xpos accuracy {score:.2f} ({low:.2f} to {high:.2f})" in caplog.text
+    assert f"{low:.2f} to {high:.2f}" in (tmp_path / "m/README.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("sentences", [5, 15, 150])

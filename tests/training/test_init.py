@@ -70,6 +70,7 @@ def test_a_column_that_a_file_never_fills_teaches_nothing(english, tmp_path, col
     name = {2: "lemma", 3: "upos", 5: "feats"}[column] + "_accuracy"
     old, new = (ramura.evaluate(one, full)._headlines()[name] for one in (english, after))
     assert new > old - 5 > 85
+    assert name not in after.dev_scores
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from itertools import tee
+from itertools import compress, tee
 
 from ramura.data.formats.reader import Data, PathLike, Reader
 from ramura.data.sentence import Sentence
@@ -27,6 +27,8 @@ def evaluate(
 ) -> Scores:
     """Run a model on the words of gold sentences, and score it under the model's own scheme.
 
+    If the model was trained on some of them, the result says how many, and scores the rest apart.
+
     Args:
         model: A loaded model, a model's folder, or the folders of an ensemble.
         gold: The right answers, as files, folders or sentences.
@@ -41,29 +43,47 @@ def evaluate(
     )
     if treebank not in (None, *pipeline.treebanks[:1]):
         raise UsageError(f"give treebank={treebank!r} to ramura.load, or give evaluate the folder")
-    cleaned = reader.cleaned(pipeline._scheme)
-    return evaluate_raw(pipeline, cleaned) if raw else evaluate_words(pipeline, cleaned, convention)
+    scheme, known = pipeline._scheme, [one.trained_on for one in pipeline._metadata]
+    truths = list(reader.cleaned(scheme))
+    unseen = [not any(model.holds(one, scheme) for model in known) for one in truths]
+    answers = [] if raw else list(_answers(pipeline, truths))
+
+    def scores_of(chosen: Sequence[bool]) -> Scores:
+        if raw:
+            return evaluate_raw(pipeline, compress(truths, chosen))
+        return _score(pipeline, compress(truths, chosen), compress(answers, chosen), convention)
+
+    scores = scores_of([True] * len(truths))
+    scores.trained_on = unseen.count(False)
+    if scores.trained_on and any(unseen):
+        scores.unseen = scores_of(unseen)
+    return scores
 
 
-def evaluate_words(
-    model: Pipeline, gold: Iterable[Sentence], convention: Convention | None = None
-) -> Scores:
+def evaluate_words(model: Pipeline, gold: Iterable[Sentence]) -> Scores:
     """The model sees the gold words."""
     truths, inputs = tee(gold)
+    return _score(model, truths, _answers(model, inputs))
+
+
+def _answers(model: Pipeline, gold: Iterable[Sentence]) -> Iterable[Sentence]:
     # EVALB can count the root wrapper, so a parser is given the gold one.
-    bare = (
+    return model.predict(
         Sentence(s.words, tree=s.tree and Tree((), s.tree.wrapper), source=s.source)
         if model.parses
         else Sentence(s.words, source=s.source)
-        for s in inputs
+        for s in gold
     )
-    return score_sentences(
-        truths,
-        model.predict(bare),
-        scheme=model._scheme,
-        convention=convention,
-        level=model._tag_level,
-    )
+
+
+def _score(
+    model: Pipeline,
+    gold: Iterable[Sentence],
+    answers: Iterable[Sentence],
+    convention: Convention | None = None,
+) -> Scores:
+    scheme, level = model._scheme, model._tag_level
+    return score_sentences(gold, answers, scheme=scheme, convention=convention, level=level)
 
 
 def evaluate_raw(model: Pipeline, gold: Iterable[Sentence], *, annotate: bool = True) -> Scores:

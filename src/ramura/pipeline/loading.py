@@ -51,8 +51,8 @@ def load(
         models = [_open(*member, device) for member in members]
     known, folders = members[0].metadata, [member.folder.resolve() for member in members]
     reload = partial(load, folders, device=device, treebank=treebank, lexicon=lexicon)
-    names = [one.treebank for one in known.treebanks()]
-    return Pipeline(models, tasks, known.scheme, known.tag_level, reload, names)
+    saved = [member.metadata for member in members]
+    return Pipeline(models, tasks, known.scheme, known.tag_level, reload, saved)
 
 
 def _open(folder: Path, metadata: Metadata, device: str | None) -> Batcher:

@@ -12,6 +12,7 @@ from ramura.data.schemes.scheme import Scheme, TagLevel
 from ramura.data.sentence import Sentence
 from ramura.data.subwords.splitter import WordPieces
 from ramura.data.text.passages import LineRule, Passage, check_rule, lines_of, passages
+from ramura.model.storage.metadata import Metadata
 from ramura.pipeline.annotator import Annotator
 from ramura.pipeline.batches import Batcher, buffers
 from ramura.support.errors import Source, UsageError
@@ -37,12 +38,12 @@ class Pipeline:
         scheme: Scheme,
         tag_level: TagLevel,
         reload: Callable[[], "Pipeline"] | None = None,
-        treebanks: Sequence[str] = (),
+        metadata: Sequence[Metadata] = (),
     ) -> None:
         """Several ``models`` are an ensemble, in which the first one splits raw text."""
         self._models, self._backend, self._splitter = models, models[0].backend, models[0].splitter
         self._tasks, self._scheme, self._tag_level, self._reload = tasks, scheme, tag_level, reload
-        self._treebanks = tuple(treebanks)
+        self._metadata = metadata
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle names the model's folder, and unpickling loads the model from there."""
@@ -51,7 +52,16 @@ class Pipeline:
     @property
     def treebanks(self) -> tuple[str, ...]:
         """The names of the treebanks that the model has learnt. It answers as the first does."""
-        return self._treebanks
+        return tuple(one.treebank for model in self._metadata[:1] for one in model.treebanks())
+
+    @property
+    def dev_scores(self) -> dict[str, tuple[float, float, float]]:
+        """Each score on dev, or pooled from folds, with the two ends of its 95% interval.
+
+        It is empty for an ensemble, and for a model that was saved without intervals.
+        """
+        saved = self._metadata[0].dev_scores if len(self._metadata) == 1 else {}
+        return {name: tuple(figure) for name, figure in saved.get("figures", {}).items()}
 
     @property
     def layers(self) -> tuple[str, ...]:

@@ -117,5 +117,5 @@ def train_on_gold(
             fit(learner, state, output.checkpoints)
             encoder = (start.metadata if start else recipe).encoder
             ancestry = Ancestry(encoder, earlier_model=start is not None)
-            save_model(learner, state, output, ancestry, validation)
-        return learner.pipeline(partial(load, output.folder))
+            metadata = save_model(learner, state, output, ancestry, validation)
+        return learner.pipeline(partial(load, output.folder), saved=metadata)

@@ -18,7 +18,7 @@ from ramura.model.encoders.layers import layer_of
 from ramura.model.encoders.loading import load_pretrained, usable_window
 from ramura.model.network import Network
 from ramura.model.storage.ensemble import Member
-from ramura.model.storage.metadata import Architecture
+from ramura.model.storage.metadata import Architecture, Metadata
 from ramura.model.weights import copy_heads
 from ramura.pipeline.annotator import Annotator
 from ramura.pipeline.batches import Batcher, buffers
@@ -37,7 +37,6 @@ from ramura.tasks.base.task import (
     Tasks,
     TextExamples,
     WordTask,
-    union,
 )
 from ramura.training.data import Treebank
 from ramura.training.dev_scores import dev_record, named_figures
@@ -244,11 +243,12 @@ class Learner:
         self,
         reload: Callable[[], Pipeline] | None = None,
         treebank: Treebank | None = None,
+        saved: Metadata | None = None,
     ) -> Pipeline:
         """The model as it stands, answering as the main treebank or as another."""
         own, model = treebank or self.treebank, Batcher(TorchBackend(self.network), self.splitter)
-        names = union([own.name], self._own_keys)
-        return Pipeline([model], own.tasks, own.scheme, self.recipe.tags, reload, names)
+        known = [saved] if saved else []
+        return Pipeline([model], own.tasks, own.scheme, self.recipe.tags, reload, known)
 
     def calibrate(self) -> None:
         """Fit each treebank's probabilities on its dev, and layers that it lacks on the others'."""

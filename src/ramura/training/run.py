@@ -56,7 +56,8 @@ def train(
         teacher: For the recipe ``distilled``: a trained model, or several as an ensemble. By
             default a teacher is trained first.
         tasks: The tasks to learn. By default, all that the recipe and the data allow.
-        folds: First cross-validate in this many folds, then train with nothing held out.
+        folds: First cross-validate in this many folds, then train with nothing held out. The
+            model's ``dev_scores`` are the folds' pooled scores.
         settings: Values for keys of the recipe.
         encoder: A Hugging Face id or a folder, in place of the recipe's.
         scheme: How to clean the data: one scheme, or a list with one for each training path.
