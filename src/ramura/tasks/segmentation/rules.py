@@ -55,7 +55,8 @@ class Reading(NamedTuple):
     recased: NDArray[np.bool_]
 
     def part(self, start: int, end: int) -> "Reading":
-        return self._make(member[start:end] for member in self)
+        own = slice(start, end)
+        return Reading(self.atoms[own], self.shown[own], self.features[own], self.recased[own])
 
     def tight(self) -> NDArray[np.bool_]:
         """For each gap, whether it has no space."""

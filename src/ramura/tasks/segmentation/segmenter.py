@@ -43,7 +43,7 @@ class Segmenter:
     def __init__(self, task: "Segmentation", scheme: Scheme, model: TextModel) -> None:
         self._rules, self._scheme, self._splitter = task.rules, scheme, model.splitter
         self._run: RunWindows = partial(model.run, task)
-        self._reread = task.rereading and partial(model.run, task.rereading)
+        self._reread = partial(model.run, task.rereading) if task.rereading else None
         self._reread_share = task.options.reread_share
         self._words = WordSplitter(task.rules, scheme, model, self._reread)
         # A gap is judged with at least half this many slots in view on each side.
