@@ -11,7 +11,7 @@ import numpy as np
 from ramura.data.schemes.scheme import Scheme
 from ramura.data.sentence import Multiword, Sentence
 from ramura.data.subwords.windows import windows
-from ramura.data.text.passages import FINISHED, LINE_BREAK, Passage
+from ramura.data.text.passages import LINE_BREAK, Passage
 from ramura.data.tree import Span
 from ramura.tasks.base.task import RunWindows, TextModel
 from ramura.tasks.segmentation.atoms import EXPAND, NEW_SENTENCE, NEW_WORD, SAME_WORD, WINDOW
@@ -19,16 +19,13 @@ from ramura.tasks.segmentation.edits import Words
 from ramura.tasks.segmentation.features import doubtful_breaks
 from ramura.tasks.segmentation.rereading import Scores, reread_doubts
 from ramura.tasks.segmentation.rules import Reading, can_share_a_token
+from ramura.tasks.segmentation.sentence_ends import keep_quotes_inside, plain_stops, plausible_ends
 from ramura.tasks.segmentation.words import Tokens, WordSplitter
 
 if TYPE_CHECKING:
     from ramura.tasks.segmentation.task import Segmentation
 
 _LIST_NUMBER = re.compile(r"(\d{1,3}(\.\d{1,3})*|[^\W\d]|[IVX]{1,5})[.)]")
-# The log odds above which the head can end a sentence that has no final punctuation.
-_SURE = 3.0
-# A full stop that looks like a sentence's end is one, unless its log odds are below this.
-_DOUBTED = -2.0
 
 
 class Cut(NamedTuple):
@@ -106,9 +103,11 @@ class Segmenter:
         ends_sentence = logits[:, :EXPAND].argmax(1) == NEW_SENTENCE
         if self._rules.lexicon:
             margins = logits[:, NEW_SENTENCE] - logits[:, :NEW_SENTENCE].max(1)
-            ends_sentence &= _plausible_ends(text, atoms, margins)
-            for gap in _plain_stops(text, atoms, margins):
+            ends_sentence &= plausible_ends(text, atoms, margins)
+            for gap in plain_stops(text, atoms, margins):
                 ends_sentence[gap] = ends_word[gap - 1] = True
+            if self._rules.plain_typing:
+                keep_quotes_inside(passage.text, atoms, margins, ends_sentence)
         spaced = ends[:-1] < starts[1:]
         if not self._rules.spaced_words:
             ends_word[:-1] |= spaced
@@ -192,38 +191,3 @@ class Segmenter:
         is_known = rules.key(last) in rules.multiword_starts
         is_known |= rules.key(token) in rules.multiword_ends
         return is_known and can_share_a_token(last, token)
-
-
-def _plain_stops(text: str, atoms: list[Span], margins: Any) -> Iterator[int]:
-    """Full stops before a space and a capital, where "no boundary" wins by a small margin.
-
-    Training has more abbreviations than real text does, so these end a sentence, unless the word
-    before is shaped like one: ``R.``, ``St.``, ``PGS.``, ``ThS.``
-    """
-    doubtful = (margins > _DOUBTED) & (margins <= 0)
-    for gap in np.flatnonzero(doubtful[:-1]).tolist():
-        (start, end), after = atoms[gap], atoms[gap + 1][0]
-        if gap and text[start:end] == "." and after > end and text[after].isupper():
-            word = text[slice(*atoms[gap - 1])]
-            ordinary = word.islower() or (word.istitle() and len(word) > 2)
-            if ordinary or not word.isalpha():
-                yield gap
-
-
-def _plausible_ends(text: str, atoms: list[Span], margins: Any) -> Any:
-    """Running text differs from a treebank's, whose headings and fragments have no punctuation.
-
-    So an end needs final punctuation or a line break, or else the head must be sure. Before a small
-    letter, in a passage that uses capitals, it needs both a plain stop and a sure head.
-    """
-    found = np.flatnonzero(margins[:-1] > 0)
-    capitalised = any(text[atoms[gap + 1][0]].isupper() for gap in found)
-    plausible = np.zeros(len(atoms), bool)
-    for gap in found:
-        (first, end), (start, _), sure = atoms[gap], atoms[gap + 1], margins[gap] > _SURE
-        if capitalised and text[start].islower():
-            plausible[gap] = sure and text[first:end] in (".", "!", "?")
-        else:
-            punctuated = FINISHED.search(text, max(0, end - 20), end)
-            plausible[gap] = bool(sure or punctuated or LINE_BREAK.search(text, end, start))
-    return plausible

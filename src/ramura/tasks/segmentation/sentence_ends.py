@@ -1,0 +1,76 @@
+"""Where sentences end in running text, which differs from a treebank's sentences in a row."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ramura.data.text.passages import FINISHED, LINE_BREAK
+from ramura.data.tree import Span
+
+Flags, Margins = NDArray[np.bool_], NDArray[np.float32]
+
+# The log odds above which the head can end a sentence that has no final punctuation.
+_SURE = 3.0
+# A full stop that looks like a sentence's end is one, unless its log odds are below this.
+_DOUBTED = -2.0
+_OPENING, _CLOSING = "“«", "”»"
+_QUOTE = re.compile(f"[{_OPENING}{_CLOSING}]")
+
+
+def plain_stops(text: str, atoms: list[Span], margins: Margins) -> Iterator[int]:
+    """Full stops before a space and a capital, where "no boundary" wins by a small margin.
+
+    Training has more abbreviations than real text does, so these end a sentence, unless the word
+    before is shaped like one: ``R.``, ``St.``, ``PGS.``, ``ThS.``
+    """
+    doubtful = (margins > _DOUBTED) & (margins <= 0)
+    for gap in np.flatnonzero(doubtful[:-1]).tolist():
+        (start, end), after = atoms[gap], atoms[gap + 1][0]
+        if gap and text[start:end] == "." and after > end and text[after].isupper():
+            word = text[slice(*atoms[gap - 1])]
+            ordinary = word.islower() or (word.istitle() and len(word) > 2)
+            if ordinary or not word.isalpha():
+                yield gap
+
+
+def plausible_ends(text: str, atoms: list[Span], margins: Margins) -> Flags:
+    """A treebank's headings and fragments have no punctuation, but in a text they have a line.
+
+    So an end needs final punctuation or a line break, or else the head must be sure. Before a small
+    letter, in a passage that uses capitals, it needs both a plain stop and a sure head.
+    """
+    found = np.flatnonzero(margins[:-1] > 0)
+    capitalised = any(text[atoms[gap + 1][0]].isupper() for gap in found)
+    plausible = np.zeros(len(atoms), bool)
+    for gap in found:
+        (first, end), (start, _), sure = atoms[gap], atoms[gap + 1], margins[gap] > _SURE
+        if capitalised and text[start].islower():
+            plausible[gap] = sure and text[first:end] in (".", "!", "?")
+        else:
+            punctuated = FINISHED.search(text, max(0, end - 20), end)
+            plausible[gap] = bool(sure or punctuated or LINE_BREAK.search(text, end, start))
+    return plausible
+
+
+def keep_quotes_inside(text: str, atoms: list[Span], margins: Margins, ends: Flags) -> None:
+    """Move the ``ends`` that would part a quote from the sentence that it opens or closes.
+
+    The head sees all quotes alike, and goes by the spaces. In ``« Oui. »`` and in Chinese, both
+    sides of a quote have the same spacing, so only its shape tells.
+    """
+    for found in _QUOTE.finditer(text):
+        at = bisect_left(atoms, found.span())
+        if not (0 < at < len(atoms) - 1 and atoms[at] == found.span()):
+            continue
+        last_end, next_start = atoms[at - 1][1], atoms[at + 1][0]
+        if (last_end == found.start()) != (next_start == found.end()):
+            continue
+        if found[0] in _OPENING:
+            ends[at - 1], ends[at] = ends[at - 1] or ends[at], False
+        else:
+            after_stop = margins[at] > 0 and FINISHED.search(text, max(0, last_end - 20), last_end)
+            moved = bool(ends[at - 1] or after_stop) and not text[next_start].islower()
+            ends[at - 1], ends[at] = False, ends[at] or moved

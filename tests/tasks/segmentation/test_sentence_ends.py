@@ -1,0 +1,48 @@
+import re
+
+import numpy as np
+import pytest
+
+from ramura.tasks.segmentation.sentence_ends import keep_quotes_inside, plain_stops
+
+
+@pytest.mark.parametrize(
+    ("text", "log_odds", "ends"),
+    [
+        ("thần Pan. Mũ", -1, True),
+        ("Khu 9. Tại", -1, True),
+        ("160 km. Hồ", -1, True),
+        ("am 3. Oktober", -5, False),
+        ("tại TP. Huế", -1, False),
+        ("ở St. John", -1, False),
+        ("do ThS. Lan", -1, False),
+        ("thần Pan. mũ", -1, False),
+        ("thần Pan.Mũ", -1, False),
+    ],
+)
+def test_a_doubtful_full_stop_ends_a_sentence_unless_it_follows_an_abbreviation(
+    text, log_odds, ends
+):
+    atoms = [found.span() for found in re.finditer(r"\w+|\.", text)]
+    margins = np.full(len(atoms), log_odds)
+    assert list(plain_stops(text, atoms, margins)) == [2] * ends
+
+
+@pytest.mark.parametrize(
+    ("found", "expected"),
+    [
+        ("« Oui.| » Il", "« Oui. »| Il"),
+        ("Non. «| Oui", "Non.| « Oui"),
+        ("« Quoi ?| » dit", "« Quoi ? » dit"),
+        ("好。|”他", "好。”|他"),
+        ("好。“|他", "好。|“他"),
+        ("„Ja.“| Er", "„Ja.“| Er"),
+        ("Ja.| »Nein", "Ja.| »Nein"),
+    ],
+)
+def test_a_quote_stays_in_the_sentence_that_it_opens_or_closes(found, expected):
+    text = found.replace("|", "")
+    atoms = [one.span() for one in re.finditer(r"\w+|\S", text)]
+    ends = np.array([end == found.index("|") for _, end in atoms])
+    keep_quotes_inside(text, atoms, np.where(ends, 1.0, -1.0), ends)
+    assert [atoms[gap][1] for gap in np.flatnonzero(ends)] == [expected.index("|")]
