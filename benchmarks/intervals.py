@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ramura.analysis.significance import compare_systems
+from ramura.analysis.tallies import LabelCounts
 from ramura.analysis.unseen import odds_ratio_curve
 from ramura.analysis.words import Word
 
@@ -71,13 +72,11 @@ def score_case(paired: bool, generator: Generator, samples: int) -> bool:
     """Sentences vary in size and difficulty. The systems' true scores are 75 and 78."""
     sizes, ease = generator.integers(3, 25, SENTENCES), generator.uniform(0.55, 0.95, SENTENCES)
     systems = {
-        name: [
-            (["NP"] * matched, ["NP"] * size, ["NP"] * size)
-            for size, matched in zip(sizes, generator.binomial(sizes, ease + gain), strict=True)
-        ]
+        name: LabelCounts.unlabelled(np.c_[generator.binomial(sizes, ease + gain), sizes, sizes])
         for name, gain in (("first", 0), ("second", 0.03))
     }
-    result = compare_systems(systems, samples=samples, seed=int(generator.integers(2**32)))
+    seed = int(generator.integers(2**32))
+    result = compare_systems({"f1": systems}, samples=samples, seed=seed)["f1"]
     return covers(result.pairs[0], 3) if paired else covers(result.systems["first"], 75)
 
 

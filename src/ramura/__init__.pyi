@@ -1,3 +1,6 @@
+from .analysis.checking.result import CheckResult as CheckResult
+from .analysis.checking.result import Finding as Finding
+from .analysis.checking.run import check as check
 from .analysis.experiments.runner import study as study
 from .analysis.experiments.study_result import StudyResult as StudyResult
 from .analysis.reports.api import analyze as analyze

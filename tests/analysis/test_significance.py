@@ -1,18 +1,33 @@
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from scipy.stats import bootstrap
+from statsmodels.stats.multitest import multipletests
 
-from ramura.analysis.significance import compare_systems, holm
+from ramura.analysis import significance
+from ramura.analysis.significance import holm
+from ramura.analysis.tallies import LabelCounts
 
 
 def tallies(matched, size=10):
-    return [(["NP"] * right, ["NP"] * size, ["NP"] * size) for right in matched]
+    """For each sentence: gold, missed and added, each for NP and VP."""
+    return [[(size, 0), (size - right, 0), (size - right, 0)] for right in matched]
+
+
+def compare_systems(systems, **options):
+    counts = {
+        name: LabelCounts(["NP", "VP"], *map(csr_array, np.swapaxes(rows, 0, 1)))
+        for name, rows in systems.items()
+    }
+    return significance.compare_systems({"f1": counts}, **options)["f1"]
 
 
 def test_holm_scales_each_p_value_by_its_rank_and_keeps_their_order():
     adjusted = holm([0.04, 0.001, 0.5, 0.02, 0.02, 0.9])
     assert adjusted == pytest.approx([0.12, 0.006, 1, 0.1, 0.1, 1])
     assert holm([]) == []
+    many = np.random.default_rng(0).random(50) ** 4
+    assert holm(many) == pytest.approx(multipletests(many, method="holm")[1])
 
 
 def test_the_paired_interval_equals_scipys():
@@ -31,7 +46,7 @@ def test_the_paired_interval_equals_scipys():
 
 
 def test_equal_systems_do_not_differ_and_rare_labels_are_not_tested():
-    same = [*tallies([3, 5, 7]), ([], ["VP"], [])]
+    same = [*tallies([3, 5, 7]), [(0, 1), (0, 1), (0, 0)]]
     result = compare_systems({"a": same, "b": same, "c": same}, samples=200, seed=0)
     assert [(pair.difference, pair.p_value) for pair in result.pairs] == [(0, 1)] * 3
     assert (list(result.by_label), result.too_rare) == (["NP"], {"VP": 1})

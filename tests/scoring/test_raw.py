@@ -1,8 +1,10 @@
 from dataclasses import replace
 
+import pytest
 from support import SAMPLE, tree
 
 import ramura
+from ramura import Sentence
 from ramura.data.schemes.scheme import load_scheme
 from ramura.scoring.raw import score_raw
 from ramura.tasks.segmentation.running_text import own_tokens, write_out
@@ -52,3 +54,23 @@ def test_with_the_gold_words_it_is_the_usual_score(model):
     usual = ramura.evaluate(model, SAMPLE / "test.mrg")
     assert raw.brackets.to_dict() == usual.brackets.to_dict()
     assert raw.tags["xpos"].f1 == usual.tags["xpos"].accuracy < 100
+
+
+def lazily(texts, read):
+    for text in texts:
+        read.append(text)
+        yield Sentence(text.split(), {"xpos": ["N"] * len(text.split())})
+
+
+def test_a_difference_in_the_text_is_reported_without_reading_on():
+    read = []
+    gold, predicted = ["a b", "c d", *["e"] * 999], ["a", "b c x y", *["e"] * 999]
+    with pytest.raises(ramura.InputError, match="after 'abc': it has 'xy"):
+        ramura.score(lazily(gold, read), lazily(predicted, read), raw=True)
+    assert len(read) < 300
+
+
+@pytest.mark.parametrize(("gold", "predicted"), [(["a", "b"], ["a"]), (["a"], ["a", "b"])])
+def test_a_text_that_ends_early_is_an_error(gold, predicted):
+    with pytest.raises(ramura.InputError, match="nothing more"):
+        ramura.score(lazily(gold, []), lazily(predicted, []), raw=True)

@@ -3,7 +3,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from support import read_data, tree
+from support import INPUTS, read_data, tree
 
 import ramura
 from ramura import Bracket, InputError, RamuraError, Sentence, Tree
@@ -175,28 +175,43 @@ def test_features_in_another_notation_are_compared_whole():
 def test_a_layer_copied_from_the_input_is_not_scored(caplog):
     gold = replace(GOLD, lemmas=GOLD.words)
     assert ramura.score([gold], [gold]).lemmas.accuracy == 100
-    scores = ramura.score([gold], [replace(gold, extras={"copied": ("lemmas", "tree")})])
+    scores = ramura.score([gold], [replace(gold, copied=("lemmas", "tree"))])
     assert (list(scores._headlines()), scores.copied) == (["xpos_accuracy"], ("lemmas", "tree"))
     assert "not scored: lemmas, tree" in str(scores)
     assert "copied them from its input: lemmas, tree" in caplog.text
 
 
 @pytest.mark.parametrize("raw", [False, True])
-def test_a_lemma_column_that_a_tagger_passed_through_is_not_scored(tmp_path, caplog, raw):
+def test_a_column_with_no_error_is_scored_like_any_other(tmp_path, caplog, raw):
     gold, predicted = tmp_path / "gold", tmp_path / "predicted"
     gold.write_text("Ana\tAna\tNp\nvine\tveni\tVm\n")
     predicted.write_text("Ana\tAna\tNp\nvine\tveni\tNc\n")
     scores = ramura.score(gold, predicted, raw=raw)
-    assert (scores.lemmas, scores.copied) == (None, ("lemmas",))
-    assert "lemma_accuracy" not in scores.by_sentence
-    assert scores.tags["xpos"].accuracy == 50
+    assert (scores.lemmas.accuracy, scores.tags["xpos"].accuracy, scores.copied) == (100, 50, ())
 
-    ramura.write(ramura.read(predicted), tmp_path / "other", format="jsonl")
-    assert ramura.score(gold, tmp_path / "other", raw=raw).lemmas.accuracy == 100
-    assert "were they copied from the gold file?" in caplog.text
 
-    predicted.write_text("Ana\tAna\tNp\nvine\tvin\tNc\n")
-    assert ramura.score(gold, predicted, raw=raw).lemmas.accuracy == 50
+@pytest.mark.parametrize("raw", [(), ("--raw",)])
+def test_function_tags_are_scored_when_asked(cli, raw):
+    files = INPUTS / "search/traces.mrg", INPUTS / "search/traces-b.mrg"
+    plain, found = (
+        json.loads(cli("score", *files, "--json", *raw, *flag).out)
+        for flag in ((), ["--function-tags"])
+    )
+    assert (plain["brackets"]["f1"], "function_tags" in plain) == (100, False)
+    assert found["brackets"]["matched"] == plain["brackets"]["matched"] - 3
+    assert [found["function_tags"][key] for key in ("matched", "gold", "predicted")] == [0, 3, 3]
+
+
+def test_function_tags_count_in_any_order_without_indices_and_only_on_right_brackets():
+    gold = tree("(S (NP-SBJ-TMP-1 (N a)) (VP-PRD (V b) (PP-LOC=2 (N c))))")
+    predicted = tree("(S (NP-TMP-SBJ (N a)) (V b) (PP-LOC-DIR (N c)))")
+    scores = ramura.score([gold], [predicted], function_tags=True)
+    found = {
+        tag: (s["matched"], s["gold"], s["predicted"])
+        for tag, s in scores.function_tags["by_tag"].items()
+    }
+    assert found == {"SBJ": (1, 1, 1), "TMP": (1, 1, 1), "LOC": (1, 1, 1), "DIR": (0, 0, 1)}
+    assert scores.brackets.matched == 2
 
 
 def random_brackets(rng, start, end):

@@ -1,7 +1,7 @@
 """A prediction beside gold, in one layer of any kind: a value for each word, spans, or arcs."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ramura.data.dependencies import Dependencies
@@ -11,9 +11,6 @@ from ramura.data.tree import Bracket, Tree
 
 MISSING = "(none)"
 """Stands for a label or a value that one side does not have."""
-
-Tally = tuple[Sequence[str], Sequence[str], Sequence[str]]
-"""One sentence's matched, gold and predicted labels."""
 
 
 class Answer(NamedTuple):
@@ -81,12 +78,3 @@ def mistakes(gold: Sentence, predicted: Sentence, layer: str) -> list[Mistake]:
     missed, added = (Tree(tuple((side - matched).elements())).chains() for side in sides)
     spans = sorted(missed.keys() | added.keys())
     return [Mistake(*span, missed.get(span, ()), added.get(span, ())) for span in spans]
-
-
-def tally(gold: Sentence, predicted: Sentence, layer: str) -> Tally:
-    if layer in gold.span_layers():
-        sides = brackets(gold, predicted, layer)
-        matched, truths, guesses = ([one.label for one in side.elements()] for side in sides)
-        return matched, truths, guesses
-    own = list(answers(gold, predicted, layer))
-    return [a.gold for a in own if a.right], [a.gold for a in own], [a.predicted for a in own]

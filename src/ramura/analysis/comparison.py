@@ -1,15 +1,17 @@
 """Several systems' scores on one gold set, with intervals and paired tests."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-from ramura.analysis.answers import Tally, tally
-from ramura.analysis.inputs import AnalysisInputs, System
 from ramura.analysis.options import ComparisonOptions
 from ramura.analysis.significance import Contrast, compare_systems
+from ramura.analysis.tallies import LabelCounts, Tallies
 from ramura.analysis.words import choose_column
-from ramura.data.tree import Tree
+from ramura.data.layers import TREE
+from ramura.data.schemes.scheme import Scheme
+from ramura.scoring.totals import Scores
 
 _JSON_KEYS = {"f1": "brackets", "lemma_accuracy": "lemmas", "uas": "uas", "las": "las"}
 
@@ -40,35 +42,26 @@ class Compared:
 
 
 def compare(
-    inputs: AnalysisInputs, systems: Mapping[str, System], options: ComparisonOptions
+    systems: Mapping[str, tuple[Scores, Tallies]], scheme: Scheme, options: ComparisonOptions
 ) -> Compared:
-    columns = dict.fromkeys(name for one in systems.values() for name in one.scores.tags)
-    choose_column(columns, inputs.scheme, options.column)
-    kinds = {layer: kind for one in systems.values() for layer, kind in one.layers.items()}
-    measures = {}
-    for layer in sorted(kinds, key=lambda layer: kinds[layer] is not Tree):
-        if layer in columns and options.column not in (None, layer):
-            continue
-        having = {name: one for name, one in systems.items() if layer in one.layers}
-        names = next(iter(having.values())).scores._measures[layer]
-        for measure in names:
-            # A layer's last measure is the one that compares labels, as LAS does and UAS does not.
-            labelled = measure == names[-1] and (layer in columns or kinds[layer] is not tuple)
-            tallies = {
-                name: label_tallies(one, layer) if labelled else _unlabelled(one, measure)
-                for name, one in having.items()
-            }
-            found = compare_systems(tallies, samples=options.samples, seed=options.seed)
-            contrast = found if labelled else Contrast(found.systems, found.pairs)
-            measures[measure] = Measure(layer, layer in columns, contrast)
-    convention = next(iter(systems.values())).scores.convention
-    return Compared(convention, len(inputs.gold), options.samples, options.seed, measures)
-
-
-def label_tallies(system: System, layer: str) -> list[Tally]:
-    return [tally(*pair, layer) for pair in system.pairs if layer in pair[0].layers()]
-
-
-def _unlabelled(system: System, measure: str) -> list[Tally]:
-    counts = system.scores.by_sentence[measure]
-    return [([""] * matched, [""] * gold, [""] * found) for matched, gold, found in counts]
+    columns = dict.fromkeys(name for scores, _ in systems.values() for name in scores.tags)
+    choose_column(columns, scheme, options.column)
+    counts: dict[str, dict[str, LabelCounts]] = defaultdict(dict)
+    layers, labelled = {}, set()
+    for system, (scores, tallies) in systems.items():
+        for layer, measures in scores._measures.items():
+            if layer in columns and options.column not in (None, layer):
+                continue
+            for name in measures:
+                # A layer's last measure is the one that compares labels: LAS, and not UAS.
+                if own := tallies.counts(layer, scores) if name == measures[-1] else None:
+                    labelled.add(name)
+                counts[name][system] = own or LabelCounts.unlabelled(scores.by_sentence[name])
+                layers[name] = layer
+    found = compare_systems(counts, samples=options.samples, seed=options.seed)
+    compared = {}
+    for name, one in sorted(found.items(), key=lambda item: layers[item[0]] != TREE):
+        contrast = one if name in labelled else Contrast(one.systems, one.pairs)
+        compared[name] = Measure(layers[name], layers[name] in columns, contrast)
+    first, _ = next(iter(systems.values()))
+    return Compared(first.convention, first.sentences, options.samples, options.seed, compared)

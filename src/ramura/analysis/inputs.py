@@ -1,13 +1,16 @@
 """What every analysis starts from: gold data, training data and each system's predictions."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import starmap, tee, zip_longest
 from pathlib import Path
 from typing import Any
 
 from ramura.analysis.models import SavedModel
+from ramura.analysis.tallies import Tallies
 from ramura.analysis.words import Lexicon
 from ramura.data.dependencies import Dependencies
 from ramura.data.formats.reader import Data, PathLike, Reader
@@ -15,10 +18,9 @@ from ramura.data.layers import FEATURES, NO_TAG, Layer
 from ramura.data.schemes.scheme import SchemeLike, TagLevel
 from ramura.data.sentence import Sentence
 from ramura.model.storage import store
-from ramura.scoring.scorer import score_sentences
+from ramura.scoring.scorer import Scorer
 from ramura.scoring.totals import Scores
 from ramura.support.errors import RamuraError, UsageError
-from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.dependencies.metric import without_subtype
 from ramura.tasks.tagging.metric import sorted_features, universal_features
 
@@ -63,14 +65,39 @@ class AnalysisInputs:
         known, truths = models[0].metadata if models else None, self._open(gold)
         self.scheme = known.scheme if known and not scheme else truths.scheme(scheme)
         self.level: TagLevel = tags or (known.tag_level if known else "whole")
-        self._scored = [
+        self._truths = (
             self.scheme.at_level(one, self.level) for one in truths.cleaned(self.scheme)
-        ]
+        )
+        self.train = list(self._open(train).cleaned(self.scheme)) if train else None
+
+    @cached_property
+    def _scored(self) -> list[Sentence]:
+        return list(self._truths)
+
+    @cached_property
+    def _features(self) -> Callable[[str], str]:
         features = {tag for one in self._scored for tag in one.tags.get(FEATURES, ())}
         universal = any(universal_features(tag) != NO_TAG for tag in features)
-        self._features = universal_features if universal else sorted_features
-        self.gold = list(map(self._as_compared, self._scored))
-        self.train = list(self._open(train).cleaned(self.scheme)) if train else None
+        return universal_features if universal else sorted_features
+
+    @cached_property
+    def gold(self) -> list[Sentence]:
+        return list(map(self._as_compared, self._scored))
+
+    def _predictions(self, data: Data) -> Iterator[Sentence]:
+        return map(self.scheme.clean, self._open(data, Reader.of_predictions))
+
+    def tally(self, predictions: Mapping[str, Data]) -> dict[str, tuple[Scores, Tallies]]:
+        """Read gold and every system's predictions side by side, once, and keep only counts."""
+        systems = {name: (Scorer(self.scheme, level=self.level), Tallies()) for name in predictions}
+        streams = [
+            starmap(tallies.add, scorer.count(gold, self._predictions(predictions[name])))
+            for gold, (name, (scorer, tallies)) in zip(
+                tee(self._truths, len(systems)), systems.items(), strict=True
+            )
+        ]
+        deque(zip_longest(*streams), maxlen=0)
+        return {name: (scorer.scores(), tallies) for name, (scorer, tallies) in systems.items()}
 
     def _open(self, data: Data, reader: Callable[..., Reader] = Reader) -> Reader:
         items: list[Any] = [data] if isinstance(data, str | os.PathLike) else list(data)
@@ -93,22 +120,14 @@ class AnalysisInputs:
     def system(self, predicted: Data | None, model: SavedModel | None = None) -> System:
         """A system by its predictions, or else by running its model. The words must match."""
         if predicted is not None:
-            found: Iterable[Sentence] = map(
-                self.scheme.clean, self._open(predicted, Reader.of_predictions)
-            )
+            found = self._predictions(predicted)
         elif model:
             found = model.predict(self.gold, self.device)
         else:
             raise UsageError("give predictions, or a model to make them")
-        sentences = []
-
-        def keep(aligned: Alignment) -> None:
-            (answer,) = aligned.predicted.sentences
-            sentences.append(Sentence(()) if aligned.failed else self._as_compared(answer))
-
-        scores = score_sentences(
-            self._scored, found, scheme=self.scheme, level=self.level, on_aligned=keep
-        )
+        scorer = Scorer(self.scheme, level=self.level)
+        sentences = [self._as_compared(one) for _, one in scorer.count(self._scored, found)]
+        scores = scorer.scores()
         kinds = {name: type(layer) for one in self.gold for name, layer in one.annotation().items()}
         layers = {name: kinds[name] for name in scores._measures if name in kinds}
         return System(list(zip(self.gold, sentences, strict=True)), scores, layers, model)

@@ -5,17 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
-from ramura.analysis.answers import Tally
+from ramura.analysis.tallies import LabelCounts
 
 Floats = NDArray[np.float64]
 
 MIN_GOLD = 20
 """Below this many gold instances, a bootstrap interval for a label is not to be trusted."""
-_CELLS_AT_ONCE = 2_000_000
+_SAMPLES_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -57,19 +59,17 @@ class ContrastByLabel(Contrast):
     too_rare: dict[str, int]
 
 
-def resampled_totals(counts: ArrayLike, *, samples: int, seed: int) -> Floats:
-    """From (units, ...) to (samples, ...): the totals of units drawn with replacement."""
-    array = np.asarray(counts, dtype=np.float64)
-    units, flat = len(array), array.reshape(len(array), -1)
-    generator = np.random.default_rng(seed)
-    block = max(1, _CELLS_AT_ONCE // units)
-    totals = []
-    for done in range(0, samples, block):
-        rows = min(block, samples - done)
-        drawn = generator.integers(units, size=(rows, units)) + units * np.arange(rows)[:, None]
-        times = np.bincount(drawn.ravel(), minlength=rows * units).reshape(rows, units)
-        totals.append(times.astype(np.float64) @ flat)
-    return np.concatenate(totals).reshape(samples, *array.shape[1:])
+def resampled_totals(counts: Any, *, samples: int, seed: int) -> NDArray[np.float32]:
+    """From (units, columns) to (samples, columns): the totals of units drawn with replacement."""
+    units, generator = counts.shape[0], np.random.default_rng(seed)
+    columns = sparse.csr_array(counts, dtype=np.float32).T
+    totals = np.empty((samples, counts.shape[1]), np.float32)
+    for done in range(0, samples, _SAMPLES_AT_ONCE):
+        times = np.empty((min(_SAMPLES_AT_ONCE, samples - done), units), np.uint8)
+        for row in times:
+            row[:] = np.bincount(generator.integers(units, size=units), minlength=units)
+        totals[done : done + len(times)] = (columns @ times.T.astype(np.float32, order="C")).T
+    return totals
 
 
 def percentile_interval(values: ArrayLike) -> tuple[float, float]:
@@ -79,11 +79,10 @@ def percentile_interval(values: ArrayLike) -> tuple[float, float]:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's adjustment of p-values that are tested together."""
-    if len(p_values) < 2:  # statsmodels collects garbage at each call, which is slow.
-        return list(p_values)
-    from statsmodels.stats.multitest import multipletests
-
-    return multipletests(p_values, method="holm")[1].tolist()
+    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    scaled = np.sort(p_values) * np.arange(len(p_values), 0, -1)
+    adjusted[order] = np.maximum.accumulate(scaled).clip(max=1)
+    return adjusted.tolist()
 
 
 def bounded_p(p_value: float, differing: int) -> float:
@@ -91,35 +90,52 @@ def bounded_p(p_value: float, differing: int) -> float:
     return min(1.0, max(p_value, 2.0 ** (1 - differing)))
 
 
-def _f1(totals: Floats) -> Floats:
-    """From (..., 2), twice the matches and gold plus predicted, to percentages."""
-    return 100 * totals[..., 0] / np.maximum(totals[..., 1], 1)
-
-
 def compare_systems(
-    systems: Mapping[str, Sequence[Tally]], *, samples: int, seed: int
-) -> ContrastByLabel:
-    """Each system's score and each pair's difference, overall and for each label.
+    measures: Mapping[str, Mapping[str, LabelCounts]], *, samples: int, seed: int
+) -> dict[str, ContrastByLabel]:
+    """For each measure: each system's score and each pair's difference, overall and by label.
 
-    All systems are scored on the same resampled sentences. A p-value is two-sided: the share of
-    resamples whose difference lies as far from the observed one as that lies from 0.
+    All are scored on the same resampled sentences. A p-value is two-sided: the share of resamples
+    whose difference lies as far from the observed one as that lies from 0.
     """
-    names, tallies = list(systems), list(systems.values())
-    gold = Counter(label for _, truths, _ in tallies[0] for label in truths)
-    labels = [label for label, count in gold.most_common() if count >= MIN_GOLD]
-    columns = {label: column for column, label in enumerate(labels, 1)}
-    counts = np.zeros((len(tallies[0]), len(names), 1 + len(labels), 2))
-    for system, sentences in enumerate(tallies):
-        for row, (matched, truths, answers) in zip(counts[:, system], sentences, strict=True):
-            for cell, weight, found in ((0, 2, matched), (1, 1, truths), (1, 1, answers)):
-                for label, times in Counter(found).items():
-                    row[0, cell] += weight * times
-                    if label in columns:
-                        row[columns[label], cell] += weight * times
-    resampled = _f1(resampled_totals(counts, samples=samples, seed=seed))
+    golds = {measure: _gold_counts(systems) for measure, systems in measures.items()}
+    blocks = []
+    for measure, systems in measures.items():
+        labels = [label for label, count in golds[measure].items() if count >= MIN_GOLD]
+        first = next(iter(systems.values()))
+        sides = [(first.labels, first.gold)]
+        sides += [
+            (one.labels, side) for one in systems.values() for side in (one.missed, one.added)
+        ]
+        blocks.append(sparse.hstack([_columns(labels, *side) for side in sides], "csc"))
+    totals = resampled_totals(sparse.hstack(blocks), samples=samples, seed=seed)
+    parts = np.split(
+        totals, np.cumsum([block.shape[1] for block in blocks[:-1]], dtype=int), axis=1
+    )
+    return {
+        measure: _by_label(list(measures[measure]), golds[measure], block, own)
+        for measure, block, own in zip(measures, blocks, parts, strict=True)
+    }
+
+
+def _gold_counts(systems: Mapping[str, LabelCounts]) -> dict[str, int]:
+    first = next(iter(systems.values()))
+    counts = Counter(dict(zip(first.labels, first.gold.sum(axis=0).tolist(), strict=True)))
+    return dict((+counts).most_common())
+
+
+def _columns(wanted: Sequence[str], labels: list[str], counts: Any) -> Any:
+    """A column of each sentence's total, and one for each wanted label."""
+    total = sparse.csr_array(counts.sum(axis=1)[:, None])
+    return sparse.hstack([total, counts[:, [labels.index(label) for label in wanted]]])
+
+
+def _by_label(names: list[str], gold: dict[str, int], counts: Any, totals: Any) -> ContrastByLabel:
+    """The columns are gold's, then each system's missed and added, all as ``_columns`` gives."""
+    labels = [label for label, count in gold.items() if count >= MIN_GOLD]
+    step = 1 + len(labels)
     overall, *others = (
-        _contrast(names, counts[:, :, column], resampled[:, :, column])
-        for column in range(1 + len(labels))
+        _contrast(names, counts[:, at::step].toarray(), totals[:, at::step]) for at in range(step)
     )
     for family in ([overall], others):
         pairs = [pair for contrast in family for pair in contrast.pairs]
@@ -129,13 +145,20 @@ def compare_systems(
         label: LabelContrast(one.systems, one.pairs, gold[label])
         for label, one in zip(labels, others, strict=True)
     }
-    too_rare = {label: count for label, count in gold.most_common() if count < MIN_GOLD}
+    too_rare = {label: count for label, count in gold.items() if count < MIN_GOLD}
     return ContrastByLabel(overall.systems, overall.pairs, by_label, too_rare)
 
 
-def _contrast(names: Sequence[str], counts: Floats, resampled: Floats) -> Contrast:
-    """From counts (sentences, systems, 2) and resampled scores (samples, systems)."""
-    observed = _f1(counts.sum(axis=0)).tolist()
+def _f1(totals: ArrayLike) -> Floats:
+    """From (rows, gold and each system's missed and added) to (rows, systems)."""
+    counts = np.asarray(totals, np.float64)
+    gold, missed, added = counts[:, :1], counts[:, 1::2], counts[:, 2::2]
+    return 200 * (gold - missed) / np.maximum(2 * gold - missed + added, 1)
+
+
+def _contrast(names: Sequence[str], sentences: Floats, totals: Floats) -> Contrast:
+    observed, resampled = _f1([sentences.sum(axis=0)])[0].tolist(), _f1(totals)
+    errors = sentences[:, 1:].reshape(len(sentences), len(names), 2)
     systems = {
         name: SystemScore(*percentile_interval(resampled[:, index]), observed[index])
         for index, name in enumerate(names)
@@ -144,7 +167,7 @@ def _contrast(names: Sequence[str], counts: Floats, resampled: Floats) -> Contra
     for first, second in combinations(range(len(names)), 2):
         difference = observed[second] - observed[first]
         differences = resampled[:, second] - resampled[:, first]
-        differing = int((counts[:, first] != counts[:, second]).any(axis=1).sum())
+        differing = int((errors[:, first] != errors[:, second]).any(axis=1).sum())
         p_value = bounded_p(_p_value(difference, differences), differing)
         bounds = percentile_interval(differences)
         pairs.append(Difference(names[first], names[second], difference, *bounds, p_value))

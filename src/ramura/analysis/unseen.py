@@ -133,7 +133,8 @@ def odds_ratio_curve(
     by_type = _counts(words, [word.type for word in words], max_frequency)
     by_category = _tables(_counts(words, [word.category for word in words], max_frequency))
     types = _tables((by_type.sum(axis=-1, keepdims=True) > 0).sum(axis=0))
-    resampled = log_odds_ratios(_tables(resampled_totals(by_type, samples=samples, seed=seed)))
+    totals = resampled_totals(by_type.reshape(len(by_type), -1), samples=samples, seed=seed)
+    resampled = log_odds_ratios(_tables(totals.astype(np.float64).reshape(samples, -1, 2)))
     return [
         _point(at + 1, table, types[at, :, 0], resampled[:, at], by_category[:, at], margin)
         for at, table in enumerate(_tables(by_type.sum(axis=0)))

@@ -1,9 +1,10 @@
 """Commands that analyse predictions and models. Each calls the public function of its name."""
 
 from collections.abc import Callable
+from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,10 +12,11 @@ import ramura
 from ramura.analysis.options import ComparisonOptions, DimensionOptions, Options
 from ramura.cli import options
 from ramura.cli.display import print_result
+from ramura.data.formats.writer import file_path
 from ramura.support.errors import UsageError
 from ramura.support.settings import Settings
 
-Command = TypeVar("Command", bound=Callable[..., None])
+Command = Callable[..., None]
 
 Gold = Annotated[str, Argument(metavar="GOLD", help="The right answers.")]
 MoreGold = Annotated[
@@ -35,7 +37,7 @@ _METAVARS: dict[object, str | None] = {int: "N", float: "X", bool: None}
 _READING = {
     "scheme": options.SchemeName,
     "tags": options.Tags,
-    "format": options.From,
+    "source_format": options.From,
     "encoding": options.Encoding,
 }
 
@@ -50,14 +52,18 @@ def _with_flags(kind: type[Settings]) -> Callable[[Command], Command]:
     flags |= {name: (annotation, None) for name, annotation in _READING.items()}
 
     def decorate(command: Command) -> Command:
+        @wraps(command)
+        def wrapped(source_format: str | None, **arguments: Any) -> None:
+            command(format=source_format, **arguments)
+
         *own, _ = signature(command).parameters.values()
         for name, (annotation, default) in flags.items():
             own.append(
                 Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
             )
-            command.__annotations__[name] = annotation
-        vars(command)["__signature__"] = signature(command).replace(parameters=own)
-        return command
+            wrapped.__annotations__[name] = annotation
+        vars(wrapped)["__signature__"] = signature(command).replace(parameters=own)
+        return wrapped
 
     return decorate
 
@@ -126,7 +132,9 @@ def report(
         list[str] | None,
         Option("--model", metavar="DIR", help="A system's model: one for each PRED, in order."),
     ] = None,
-    out: Annotated[Path, Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
+    out: Annotated[
+        Path, Option(metavar="FILE", parser=file_path, help="The page to write.")
+    ] = Path("report.html"),
     export: Export = None,
     formats: Formats = ALL_FORMATS,
     title: Annotated[str | None, Option(metavar="TEXT", help="The page's heading.")] = None,

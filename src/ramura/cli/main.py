@@ -9,6 +9,7 @@ import typer
 
 from ramura.cli import (
     analyses,
+    check,
     corpus,
     demo,
     export,
@@ -38,6 +39,7 @@ for module in (
     export,
     serve,
     corpus,
+    check,
     trees,
     analyses,
     study,

@@ -22,6 +22,9 @@ def score(
         bool,
         Option("--raw", help="PRED was made from raw text, so its words may differ from GOLD."),
     ] = False,
+    function_tags: Annotated[
+        bool, Option("--function-tags", help="Keep and score function tags, as in NP-SBJ.")
+    ] = False,
     json: options.Json = False,
     source_format: options.From = None,
     encoding: options.Encoding = None,
@@ -31,7 +34,15 @@ def score(
         raise UsageError("only one of GOLD and PRED can be standard input")
     truths = Reader(gold, format=source_format, encoding=encoding)
     answers = Reader.of_predictions(predicted, format=source_format, encoding=encoding)
-    scores = ramura.score(truths, answers, scheme=scheme, prm=prm, tags=tags or "whole", raw=raw)
+    scores = ramura.score(
+        truths,
+        answers,
+        scheme=scheme,
+        prm=prm,
+        tags=tags or "whole",
+        raw=raw,
+        function_tags=function_tags,
+    )
     print_result(scores, json)
 
 

@@ -8,6 +8,7 @@ from ramura.data.dependencies import Dependencies
 from ramura.data.layers import DEPENDENCIES, TREE
 from ramura.data.sentence import Sentence
 from ramura.data.tree import Tree
+from ramura.scoring.function_tags import FunctionTagMetric
 from ramura.support.results import Table
 from ramura.tasks import registry
 from ramura.tasks.base.alignment import Alignment
@@ -26,7 +27,7 @@ def isolated(sentence: Sentence, layer: str, columns: Container[str] = ()) -> Se
 
 
 def metric_classes() -> list[type[Metric]]:
-    return [*registry.metric_classes(), OtherLayers]
+    return [*registry.metric_classes(), FunctionTagMetric, OtherLayers]
 
 
 def _metric(layer: str, *, spans: bool, arcs: bool) -> type[Metric]:

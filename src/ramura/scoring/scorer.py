@@ -1,14 +1,12 @@
 """Scoring two streams of sentences against each other."""
 
 import logging
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from ramura.data.formats.base import COPIED
 from ramura.data.schemes.scheme import Scheme, Spelling, TagLevel
 from ramura.data.sentence import Sentence
 from ramura.scoring.checks import Checks
-from ramura.scoring.copies import check_for_copies
 from ramura.scoring.other_layers import metric_classes
 from ramura.scoring.pairing import WordPairing, as_failed
 from ramura.scoring.totals import Scores
@@ -62,8 +60,7 @@ class Tally:
 
 def without_copied(predicted: Sentence, copied: dict[str, None]) -> Sentence:
     """The sentence without the layers that were not predicted. Their names go into ``copied``."""
-    names = predicted.extras.get(COPIED)
-    if not names:
+    if not (names := predicted.copied):
         return predicted
     copied.update(dict.fromkeys(names))
     return predicted.with_layers(set(predicted.layers()) - set(names))
@@ -75,6 +72,55 @@ def describe(convention: Convention, scheme: Scheme | None, level: TagLevel) -> 
     return f"{convention.describe()}{cleaning}; {tags}"
 
 
+class Scorer:
+    """Scores predictions for the gold words. ``scheme`` has already cleaned both sides.
+
+    Every sentence counts: a prediction with no words is a failed one, and all of it is wrong.
+    """
+
+    def __init__(
+        self, scheme: Scheme | None, convention: Convention | None = None, level: TagLevel = "whole"
+    ) -> None:
+        if scheme:
+            scheme.check_level(level)
+        self._scheme, self._level, self._convention = scheme, level, convention or Convention()
+        self._everything, self._as_evalb = Tally(self._convention), Tally(self._convention)
+        self._checks = Checks(self._convention, scheme)
+        self._copied: dict[str, None] = {}
+
+    def count(
+        self, gold: Iterable[Sentence], predicted: Iterable[Sentence]
+    ) -> Iterator[tuple[Sentence, Sentence]]:
+        """Each pair as it is counted. A failed prediction has no words."""
+        scheme, level = self._scheme, self._level
+        pairing = WordPairing(self._convention, scheme.spelling if scheme else Spelling())
+        for number, (truth, answer) in enumerate(pairing.sentences(gold, predicted), 1):
+            if scheme and level != "whole":
+                truth, answer = scheme.at_level(truth, level), scheme.at_level(answer, level)
+            try:
+                aligned, evalb_scores_it = pairing.words(truth, answer, number)
+            except InputError as error:
+                self._checks.tolerate(error)
+                answer = as_failed(truth, answer)
+                aligned, evalb_scores_it = pairing.words(truth, answer, number)
+            # Copied tags are dropped only now, since they say which words EVALB deletes.
+            answer = without_copied(answer, self._copied)
+            aligned.predicted.sentences = [answer]
+            self._checks.add(truth, answer, failed=aligned.failed)
+            self._everything.add(aligned)
+            if self._convention.file is not None and evalb_scores_it:
+                self._as_evalb.add(aligned)
+            yield truth, Sentence(()) if aligned.failed else answer
+
+    def scores(self) -> Scores:
+        description = describe(self._convention, self._scheme, self._level)
+        scores = self._everything.scores(description, self._copied)
+        if self._convention.file is not None and self._as_evalb.sentences < scores.sentences:
+            scores.evalb = self._as_evalb.scores(description)
+        self._checks.finish(scores)
+        return scores
+
+
 def score_sentences(
     gold: Iterable[Sentence],
     predicted: Iterable[Sentence],
@@ -82,43 +128,8 @@ def score_sentences(
     scheme: Scheme | None,
     convention: Convention | None = None,
     level: TagLevel = "whole",
-    on_aligned: Callable[[Alignment], None] | None = None,
 ) -> Scores:
-    """Score predictions for the gold words. ``scheme`` has already cleaned both sides.
-
-    Every sentence counts: a prediction with no words is a failed one, and all of it is wrong.
-    ``on_aligned`` is called with each pair of sentences, as the metrics see it.
-    """
-    convention = convention or Convention()
-    if scheme:
-        scheme.check_level(level)
-    pairing = WordPairing(convention, scheme.spelling if scheme else Spelling())
-    everything, as_evalb = Tally(convention), Tally(convention)
-    checks = Checks(convention, scheme)
-    copied: dict[str, None] = {}
-    sample = Sentence(()), Sentence(())
-    for number, (truth, answer) in enumerate(pairing.sentences(gold, predicted), 1):
-        if scheme:
-            truth, answer = scheme.at_level(truth, level), scheme.at_level(answer, level)
-        try:
-            aligned, evalb_scores_it = pairing.words(truth, answer, number)
-        except InputError as error:
-            checks.tolerate(error)
-            answer = as_failed(truth, answer)
-            aligned, evalb_scores_it = pairing.words(truth, answer, number)
-        if (own := without_copied(answer, copied)) is not answer:
-            aligned.predicted.sentences = [own]
-        checks.add(truth, own, failed=aligned.failed)
-        sample = sample if aligned.failed else (truth, answer)
-        everything.add(aligned)
-        if convention.file is not None and evalb_scores_it:
-            as_evalb.add(aligned)
-        if on_aligned:
-            on_aligned(aligned)
-    description = describe(convention, scheme, level)
-    scores = everything.scores(description, copied)
-    if convention.file is not None and as_evalb.sentences < everything.sentences:
-        scores.evalb = as_evalb.scores(description)
-    checks.finish(scores)
-    check_for_copies(scores, *sample)
-    return scores
+    scorer = Scorer(scheme, convention, level)
+    for _ in scorer.count(gold, predicted):
+        pass
+    return scorer.scores()

@@ -1,17 +1,19 @@
 """Counting a treebank, and checking it for the faults that spoil experiments."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ramura.data.formats.reader import Data, Reader
-from ramura.data.layers import FEATURES, NO_TAG, is_tagged
+from ramura.data.layers import DEPENDENCIES, LEMMAS, TREE, is_tagged
 from ramura.data.schemes.scheme import Scheme, SchemeLike
 from ramura.data.sentence import Sentence
 from ramura.support.errors import Source
 from ramura.treebanks.repeats import find_repeats, text_key
 from ramura.treebanks.stats_result import PossibleTypo, Stats
-from ramura.treebanks.typos import RARE, likely_typos
+from ramura.treebanks.typos import Inventory
+
+_KINDS = {TREE: "label", DEPENDENCIES: "relation"}
 
 
 def stats(
@@ -37,33 +39,10 @@ def stats(
     return replace(_count(reader.cleaned(chosen), chosen), skipped=reader.skipped)
 
 
-class _Inventory:
-    """Counts of names, and the places of the rare ones."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self._places: dict[str, list[Source]] = {}
-
-    def add(self, names: Iterable[str], source: Source) -> None:
-        for name in names:
-            self.counts[name] += 1
-            if self.counts[name] <= RARE:
-                self._places.setdefault(name, []).append(source)
-
-    def ranked(self) -> dict[str, int]:
-        return dict(self.counts.most_common())
-
-    def typos(self, kind: str) -> Iterator[PossibleTypo]:
-        for rare, common in likely_typos(self.counts):
-            yield PossibleTypo(kind, rare, common, self._places[rare])
-
-
 def _count(sentences: Iterable[Sentence], scheme: Scheme) -> Stats:
-    labels = _Inventory()
-    columns: defaultdict[str, _Inventory] = defaultdict(_Inventory)
+    inventory = Inventory()
+    columns: dict[str, None] = {}
     class_tags: Counter[str] = Counter()
-    lemmas: Counter[str] = Counter()
-    relations: Counter[str] = Counter()
     lengths: Counter[int] = Counter()
     occurrences: defaultdict[bytes, list[Source]] = defaultdict(list)
     multiwords = 0
@@ -72,13 +51,8 @@ def _count(sentences: Iterable[Sentence], scheme: Scheme) -> Stats:
         source = Source(sentence.source.file, sentence.source.line or number)
         lengths[len(sentence.words)] += 1
         multiwords += len(sentence.multiwords)
-        lemmas.update(lemma for lemma in sentence.lemmas or () if lemma != NO_TAG)
-        if sentence.tree:
-            labels.add((bracket.label for bracket in sentence.tree.brackets), source)
-        if sentence.dependencies:
-            relations.update(name for name in sentence.dependencies.relations if name != NO_TAG)
-        for name, tags in sentence.tags.items():
-            columns[name].add((tag for tag in tags if is_tagged(name, tag)), source)
+        inventory.add(sentence, source)
+        columns.update(dict.fromkeys(sentence.tags))
         if sentence.tags:
             class_tags.update(scheme.class_tags(sentence))
         if sentence.words:
@@ -86,9 +60,10 @@ def _count(sentences: Iterable[Sentence], scheme: Scheme) -> Stats:
     classes = {"content": 0, "functional": 0, "punctuation": 0}
     for tag, count in class_tags.items():
         classes[scheme.word_class(tag)] += count
-    # Features, and tags that a scheme cuts into categories, differ by a letter on purpose.
-    unchecked = {FEATURES, scheme.class_column if scheme.category_length else None}
-    checked = {"label": labels, **columns}
+
+    def ranked(layer: str) -> dict[str, int]:
+        return {key: n for key, n in inventory.counts[layer].most_common() if is_tagged(layer, key)}
+
     duplicates, shared = find_repeats(found for found in occurrences.values() if len(found) > 1)
     return Stats(
         scheme=scheme.name,
@@ -97,14 +72,15 @@ def _count(sentences: Iterable[Sentence], scheme: Scheme) -> Stats:
         skipped=0,
         words=sum(length * count for length, count in lengths.items()),
         longest_sentence=max(lengths, default=0),
-        labels=labels.ranked(),
-        tags={name: column.ranked() for name, column in columns.items()},
+        labels=ranked(TREE),
+        tags={name: ranked(name) for name in columns},
         word_classes=classes,
-        lemmas=dict(lemmas.most_common()),
-        relations=dict(relations.most_common()),
+        lemmas=ranked(LEMMAS),
+        relations=ranked(DEPENDENCIES),
         multiword_tokens=multiwords,
         possible_typos=[
-            typo for kind in checked if kind not in unchecked for typo in checked[kind].typos(kind)
+            PossibleTypo(_KINDS.get(layer, layer), value, meant, inventory.places[layer, value])
+            for layer, value, meant in inventory.typos(scheme)
         ],
         duplicates=duplicates,
         shared=shared,

@@ -46,7 +46,7 @@ class Stats(Result):
         lemmas: The number of words with each lemma.
         relations: The number of words with each dependency relation.
         multiword_tokens: The number of tokens that stand for several words.
-        possible_typos: Rare labels and tags that resemble common ones.
+        possible_typos: Labels, tags, features and relations that resemble commoner ones.
         duplicates: The places of each sentence that is repeated within a file.
         shared: The pairs of files that have sentences in common.
     """

@@ -1,11 +1,13 @@
 """``analyze``, ``compare`` and ``report`` from Python, and their analyses of every layer."""
 
 import json
+import re
 from dataclasses import replace
 
 import pandas as pd
 import pytest
 from predictions import GOLD, PREDICTED, TRAIN, sure
+from support import tree
 
 import ramura
 from ramura import InputError, RamuraError, Sentence
@@ -223,3 +225,23 @@ def test_a_large_test_set_keeps_the_shortest_sentences_of_each_link(monkeypatch)
         link = Link(("ours",), "tree", label)
         assert wrong.count(link) == total
         assert [entry.card.number for entry in wrong.entries(link)] == kept
+
+
+def test_a_chart_has_every_label():
+    labels = [f"L{number:02}" for number in range(60)]
+    gold = [tree(f"({label} (N a))") for label in labels]
+    files = exported_files(report(gold, [gold], train=TRAIN, **FAST)._sections, ["svg"])
+    for name in ("f1-by-label.svg", "label-distribution.svg"):
+        assert re.findall(r">(L\d+)</text>", files[name]().decode()) == labels
+
+
+def test_the_verdict_and_the_table_give_one_interval_for_the_odds_ratio():
+    words = [f"w{number}" for number in range(80)] * 6
+    gold = [Sentence([word], {"xpos": ["NN"]}) for word in words]
+    tags = ("VB" if int(word[1:]) % 4 == 0 else "NN" for word in words)
+    predicted = [Sentence([word], {"xpos": [tag]}) for word, tag in zip(words, tags, strict=True)]
+    result = analyze(gold, predicted, train=[Sentence(words[:40])], rare=1, **FAST)
+    table = result.tables["odds_ratios"]
+    (bounds,) = re.findall(r"interval (\S+ to [\d.]+)", result.verdict)
+    assert table["odds ratio"][0] == f"1.00 ({bounds})"
+    assert table["Woolf alone"][0] != bounds

@@ -11,6 +11,7 @@ import pytest
 from browser import LAPTOP, PHONE, chromium, saved, scrolls_sideways, tab
 from playwright.sync_api import expect
 from predictions import GOLD, PREDICTED, TRAIN, sentence
+from support import tree
 
 import ramura
 from ramura.analysis.reports.api import report
@@ -137,7 +138,7 @@ def test_tables_figures_and_trees_are_saved(page):
     assert name == "label-counts.csv"
     assert ["NP", "20"] in list(csv.reader(io.StringIO(content.decode())))
     _, content = saved(page, table(page, "Label counts").get_by_role("link", name="LaTeX"))
-    assert content.startswith(rb"\begin{tabular}{lr}")
+    assert content.split(b"\n")[1] == rb"\begin{tabular}{lr}"
     chart = page.locator("figure.chart").first
     name, content = saved(page, chart.get_by_role("button", name="PNG"))
     assert (name, content[:4]) == ("f1-by-label.png", b"\x89PNG")
@@ -167,3 +168,45 @@ def test_print_cuts_no_column_and_shrinks_no_tree(browser, address):
     assert (
         min(float(low) - float(top) for top, _, low, text in found if text == "Convention:") >= 10
     )
+
+
+def opened_list(browser, folder, gold, predicted, width):
+    systems = {"a": predicted, "b": predicted}
+    report(gold, systems, train=TRAIN, samples=100, examples=0, out=folder / "r.html")
+    page = browser.new_page(viewport={"width": width, "height": 900})
+    page.goto((folder / "r.html").as_uri())
+    return page, follow(page, "Label counts", "NP")
+
+
+def test_a_list_for_two_systems_counts_a_sentence_once_and_prints_whole(browser, tmp_path):
+    page, cards = opened_list(browser, tmp_path, GOLD * 6, PREDICTED * 6, 1280)
+    assert page.locator("#sentences [role=status]").inner_text().startswith("12 sentences")
+    assert (cards.count(), page.locator("#show-all").inner_text()) == (20, "Show the other 2")
+    page.pdf()
+    assert cards.count() == 24
+    page.close()
+
+
+def test_wide_trees_stand_side_by_side_on_a_wide_screen(browser, tmp_path):
+    leaves = " ".join(f"(N word{number})" for number in range(18))
+    gold, predicted = ([tree(f"(S ({label} {leaves}))")] for label in ("NP", "VP"))
+    page, cards = opened_list(browser, tmp_path, gold, predicted, 1600)
+    drawings = cards.first.locator("svg").all()
+    first, second = (one.bounding_box() for one in drawings)
+    assert 2 * float(drawings[0].get_attribute("width")) > 1600
+    assert first["y"] == second["y"]
+    assert not scrolls_sideways(page)
+    page.close()
+
+
+def test_each_line_of_a_deep_tree_starts_at_its_own_depth(browser, tmp_path):
+    nested = "(X (N word) " * 30 + "(N averyveryveryverylongwordindeed)" + ")" * 30
+    gold, predicted = ([tree(f"({label} {nested})")] for label in ("NP", "VP"))
+    page, cards = opened_list(browser, tmp_path, gold, predicted, 390)
+    nodes = cards.first.locator("pre").first.locator(".node").all()
+    starts = [one.bounding_box()["x"] for one in nodes if one.inner_text() == "X"]
+    assert (len(set(starts)), starts) == (30, sorted(starts))
+    last = nodes[-1].bounding_box()
+    assert starts[-1] < last["x"] < last["x"] + last["width"] < 390
+    assert not scrolls_sideways(page)
+    page.close()

@@ -3,12 +3,14 @@ import io
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+from latex import compiled, text_in
 from markdown_it import MarkdownIt
 from support import SAMPLE, tree
 
 from ramura import Sentence
 from ramura.analysis.reports.charts import bars, render
 from ramura.analysis.reports.tables import as_csv, as_latex, as_markdown
+from ramura.data.render.latex import latex_document
 from ramura.data.render.svg import draw_svg
 from ramura.support.results import Table, interval
 
@@ -48,7 +50,7 @@ def test_markdown_renders_each_word_as_itself():
 
 def test_latex_escapes_its_special_characters():
     table = Table("", ["50%"], [["\\input{a_b}&#$"], ["[x]"]])
-    assert [" ".join(line.split()) for line in as_latex(table).splitlines()[2:6]] == [
+    assert [" ".join(line.split()) for line in as_latex(table).splitlines()[3:7]] == [
         r"50\% \\",
         r"\midrule",
         r"\textbackslash{}input\{a\_b\}\symbol{38}\#\$ \\",
@@ -57,7 +59,19 @@ def test_latex_escapes_its_special_characters():
 
 
 def test_a_table_with_no_rows_keeps_its_columns():
-    assert as_latex(Table("", ["a", "b"], [])).startswith(r"\begin{tabular}{rr}")
+    assert r"\begin{tabular}{rr}" in as_latex(Table("", ["a", "b"], []))
+
+
+def test_a_saved_table_names_its_engine_and_prints_every_letter_or_stops(tmp_path):
+    saved = as_latex(Table("", ["word", "n"], [["CO₂", 1], ["Việt", 2]], "A note."))
+    assert saved.startswith("% Needs LuaLaTeX")
+    _, pdf = compiled(latex_document([saved]), tmp_path)
+    assert {"CO₂", "Việt"} <= set(text_in(pdf).split())
+    # In a paper whose font has no Hebrew.
+    saved = as_latex(Table("", ["word"], [["שלום"]]))
+    preamble = r"\documentclass{article}\usepackage{fontspec,booktabs}\begin{document}"
+    run, _ = compiled(f"{preamble}\n{saved}\\end{{document}}", tmp_path)
+    assert (run.returncode, "Missing character" in run.stdout) == (1, True)
 
 
 def test_a_figure_shows_labels_as_they_are():

@@ -5,7 +5,6 @@ import math
 import os
 import shutil
 import signal
-from collections import Counter
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 
@@ -13,7 +12,6 @@ import numpy as np
 from loky import ProcessPoolExecutor
 
 import ramura
-from ramura.analysis.comparison import label_tallies
 from ramura.analysis.dimensions import ModelDimensions, Vectors, read_dimensions
 from ramura.analysis.experiments.plan import PARTS, Run
 from ramura.analysis.experiments.run_result import (
@@ -32,6 +30,7 @@ from ramura.analysis.findings import Findings, analyze
 from ramura.analysis.inputs import AnalysisInputs, System
 from ramura.analysis.models import SavedModel
 from ramura.analysis.options import Options
+from ramura.analysis.tallies import Tallies
 from ramura.analysis.words import Word
 from ramura.data.formats.reader import Reader
 from ramura.data.layers import TREE
@@ -171,12 +170,15 @@ def _counts(scores: Scores) -> dict[str, SentenceCounts]:
 
 
 def _label_counts(system: System) -> dict[str, SentenceCounts]:
-    tallies = label_tallies(system, TREE) if TREE in system.layers else []
-    labels = Counter(label for _, gold, _ in tallies for label in gold)
-    sides = list(zip(*tallies, strict=True))
+    found = Tallies(system.pairs).counts(TREE, system.scores)
+    if not found or TREE not in system.layers:
+        return {}
+    gold, missed, added = (side.toarray().T for side in found[1:])
+    sides = gold - missed, gold, gold - missed + added
     return {
-        label: SentenceCounts(*([own.count(label) for own in side] for side in sides))
-        for label, _ in labels.most_common()
+        found.labels[at]: SentenceCounts(*(side[at].tolist() for side in sides))
+        for at in np.argsort(-gold.sum(axis=1), kind="stable")
+        if gold[at].any()
     }
 
 

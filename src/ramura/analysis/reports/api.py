@@ -18,6 +18,7 @@ from ramura.analysis.reports.contents import analysis_sections
 from ramura.analysis.reports.page import EXPORT_FORMATS, checked_formats
 from ramura.analysis.reports.results import Analysis, Comparison, Dimensions, Report
 from ramura.analysis.reports.wrong_sentences import WrongSentences
+from ramura.analysis.tallies import Tallies
 from ramura.analysis.words import choose_column
 from ramura.data.formats.reader import Data, PathLike
 from ramura.data.sentence import Sentence
@@ -78,8 +79,7 @@ def compare(gold: Data, predictions: Systems, *others: Data, **options: Any) -> 
         raise UsageError("give a gold file, and then two or more files of predictions")
     chosen, reading = _split(ComparisonOptions, options)
     inputs = AnalysisInputs(gold, **reading)
-    systems = {name: inputs.system(predicted) for name, predicted in given.items()}
-    compared = comparison.compare(inputs, systems, chosen)
+    compared = comparison.compare(inputs.tally(given), inputs.scheme, chosen)
     return Comparison(compared.to_dict(), comparison_sections(compared), list(given))
 
 
@@ -163,7 +163,8 @@ def report(
 def _every_analysis(
     inputs: AnalysisInputs, systems: Mapping[str, System], options: Options
 ) -> tuple[dict[str, Any], list[Section]]:
-    compared = comparison.compare(inputs, systems, options)
+    tallied = {name: (one.scores, Tallies(one.pairs)) for name, one in systems.items()}
+    compared = comparison.compare(tallied, inputs.scheme, options)
     columns = [system.scores.tags for system in systems.values()]
     shared = [column for column in columns[0] if all(column in tags for tags in columns)]
     column = options.column or choose_column(shared, inputs.scheme, None)

@@ -10,7 +10,7 @@ from ramura.data.layers import FEATURES, TREE
 from ramura.support.results import Table
 
 if TYPE_CHECKING:
-    from ramura.analysis.reports.wrong_sentences import WrongSentences
+    from ramura.analysis.reports.wrong_sentences import Card, WrongSentences
 
 
 def layer_name(layer: str) -> str:
@@ -67,8 +67,9 @@ class Chart:
     draw: Callable[[Any, bool], None]
     """Takes matplotlib axes, and whether the figure is the narrow one for phones."""
     note: str = ""
+    height: float = 3.2
     narrow_height: float = 3.2
-    """In inches."""
+    """Both in inches."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,15 @@ class Example:
     link: Link
 
 
-Block = str | Table | Chart | Example
+@dataclass(frozen=True)
+class Exhibit:
+    """One sentence, under a title that says what is wrong with it."""
+
+    title: str
+    card: "Card"
+
+
+Block = str | Table | Chart | Example | Exhibit
 
 
 @dataclass(frozen=True)

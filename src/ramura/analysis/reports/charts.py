@@ -4,6 +4,7 @@ import base64
 import io
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 from itertools import cycle
 from typing import Any
 
@@ -17,7 +18,8 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#0
 _MARKERS = "os^Dv<>"
 _FEWEST_ANSWERS = 10
 # In inches. The narrow figure fills a phone's screen without being scaled down.
-_WIDTH, _NARROW_WIDTH, _HEIGHT = 7.5, 3.4, 3.2
+_WIDTH, _NARROW_WIDTH, _TALLEST = 7.5, 3.4, 300
+_MOST_UPRIGHT_GROUPS = 25
 _STYLE = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -40,7 +42,7 @@ def render(chart: Chart, format: str, *, narrow: bool = False) -> bytes:
     from matplotlib.figure import Figure
 
     buffer = io.BytesIO()
-    size = (_NARROW_WIDTH, chart.narrow_height) if narrow else (_WIDTH, _HEIGHT)
+    size = (_NARROW_WIDTH, chart.narrow_height) if narrow else (_WIDTH, chart.height)
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         if format == "svg":  # The viewer draws the text, and has more fonts.
             warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -68,27 +70,34 @@ def _values(values: Sequence[float | None]) -> list[float]:
 
 
 def bars(title: str, groups: Sequence[str], series: Series, *, across: str, up: str) -> Chart:
-    """A bar for each series in each group. On a phone the bars lie flat, so their labels fit."""
+    """A bar for each series in each group. They lie flat if their labels would not fit."""
+    many = len(groups) > _MOST_UPRIGHT_GROUPS
 
     def draw(axes: Any, narrow: bool) -> None:
-        width, handles = 0.8 / len(series), []
+        flat, width, handles = narrow or many, 0.8 / len(series), []
         bar, names, sizes = (
-            (axes.barh, axes.yaxis, axes.xaxis) if narrow else (axes.bar, axes.xaxis, axes.yaxis)
+            (axes.barh, axes.yaxis, axes.xaxis) if flat else (axes.bar, axes.xaxis, axes.yaxis)
         )
         for index, (values, colour) in enumerate(zip(series.values(), cycle(COLOURS))):
             places = [group - 0.4 + width * (index + 0.5) for group in range(len(groups))]
             handles.append(bar(places, _values(values), width, color=colour))
-        labels = [show(group)[:20] for group in groups]
-        crowded = not narrow and len(groups) * max(map(len, labels), default=0) > 80
+        labels = [
+            text if len(text) <= 20 else f"{text[:12]}…{text[-7:]}" for text in map(show, groups)
+        ]
+        crowded = not flat and len(groups) * max(map(len, labels), default=0) > 80
         slant = {"rotation": 45, "ha": "right"} if crowded else {}
         names.set_ticks(range(len(groups)), labels, **slant)
-        names.set(label_text=across, inverted=narrow)
+        names.set(label_text=across, inverted=flat)
+        if many:
+            axes.margins(y=0.5 / len(groups))
+            axes.tick_params(top=True, labeltop=True)
         sizes.set(label_text=up)
         sizes.grid(color="#ddd")
         if len(series) > 1:
             _legend(axes, handles, list(series), narrow)
 
-    return Chart(title, draw, narrow_height=1.2 + len(groups) * max(0.2, 0.12 * len(series)))
+    tall = min(_TALLEST, 1.2 + len(groups) * max(0.2, 0.12 * len(series)))
+    return Chart(title, draw, height=tall if many else Chart.height, narrow_height=tall)
 
 
 def odds_curves(title: str, curves: Mapping[str, Sequence[OddsPoint]]) -> Chart:
@@ -97,8 +106,9 @@ def odds_curves(title: str, curves: Mapping[str, Sequence[OddsPoint]]) -> Chart:
 
         handles = []
         for points, colour, marker in zip(curves.values(), cycle(COLOURS), cycle(_MARKERS)):
-            figures = [(one.max_frequency, one.odds_ratio, one.low, one.high) for one in points]
-            k, ratio, low, high = map(_values, zip(*figures, strict=True))
+            k, ratios = [one.max_frequency for one in points], [one.cautious() for one in points]
+            figures = [astuple(one) if one else (None, None, None) for one in ratios]
+            low, high, ratio = map(_values, zip(*figures, strict=True))
             handles += axes.plot(k, ratio, color=colour, marker=marker, markersize=4)
             axes.fill_between(k, low, high, color=colour, alpha=0.18, linewidth=0)
             within = [p.mantel_haenszel.odds_ratio if p.mantel_haenszel else None for p in points]
@@ -120,7 +130,7 @@ def odds_curves(title: str, curves: Mapping[str, Sequence[OddsPoint]]) -> Chart:
 
     note = (
         "Above the line at 1, words seen 1 to k times in training are tagged better than unseen "
-        "words; where the band covers that line, the difference may be chance. Bands are Woolf's "
+        "words; where the band covers that line, the difference may be chance. Bands are "
         "95% intervals. Dotted lines compare only words of the same gold category."
     )
     return Chart(title, draw, note)

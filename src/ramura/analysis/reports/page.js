@@ -33,7 +33,7 @@ function emphasize(card) {
 }
 
 function showCards(count) {
-  for (const [markup, wanted] of waiting.splice(0, count)) {
+  for (const [markup, wanted] of waiting.splice(0, count).flat()) {
     find("#cards").insertAdjacentHTML("beforeend", markup);
     const card = find("#cards").lastElementChild;
     card.querySelectorAll("li").forEach((item, index) => wanted.includes(index) || item.remove());
@@ -57,7 +57,7 @@ async function followAddress() {
   if (list) {
     find("#sentences h1").textContent = list.title;
     find("#sentences [role=status]").textContent = list.summary;
-    waiting = list.entries.map(([card, wanted]) => [cards[card], wanted]);
+    waiting = list.entries.map((own) => own.map(([card, wanted]) => [cards[card], wanted]));
     showCards(CARDS_AT_ONCE);
     scrollTo(0, 0);
     find("#sentences h1").focus({ preventScroll: true });
@@ -115,6 +115,7 @@ document.addEventListener("click", ({ target }) => {
 });
 find("#show-more").addEventListener("click", () => showCards(CARDS_AT_ONCE));
 find("#show-all").addEventListener("click", () => showCards(waiting.length));
+addEventListener("beforeprint", () => report.hidden && showCards(waiting.length));
 addEventListener("hashchange", followAddress);
 addEventListener("resize", fitTables);
 report.querySelectorAll("article").forEach(emphasize);

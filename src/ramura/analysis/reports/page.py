@@ -4,15 +4,24 @@ import base64
 import gzip
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from ramura.analysis.answers import Mistake
-from ramura.analysis.reports.blocks import Chart, Example, Link, LinkedTable, Names, Section
+from ramura.analysis.reports.blocks import (
+    Chart,
+    Example,
+    Exhibit,
+    Link,
+    LinkedTable,
+    Names,
+    Section,
+)
 from ramura.analysis.reports.charts import data_url, render
 from ramura.analysis.reports.tables import WRITERS
-from ramura.analysis.reports.wrong_sentences import Card, WrongSentences, too_wide_for
+from ramura.analysis.reports.wrong_sentences import Card, WrongSentences, svg_width, too_wide_for
 from ramura.support.errors import UsageError
 from ramura.support.files import write_whole
 from ramura.support.results import Table, show
@@ -54,14 +63,17 @@ class Archive:
         cards: dict[Card, int] = {}
         lists = []
         for wrong, link in self._lists:
-            entries = [
-                (cards.setdefault(card, len(cards)), [card.mistakes.index(one) for one in mistakes])
-                for card, mistakes in wrong.entries(link)
-            ]
+            sentences = defaultdict(list)
+            for card, mistakes in wrong.entries(link):
+                wanted = [card.mistakes.index(one) for one in mistakes]
+                sentences[card.number].append((cards.setdefault(card, len(cards)), wanted))
+            entries = list(sentences.values())
             total = wrong.count(link)
             summary = f"{counted(total, 'sentence')}, shortest first."
             if len(entries) < total:
                 summary += f" To stay small, this page holds the shortest {len(entries):,}."
+            if len(link.systems) > 1:
+                summary += " A sentence is shown once for each system that has it wrong."
             lists.append({"title": show(link.title), "summary": summary, "entries": entries})
         markup = [as_html(card, card.mistakes).strip() for card in cards]
         text = json.dumps({"lists": lists, "cards": markup}, ensure_ascii=False)
@@ -89,8 +101,9 @@ def as_html(title: str, sections: Sequence[Section]) -> str:
     environment.tests |= {
         "chart": lambda block: isinstance(block, Chart),
         "example": lambda block: isinstance(block, Example),
+        "exhibit": lambda block: isinstance(block, Exhibit),
     }
-    environment.globals["too_wide_for"] = too_wide_for
+    environment.globals |= {"too_wide_for": too_wide_for, "svg_width": svg_width}
     script = (_FOLDER / "page.js").read_text("utf-8")
     return environment.get_template("page.html").render(
         title=title,

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable
 
-from ramura.data.render.latex import latex_escape
+from ramura.data.render.latex import latex_escape, latex_snippet
 from ramura.support.results import Cell, Numbers, Table, show
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~$#!]")
@@ -53,12 +53,13 @@ def as_markdown(table: Table) -> str:
 
 
 def as_latex(table: Table) -> str:
-    """A ``tabular`` for the booktabs package."""
+    """A ``tabular`` for the booktabs package, after a comment that says which engine it needs."""
     # tabulate's own booktabs style would escape the text again, and it misses [, * and |.
     text = _tabulate(table, _latex, "latex_raw")
     for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
         text = text.replace(r"\hline", rule, 1)
-    return text + "\n" + (f"% {show(table.note)}\n" if table.note else "")
+    note = f"% {show(table.note)}\n" if table.note else ""
+    return f"{latex_snippet(text)}\n{note}"
 
 
 WRITERS: dict[str, Callable[[Table], str]] = {"csv": as_csv, "md": as_markdown, "tex": as_latex}

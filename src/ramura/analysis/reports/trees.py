@@ -7,8 +7,6 @@ from ramura.analysis.reports.charts import bars
 from ramura.analysis.trees import ArcFindings, LengthScore, Score, SpanFindings
 from ramura.support.results import Cell, Table
 
-_LABELS_CHARTED = 25
-
 
 def span_sections(layer: str, parsers: Mapping[str, SpanFindings]) -> list[Section]:
     labels = _scores("label", {name: one.by_label for name, one in parsers.items()}, layer=layer)
@@ -54,7 +52,7 @@ def _scores(
 ) -> list[Block]:
     """One chart for all systems, and a table each. With ``layer``, the groups are its labels."""
     first = next(iter(systems.values()))
-    groups = [group for group, score in first.items() if score.gold][:_LABELS_CHARTED]
+    groups = [group for group, score in first.items() if score.gold]
     series = {name: [found[group].f1 for group in groups] for name, found in systems.items()}
     blocks: list[Block] = [bars(f"{measure} by {by}", groups, series, across=by, up=measure)]
     header = (by, "gold", "predicted", "precision", "recall", measure)
@@ -70,9 +68,8 @@ def _distribution(layer: str, parsers: Mapping[str, SpanFindings]) -> list[Block
     labels = list(dict.fromkeys(label for own in counts.values() for label in own))
     if not labels:
         return []
-    charted = labels[:_LABELS_CHARTED]
     shares = {
-        part: [100 * own.get(label, 0) / sum(own.values()) for label in charted]
+        part: [100 * own.get(label, 0) / sum(own.values()) for label in labels]
         for part, own in counts.items()
     }
     rows: list[list[Cell]] = [
@@ -80,7 +77,7 @@ def _distribution(layer: str, parsers: Mapping[str, SpanFindings]) -> list[Block
     ]
     links = [Link(tuple(parsers), layer, label) for label in labels]
     return [
-        bars("Label distribution", charted, shares, across="", up="% of brackets"),
+        bars("Label distribution", labels, shares, across="", up="% of brackets"),
         LinkedTable("Label counts", ("label", *counts), rows, links=links),
     ]
 

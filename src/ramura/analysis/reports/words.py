@@ -147,10 +147,21 @@ def _odds_blocks(analyses: Mapping[str, Findings]) -> list[Block]:
     }
     if curves:
         blocks.append(odds_curves("Odds of a right tag, seen over unseen content words", curves))
-    header = ("k", "seen", "unseen", "ratio (Woolf)", "over types", "within categories")
+    header = (
+        "k",
+        "seen",
+        "unseen",
+        "odds ratio",
+        "Woolf alone",
+        "types alone",
+        "within categories",
+    )
     for name, points in curves.items():
         note = (
-            "Intervals are 95%. A small equivalence p shows the ratio to be within a factor of "
+            "Intervals are 95%. That of the odds ratio, which the verdict and the figure use too, "
+            "spans two others: Woolf's, which takes every word as independent, and a bootstrap "
+            "over word types, which allows for repeated words. A small equivalence p "
+            "shows the ratio to be within a factor of "
             f"{analyses[name].margin:g} of 1."
         )
         if any(point.zero_cell and point.odds_ratio for point in points):
@@ -162,13 +173,15 @@ def _odds_blocks(analyses: Mapping[str, Findings]) -> list[Block]:
 
 def _odds_row(point: OddsPoint) -> list[Cell]:
     row: list[Cell] = [point.max_frequency, point.seen.count, point.unseen.count]
-    if point.low is None or point.high is None or point.equivalence is None:
-        return [*row, Numbers("not estimable"), None, None, None]
-    ratio = interval(point.low, point.high, point.odds_ratio)
+    both = point.cautious()
+    if both is None or point.low is None or point.high is None or point.equivalence is None:
+        return [*row, Numbers("not estimable"), None, None, None, None]
+    ratio = interval(both.low, both.high, both.odds_ratio)
     types, within = point.type_bootstrap, point.mantel_haenszel
     return [
         *row,
         Numbers(f"{ratio} *") if point.zero_cell else ratio,
+        interval(point.low, point.high),
         interval(types.low, types.high) if types else None,
         interval(within.low, within.high, within.odds_ratio) if within else None,
         PValue(point.equivalence.p_value),

@@ -42,6 +42,7 @@ class Card:
     predicted: Sentence
     """With no words if the parse failed."""
     mistakes: Sequence[Mistake]
+    side_names: tuple[str, str] = ("gold", "predicted")
 
     @cached_property
     def _sides(self) -> tuple[Sentence, Sentence]:
@@ -84,10 +85,14 @@ class Card:
         return [" ".join(words), *sides]
 
 
+def svg_width(svg: str) -> float:
+    return float(re.findall(r'width="([\d.]+)"', svg)[0])
+
+
 def too_wide_for(drawings: Sequence[str]) -> list[str]:
     """The media on which the page shows the text form in place of these drawings."""
-    widths = [float(found[1]) for svg in drawings if (found := re.search(r'width="([\d.]+)"', svg))]
-    return [medium for medium, widest in _WIDEST.items() if max(widths, default=0) > widest]
+    width = max(map(svg_width, drawings), default=0)
+    return [medium for medium, widest in _WIDEST.items() if width > widest]
 
 
 def _arc(sentence: Sentence, position: int) -> str:
@@ -152,16 +157,22 @@ class WrongSentences:
                     self._groups[one].setdefault(card, []).append(mistake)
 
     def count(self, link: Link) -> int:
-        return sum(len(self._groups[link._replace(systems=(name,))]) for name in link.systems)
+        """A sentence that several systems get wrong counts once."""
+        return len({card.number for own in self._each(link) for card in own})
+
+    def _each(self, link: Link) -> list[dict[Card, list[Mistake]]]:
+        return [self._groups[link._replace(systems=(name,))] for name in link.systems]
 
     def entries(self, link: Link) -> list[Entry]:
-        """The link's sentences that the page holds, shortest first."""
-        entries = [
-            Entry(card, own)
-            for name in link.systems
-            for rank, (card, own) in enumerate(self._groups[link._replace(systems=(name,))].items())
+        """For each of the link's sentences that the page holds, each system's. Shortest first."""
+        groups = self._each(link)
+        held = {
+            card.number
+            for own in groups
+            for rank, card in enumerate(own)
             if rank < SENTENCES_A_LINK or card in self._shortest
-        ]
+        }
+        entries = [Entry(*item) for own in groups for item in own.items() if item[0].number in held]
         return sorted(entries, key=lambda entry: (len(entry.card.gold.words), entry.card.number))
 
 

@@ -24,6 +24,8 @@ class Convention:
     """How many predictions may have other words than gold. Each counts as a miss."""
     spmrl: bool = False
     """Count as EVALB_SPMRL does: delete no word, and cut tags as well as labels, also at ``#``."""
+    function_marks: str = ""
+    """If function tags are scored, the characters that start them."""
 
     def label(self, label: str) -> str:
         """A phrase's label, as it is compared."""
@@ -47,6 +49,8 @@ class Convention:
 
     def describe(self) -> str:
         kind = "labelled brackets" if self.labelled else "unlabelled brackets"
+        if self.function_marks:
+            kind += ", with their function tags"
         if self.file is None:
             return f"{kind}; punctuation counts; the root wrapper does not"
         deleted = " ".join(sorted(self.deleted)) or "nothing"

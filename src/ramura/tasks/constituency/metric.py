@@ -22,6 +22,7 @@ from ramura.tasks.base.metric_counts import (
     total,
 )
 
+_LABEL, _SPAN = itemgetter(0), itemgetter(1, 2)
 _ROWS = {
     "F1": "f1",
     "precision": "precision",
@@ -61,11 +62,15 @@ def _brackets(aligned: Alignment, side: Side, convention: Convention) -> list[Se
     return list(found)
 
 
-def common_brackets(gold: Sequence[Bracket], predicted: Sequence[Bracket]) -> Collection[Bracket]:
-    """A label that is repeated on a span must be predicted as often."""
-    if len(distinct := set(gold)) == len(gold):
-        return distinct.intersection(predicted)
-    return list((Counter(gold) & Counter(predicted)).elements())
+def unmatched(gold: Sequence[Bracket], predicted: Sequence[Bracket]) -> list[Collection[Bracket]]:
+    """The missed and the added brackets. A label repeated on a span must be predicted as often."""
+    if gold == predicted:
+        return [(), ()]
+    truths, answers = set(gold), set(predicted)
+    if len(truths) == len(gold) and len(answers) == len(predicted):
+        return [truths - answers, answers - truths]
+    wanted, found = Counter(gold), Counter(predicted)
+    return [list((wanted - found).elements()), list((found - wanted).elements())]
 
 
 def count_crossing(gold: Iterable[Bracket], predicted: Collection[Bracket]) -> int:
@@ -73,7 +78,10 @@ def count_crossing(gold: Iterable[Bracket], predicted: Collection[Bracket]) -> i
 
     Gold spans nest, so only the innermost one around each end of a bracket needs checking.
     """
-    unopened = sorted({(start, end) for _, start, end in gold}, key=lambda s: (-s[0], s[1]))
+    spans = set(map(_SPAN, gold))
+    if spans.issuperset(map(_SPAN, predicted)):
+        return 0
+    unopened = sorted(spans, key=lambda span: (-span[0], span[1]))
     opened: list[Span] = []
     around: dict[int, Span] = {}
     for point in sorted({point for _, *span in predicted for point in span}):
@@ -149,21 +157,22 @@ class BracketMetric(Metric):
             if not sentences[at].tree:
                 score.without_gold_tree += 1
                 continue
-            truths, matched = set(gold), common_brackets(gold, predicted)
-            for labels, brackets in zip(self._labels, (matched, gold, predicted), strict=True):
-                labels.update(map(itemgetter(0), brackets))
-            self._by_sentence[aligned.index + at] = len(matched), len(gold), len(predicted)
+            missed, added = unmatched(gold, predicted)
+            for labels, brackets in zip(self._labels, (gold, missed, added), strict=True):
+                labels.update(map(_LABEL, brackets))
+            counts = len(gold) - len(missed), len(gold), len(predicted)
+            self._by_sentence[aligned.index + at] = counts
             if parsed:
-                score._exact += len(matched) == len(gold) == len(predicted)
-                added = [one for one in predicted if one not in truths]
-                score._crossings[count_crossing(truths, added) if added else 0] += 1
+                score._exact += not (missed or added)
+                score._crossings[count_crossing(gold, added) if added else 0] += 1
             else:
                 score.without_predicted_tree += 1
 
     def result(self) -> BracketScore | None:
         if not (self._score._trees and (self._any_parsed or self._all_failed)):
             return None
-        labels = by_label(*self._labels)
+        gold, missed, added = self._labels
+        labels = by_label(gold - missed, gold, gold - missed + added)
         return replace(self._score, **vars(total(labels.values())), by_label=labels)
 
     def by_sentence(self) -> Measures:

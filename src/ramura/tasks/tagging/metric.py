@@ -61,7 +61,10 @@ class TagMetric(Metric):
         for sentence in predicted.sentences:
             known = self._predicted_columns
             known.update(sentence.tags if aligned.raw else _filled(sentence, known))
-        for column in {name: None for one in gold.sentences for name in one.tags}:
+        columns = {name: None for one in gold.sentences for name in one.tags}
+        if aligned.raw and "upos" in columns:
+            columns = dict.fromkeys(("upos", "xpos", FEATURES)) | columns
+        for column in columns:
             truths = gold.values(partial(_gold_tags, column=column, raw=aligned.raw))
             answers = predicted.values(partial(Sentence.column, name=column))
             if column == FEATURES:

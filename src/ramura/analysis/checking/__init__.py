@@ -1,0 +1,1 @@
+"""Finding the annotation of a treebank that is probably wrong."""
