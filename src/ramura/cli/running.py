@@ -49,6 +49,13 @@ def predict(
     keep_tokens: Annotated[
         bool, Option("--keep-tokens", help="With --from tokens: never split a token into words.")
     ] = False,
+    keep: Annotated[
+        bool, Option("--keep", help="Fill only what the input leaves blank, and mark it.")
+    ] = False,
+    lexicon: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Forms, tags and lemmas that override the model's lemmas."),
+    ] = None,
     treebank: options.Treebank = None,
     ray: Annotated[bool, Option("--ray", help="Share many files among Ray's workers.")] = False,
     ray_address: Annotated[
@@ -82,6 +89,8 @@ def predict(
         most_errors_first=most_errors_first,
         treebank=treebank,
         keep_tokens=keep_tokens,
+        keep=keep,
+        lexicon=lexicon,
     )
     if ray or ray_address:
         from ramura.integrations.ray_run import Cluster, predict_on_ray

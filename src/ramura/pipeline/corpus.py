@@ -37,6 +37,8 @@ def predict(
     most_errors_first: bool = False,
     function_tags: bool = False,
     keep_tokens: bool = False,
+    keep: bool = False,
+    lexicon: PathLike | None = None,
     treebank: str | None = None,
     workers: int | None = None,
     overwrite: bool = False,
@@ -59,6 +61,8 @@ def predict(
         most_errors_first: Sort them by the expected errors for each word.
         function_tags: Write ``NP-SBJ`` for ``NP``, if the model has learnt function tags.
         keep_tokens: In the format ``tokens``, never split a token into words.
+        keep: Fill only what the input leaves blank, and mark what was filled.
+        lexicon: A file of forms, tags and lemmas that override the model's, as for ``load``.
         treebank: The treebank that the model answers as. By default, the main one.
         workers: How many processes share the work. By default, one for a file, and one for each
             core for a folder.
@@ -79,6 +83,8 @@ def predict(
         most_errors_first=most_errors_first,
         treebank=treebank,
         keep_tokens=keep_tokens,
+        keep=keep,
+        lexicon=None if lexicon is None else os.fspath(lexicon),
     )
     sources = [paths] if isinstance(paths, str | os.PathLike) else paths
     run(job, model, [os.fspath(one) for one in sources], out, device, workers, overwrite=overwrite)
@@ -105,6 +111,7 @@ def run(
         return
     reader = job.open(sources, members[0].metadata.tasks)
     protect_inputs(out, [member.folder for member in members])
+    protect_inputs(out, [job.lexicon] if job.lexicon else [])
     if not overwrite:
         protect_inputs(out, reader.files, ", or add --overwrite")
     load = partial(job.load, [member.folder for member in members], device)

@@ -1,6 +1,7 @@
 """What ``ramura predict`` does to files, in this process or in a worker."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -20,6 +21,8 @@ from ramura.tasks.registry import check_request
 
 log = logging.getLogger(__name__)
 
+_WHOLE = "with null elements"
+
 
 @dataclass(frozen=True)
 class Job:
@@ -34,8 +37,16 @@ class Job:
     most_errors_first: bool = False
     treebank: str | None = None
     keep_tokens: bool = False
+    keep: bool = False
+    lexicon: str | None = None
 
     def __post_init__(self) -> None:
+        if self.lexicon:  # A worker may run in another folder.
+            object.__setattr__(self, "lexicon", os.path.abspath(self.lexicon))
+        if self.keep and self.to and "copied" not in find_format(self.to).layers:
+            raise UsageError(
+                f"{self.to} cannot mark what --keep fills in; use --to conllu or jsonl"
+            )
         if self.confidence and self.to and "confidence" not in find_format(self.to).layers:
             raise UsageError(f"{self.to} has no place for probabilities; use --to jsonl")
         if self.least_certain_first and self.most_errors_first:
@@ -47,7 +58,7 @@ class Job:
 
     @property
     def request(self) -> Request:
-        return Request(self.confidence or self.sorts, self.function_tags)
+        return Request(self.confidence or self.sorts, self.function_tags, self.keep)
 
     def members(self, models: ModelName | Sequence[ModelName]) -> list[Member]:
         """The models' folders and metadata, if they can do this job."""
@@ -56,7 +67,7 @@ class Job:
         return members
 
     def load(self, models: Sequence[ModelName], device: str | None) -> Pipeline:
-        return load(models, device=device, treebank=self.treebank)
+        return load(models, device=device, treebank=self.treebank, lexicon=self.lexicon)
 
     def check(self, tasks: Tasks) -> None:
         if (self.source_format or "").partition(":")[0] in ("text", "table"):
@@ -80,6 +91,10 @@ class Job:
         if reader.format == "jsonl" or self.request.confidence:
             return "jsonl"
         names = [reader.format] if reader.format in ("conllu", "conllup") else []
+        if self.keep:  # The input's own layers must all find a place too.
+            return (
+                names[0] if names and not find_format(names[0]).dropped(tasks.layers) else "jsonl"
+            )
         if reader.format != "table":  # These two would lose a row's other fields.
             if "tree" in tasks.layers:
                 names.append("brackets")
@@ -93,8 +108,10 @@ class Job:
         self, pipeline: Pipeline, items: Iterable[Sentence | Passage], to: str
     ) -> Iterable[Sentence]:
         """The sentences to write in the format ``to``."""
-        inputs = _cleaned(items, pipeline, to)
+        inputs = _cleaned(items, pipeline, to, keep=self.keep)
         results = pipeline._stream(inputs, self.request, keep_tokens=self.keep_tokens)
+        if self.keep:
+            results = map(_with_null_elements, results)
         if self.least_certain_first:
             results = map(_with_source, sorted(results, key=_certainty))
         if self.most_errors_first:
@@ -120,14 +137,35 @@ def _with_source(sentence: Sentence) -> Sentence:
     return replace(sentence, extras={**sentence.extras, "jsonl": record})
 
 
+def _real_words(sentence: Sentence, pipeline: Pipeline) -> Sentence:
+    """With its labels uncut. If that leaves out a leaf, it remembers the whole sentence."""
+    real = pipeline._scheme.keep_real_words(sentence)
+    if real.words == sentence.words:
+        return real
+    return replace(real, extras={**real.extras, _WHOLE: sentence})
+
+
+def _with_null_elements(sentence: Sentence) -> Sentence:
+    """A finished tree goes out as it came in, with the leaves that the model never saw."""
+    if (whole := sentence.extras.get(_WHOLE)) is None:
+        return sentence
+    if sentence.filled != whole.filled:
+        raise sentence.source.error(
+            f"--keep cannot fill in {', '.join(sentence.filled)} in a tree with null elements or "
+            "other leaves that are not words; remove them with `ramura convert --scheme`"
+        )
+    return replace(whole, copied=tuple(whole.layers()))
+
+
 def _cleaned(
-    items: Iterable[Sentence | Passage], pipeline: Pipeline, to: str
+    items: Iterable[Sentence | Passage], pipeline: Pipeline, to: str, *, keep: bool
 ) -> Iterator[Sentence | Passage]:
     """Without the null elements of given trees. Says which given layers will be written."""
     announced, format = {*pipeline.layers}, find_format(to)
     for item in items:
         if isinstance(item, Sentence):
-            item = pipeline._scheme.clean(item) if item.tree else item
+            if item.tree:
+                item = _real_words(item, pipeline) if keep else pipeline._scheme.clean(item)
             new = {*item.layers()} - announced
             if new and "copied" in format.layers and (kept := new - {*format.lost(item)}):
                 log.warning(

@@ -14,7 +14,7 @@ from ramura.data.text.lines import STANDARD_INPUT
 from ramura.model.storage.metadata import Metadata
 from ramura.pipeline.jobs import Job
 from ramura.support.errors import InputError, RamuraError, UsageError
-from ramura.support.files import write_whole
+from ramura.support.files import digests, write_whole
 from ramura.support.outputs import check_not_holding, check_not_inside, check_replaceable
 from ramura.support.settings import changed_keys
 
@@ -147,7 +147,10 @@ def writing(path: Path) -> Iterator[None]:
 
 def run_identity(models: Sequence[Metadata], job: Job) -> dict[str, Any]:
     checksums = [{name: file.crc32 for name, file in one.files.items()} for one in models]
-    return {"models": checksums, "options": _options(job)}
+    options = _options(job)
+    if job.lexicon:
+        options["lexicon"] = digests([Path(job.lexicon)])
+    return {"models": checksums, "options": options}
 
 
 def _options(job: Job) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ramura.data.layers import NO_TAG, Confidence, Layer, Probabilities
 from ramura.data.sentence import Sentence
+from ramura.tasks.base.kept import marks
 from ramura.tasks.base.prediction import Request
 
 if TYPE_CHECKING:
@@ -88,9 +89,7 @@ class Drafts:
         predicted = [*map(self.by_sentence, self.values.values()), *self.structures.values()]
         for number, (sentence, *found) in enumerate(zip(self.sentences, *predicted, strict=True)):
             layers = dict(zip(names, found, strict=True))
-            given = sentence.layers() if sentence.copied is None else sentence.copied
-            copied = tuple(n for n in sentence.layers() if n in given and n not in layers)
-            fields: dict[str, Any] = {"copied": copied}
+            fields: dict[str, Any] = marks(sentence, layers, keep=self.request.keep)
             fields["tags"] = {**sentence.tags, **{n: layers[n] for n in names if n in columns}}
             fields["confidence"] = self._confidence(number, columns)
             if self.request.judge:
