@@ -11,7 +11,7 @@ from ramura.data.formats.tokens import TOKENS
 from ramura.data.schemes.scheme import Scheme, TagLevel
 from ramura.data.sentence import Sentence
 from ramura.data.subwords.splitter import WordPieces
-from ramura.data.text.passages import LineRule, Passage, check_rule, lines_of, passages
+from ramura.data.text.passages import LineRule, Passage, Text, passages_of_texts
 from ramura.model.storage.metadata import Metadata
 from ramura.pipeline.annotator import Annotator
 from ramura.pipeline.batches import Batcher, buffers
@@ -107,7 +107,7 @@ class Pipeline:
 
     def pipe(
         self,
-        texts: Iterable[str],
+        texts: Iterable[Text],
         *,
         lines: LineRule = "auto",
         confidence: bool = False,
@@ -115,6 +115,8 @@ class Pipeline:
     ) -> Iterator[list[Sentence]]:
         """Yield the annotated sentences of each of ``texts``, working in batches across them.
 
+        Each text is a string, or a ``(text, metadata)`` pair. A pair's sentences carry that dict as
+        their ``metadata``, and its ``id``, or else the text's number, as their ``document``.
         ``lines``, ``confidence`` and ``function_tags`` are as in ``nlp(text)``.
         """
         annotator = self._annotator(Request(confidence, function_tags))
@@ -126,7 +128,7 @@ class Pipeline:
             next(results, None)  # Raises any error that it met while reading ahead.
 
     def segment(
-        self, texts: Iterable[str], *, lines: LineRule = "auto"
+        self, texts: Iterable[Text], *, lines: LineRule = "auto"
     ) -> Iterator[list[Sentence]]:
         """Yield the sentences of each of ``texts``, with their words and offsets only.
 
@@ -204,7 +206,8 @@ class Pipeline:
         return TextModel(self._splitter, run)
 
     def _split(self, some: Sequence[Passage], pool: Executor | None) -> Iterator[list[Sentence]]:
-        return segmenter_of(self._tasks).split(some, self._scheme, self._text_model(pool))
+        found = segmenter_of(self._tasks).split(some, self._scheme, self._text_model(pool))
+        return map(Passage.locate, some, found)
 
     def _split_tokens(
         self, sentences: Iterable[Sentence], pool: Executor | None
@@ -214,18 +217,12 @@ class Pipeline:
             yield from task.split_tokens(some, self._scheme, model) if task else some
 
     def _split_texts(
-        self, texts: Iterable[str], lines: LineRule, pool: Executor | None
+        self, texts: Iterable[Text], lines: LineRule, pool: Executor | None
     ) -> Iterator[list[Sentence]]:
         """The sentences of each text. A buffer of texts is split at a time."""
-        if isinstance(texts, str):
-            raise UsageError("this takes many texts; for one, call the model itself")
-        check_rule(lines)
         size = _CHARACTERS_A_WORD * self._backend.buffer_words
-        for some in buffers(map(_as_text, texts), lambda text: len(text) + 1, size):
-            parts = [
-                [one for one in passages(lines_of(t), "<text>", lines) if isinstance(one, Passage)]
-                for t in some
-            ]
+        each = passages_of_texts(texts, lines)
+        for parts in buffers(each, lambda own: 1 + sum(len(one.text) for one in own), size):
             found = self._split([one for own in parts for one in own], pool)
             yield from ([sentence for _ in own for sentence in next(found)] for own in parts)
 
@@ -257,14 +254,6 @@ def _as_tokens(item: Sequence[str], number: int) -> Sentence:
     if isinstance(item, Sentence):
         raise UsageError(f"sentence {number} must be a list of tokens; give the Sentence's words")
     return _as_sentence(item, number)
-
-
-def _as_text(text: str) -> str:
-    if not isinstance(text, str):
-        raise UsageError(
-            f"raw text must be a string, not {text!r:.60}; predict takes lists of words"
-        )
-    return text
 
 
 def _as_sentence(item: Sequence[str] | Sentence, number: int) -> Sentence:
