@@ -45,4 +45,5 @@ def test_a_quote_stays_in_the_sentence_that_it_opens_or_closes(found, expected):
     atoms = [one.span() for one in re.finditer(r"\w+|\S", text)]
     ends = np.array([end == found.index("|") for _, end in atoms])
     keep_quotes_inside(text, atoms, np.where(ends, 1.0, -1.0), ends)
-    assert [atoms[gap][1] for gap in np.flatnonzero(ends)] == [expected.index("|")]
+    places = [atoms[gap][1] for gap in np.flatnonzero(ends)]
+    assert places == [one.start() for one in re.finditer(r"\|", expected)]
