@@ -24,6 +24,7 @@ from .data.tree import Tree as Tree
 from .exporting.package import package as package
 from .exporting.run import ExportResult as ExportResult
 from .exporting.run import export as export
+from .pipeline.corpus import predict as predict
 from .pipeline.evaluation import evaluate as evaluate
 from .pipeline.loading import load as load
 from .pipeline.pipeline import Pipeline as Pipeline

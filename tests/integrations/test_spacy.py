@@ -6,7 +6,7 @@ import pytest
 import spacy
 from spacy.tokens import Doc, DocBin
 from stub_pipeline import ALL_LAYERS, OTHER_LAYERS, StubPipeline
-from support import tree
+from support import ROOT, tree
 
 import ramura
 from ramura.data.formats.notation import format_tree
@@ -105,6 +105,16 @@ def test_a_saved_pipeline_holds_its_model_and_works_elsewhere(parser, tmp_path):
     doc = spacy.load(moved)(TEXT)
     assert trees(doc) == trees(expected)
     assert list(map(str, doc.noun_chunks)) == list(map(str, expected.noun_chunks)) != []
+
+
+def test_the_lexicon_is_saved_too(tmp_path):
+    shutil.unpack_archive(
+        ROOT / "tests/release/fixtures/75770e5/fast-int8.tar.xz", tmp_path, filter="data"
+    )
+    (lexicon := tmp_path / "mine.tsv").write_text("dort\t_\tMINE\n")
+    pipeline(tmp_path / "fast-int8", lexicon=str(lexicon)).to_disk(tmp_path / "saved")
+    lexicon.unlink()
+    assert spacy.load(tmp_path / "saved")("Il dort")[1].lemma_ == "MINE"
 
 
 def test_a_pipeline_saved_without_its_model_uses_the_one_in_its_config(nlp, tmp_path):

@@ -9,6 +9,7 @@ import resource
 import subprocess
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 
 import psutil
 import pytest
@@ -17,7 +18,6 @@ from support import COMMAND, SAMPLE
 
 import ramura
 from ramura.pipeline import workers
-from ramura.pipeline.corpus import predict
 from ramura.pipeline.plan import RECORD
 from ramura.pipeline.progress import Progress
 
@@ -173,16 +173,16 @@ def test_a_bad_file_is_named_and_the_others_are_done(cli, exported, corpus, part
 
 def test_a_result_counts_only_for_the_input_that_made_it(exported, corpus, caplog):
     out = corpus.with_name("out")
-    predict(exported, corpus, "out/", to="jsonl")
+    ramura.predict(exported, corpus, "out/", to="jsonl")
     os.utime(corpus / "a.txt", (0, 0))
     (out / "empty.jsonl").unlink()
     with caplog.at_level(logging.INFO):
-        predict(exported, corpus, out, to="jsonl")
+        ramura.predict(exported, corpus, out, to="jsonl")
     assert "2 of 4 files are done" in caplog.text
     with pytest.raises(ramura.InputError, match="other input and options"):
-        predict(exported, corpus / "deep", out)
+        ramura.predict(exported, corpus / "deep", out)
     (out / "corrected").touch()
-    predict(exported, corpus / "deep", out, overwrite=True)
+    ramura.predict(exported, corpus / "deep", out, overwrite=True)
     assert sorted(results(out)) == ["a.txt.gz.mrg", "corrected"]
 
 
@@ -197,7 +197,8 @@ def test_other_files_are_never_replaced(cli, exported, corpus, tmp_path):
     (tmp_path / "mine" / "notes").touch()
     for out, cause in (("corpus/out/", "lies in an input"), ("mine", "not a folder of")):
         assert cause in cli("predict", exported, corpus, "--out", out, "--overwrite").err
-    assert cli("predict", exported, "--out", "x/").code == 2
+    for pipe in ("-", os.devnull):
+        assert cli("predict", exported, pipe, "--out", "x/").code == 2
     assert cli("predict", exported, corpus / "a.txt", "--workers", 2).code == 2
     assert sorted(os.listdir()) == ["corpus", "mine"]
 
@@ -233,3 +234,24 @@ def test_a_terminal_shows_a_bar(exported, corpus):
             while data := screen.read(4096):
                 shown += data
     assert re.search(r"━.*% done, [\d,]+ words, [\d,]+ a second, [\d:]+ left", shown.decode())
+
+
+def test_a_folder_of_documents_and_tables_is_mirrored_whole(cli, exported, corpus, parts):
+    (corpus / "README.md").write_text("Tôi đi.", "utf-8")
+    (corpus / "rows.csv").write_text(
+        "id,text\n" + "".join(f"{n},Tôi đi.\n" for n in range(50)), "utf-8"
+    )
+    (corpus / "0.docx").write_bytes(b"PK\3\4")
+    outcome = cli("predict", exported, corpus, "--out", "out/", "--to", "jsonl")
+    assert (outcome.code, "1 of 7 files have no result" in outcome.err) == (1, True)
+    assert outcome.err.count("as raw text") == 1
+    ids = [one.id for name in results(Path("out")) for one in ramura.read(f"out/{name}")]
+    assert len(set(ids)) == len(ids) > 100
+    assert {"README.md.jsonl", "rows.csv.jsonl"} <= results(Path("out")).keys()
+
+
+def test_every_layer_survives_a_format_that_is_written_at_the_end(cli, exported, corpus, parts):
+    for name in ("a.txt", "empty"):
+        command = ["predict", exported, corpus / name, "--to", "conllup"]
+        assert cli(*command, "--out", "out").code == 0
+        assert Path("out").read_text("utf-8") == cli(*command).out

@@ -32,6 +32,10 @@ Partners = Annotated[
     list[str] | None,
     Option("--with", metavar="MODEL", help="Another model, for an ensemble; can be repeated."),
 ]
+Lexicon = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Forms, tags and lemmas that override the model's lemmas."),
+]
 Treebank = Annotated[
     str | None,
     Option(

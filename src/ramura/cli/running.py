@@ -52,10 +52,7 @@ def predict(
     keep: Annotated[
         bool, Option("--keep", help="Fill only what the input leaves blank, and mark it.")
     ] = False,
-    lexicon: Annotated[
-        str | None,
-        Option(metavar="FILE", help="Forms, tags and lemmas that override the model's lemmas."),
-    ] = None,
+    lexicon: options.Lexicon = None,
     treebank: options.Treebank = None,
     ray: Annotated[bool, Option("--ray", help="Share many files among Ray's workers.")] = False,
     ray_address: Annotated[

@@ -30,6 +30,7 @@ def serve(
     ] = 128,
     device: options.Device = None,
     treebank: options.Treebank = None,
+    lexicon: options.Lexicon = None,
     max_cost: Annotated[
         int | None,
         Option(
@@ -58,7 +59,7 @@ def serve(
 
     run.serve(
         models,
-        partial(load, device=device, treebank=treebank),
+        partial(load, device=device, treebank=treebank, lexicon=lexicon),
         host=host,
         port=port,
         max_bytes=max_bytes,

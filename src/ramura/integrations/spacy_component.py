@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ramura.data.sentence import Sentence
     from ramura.pipeline.pipeline import Pipeline
 
+_LEXICON = "user_lexicon.tsv"
 _TREE_EXTENSIONS = ("parse_string", "labels", "parent")
 
 
@@ -44,13 +45,19 @@ class Component:
         install_extensions()
         install_layer_extensions(self._layers)
 
-    def load(self, model: str | Path) -> "Pipeline":
+    def load(self, model: str | Path, lexicon: str | Path | None) -> "Pipeline":
         from ramura.integrations.spacy_trees import NounChunks
         from ramura.model.storage.hub import model_folder
         from ramura.pipeline.loading import load
 
         config, self._folder = self._config, model_folder(model).absolute()
-        pipeline = load(self._folder, device=config["device"], treebank=config["treebank"])
+        self._lexicon = os.path.abspath(lexicon) if lexicon else None
+        pipeline = load(
+            self._folder,
+            device=config["device"],
+            treebank=config["treebank"],
+            lexicon=self._lexicon,
+        )
         self._pipeline = pipeline
         if config["segment"]:
             pipeline("")  # Raises now if the model cannot segment.
@@ -67,10 +74,10 @@ class Component:
         return pipeline
 
     def _loaded(self) -> "Pipeline":
-        return self._pipeline or self.load(self._config["model"])
+        return self._pipeline or self.load(self._config["model"], self._config["lexicon"])
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        """Make ``path`` a copy of the model's folder."""
+        """Make ``path`` a copy of the model's folder, with any lexicon."""
         from ramura.model.storage import store
         from ramura.support.files import whole_folder
 
@@ -82,11 +89,15 @@ class Component:
             for name in {*metadata.files, *at_top}:
                 (copy / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(self._folder / name, copy / name)
+            if self._lexicon:
+                shutil.copyfile(self._lexicon, copy / _LEXICON)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         """Earlier releases saved no copy, so their pipelines use the model in the config."""
         if Path(path).is_dir():
-            self.load(Path(path).absolute())
+            self.load(
+                Path(path).absolute(), Path(path, _LEXICON) if self._config["lexicon"] else None
+            )
         self._loaded()
         return self
 
@@ -128,6 +139,7 @@ class Component:
     default_config={
         "device": None,
         "treebank": None,
+        "lexicon": None,
         "segment": False,
         "tags": True,
         "lemmas": True,
@@ -149,6 +161,7 @@ def make_component(
     model: str,
     device: str | None,
     treebank: str | None,
+    lexicon: str | None,
     segment: bool,
     tags: bool,
     lemmas: bool,
@@ -159,6 +172,7 @@ def make_component(
         "model": model,
         "device": device,
         "treebank": treebank,
+        "lexicon": lexicon,
         "segment": segment,
         "tags": tags,
         "lemmas": lemmas,
@@ -169,5 +183,5 @@ def make_component(
     # The meta of a saved pipeline names its components before they are made. ``from_disk`` will
     # then give the saved copy, and ``model`` may be a path on another machine.
     if name not in nlp._meta.get("components", ()):
-        component.load(model)
+        component.load(model, lexicon)
     return component

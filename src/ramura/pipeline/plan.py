@@ -49,8 +49,8 @@ class Plan:
         *,
         overwrite: bool,
     ) -> None:
-        if not sources or STANDARD_INPUT in sources:
-            raise UsageError("a folder of results needs files or folders, not standard input")
+        if not sources or any(map(_is_stream, sources)):
+            raise UsageError("a folder of results needs files or folders as its input, not a pipe")
         self._out, self._record = out.resolve(), out / RECORD
         named = [Path(os.path.abspath(source)) for source in sources]
         check_not_holding(out, sources, "an input")
@@ -126,6 +126,11 @@ class Plan:
                 f"{len(faulty)} of {len(self.left)} files have no result; mend them or add "
                 f"--skip-invalid, and run again: {', '.join(sorted(faulty)[:20])}"
             )
+
+
+def _is_stream(source: str) -> bool:
+    is_special = os.path.exists(source) and not (os.path.isfile(source) or os.path.isdir(source))
+    return is_special or source == STANDARD_INPUT
 
 
 def _input_files(sources: Sequence[str], models: Sequence[Metadata], job: Job) -> list[str]:

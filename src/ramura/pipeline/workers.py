@@ -3,13 +3,11 @@
 import logging
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from logging.handlers import BufferingHandler
 from typing import NamedTuple
 
 from ramura.data.formats.writer import encoded
@@ -56,16 +54,23 @@ class Workers(NamedTuple):
 
 @contextmanager
 def collected_warnings() -> Iterator[list[str]]:
-    """Ramura's warnings go to this list, at the block's end, and are not shown."""
-    log, collector = logging.getLogger("ramura"), BufferingHandler(sys.maxsize)
+    """The warnings that Ramura gives in this thread go to the list, and are not shown."""
     messages: list[str] = []
-    collector.setLevel(logging.WARNING)
-    usual, log.handlers, log.propagate = (log.handlers, log.propagate), [collector], False
-    try:
+    thread = threading.get_ident()
+
+    def is_shown(record: logging.LogRecord) -> bool:
+        if record.thread != thread or record.levelno < logging.WARNING:
+            return True
+        messages.append(record.getMessage())
+        return False
+
+    # A filter applies only to its own logger, and not to those below it.
+    names = [name for name in [*logging.root.manager.loggerDict] if name.startswith("ramura.")]
+    with ExitStack() as stack:
+        for log in map(logging.getLogger, names):
+            log.addFilter(is_shown)
+            stack.callback(log.removeFilter, is_shown)
         yield messages
-    finally:
-        log.handlers, log.propagate = usual
-        messages += (record.getMessage() for record in collector.buffer)
 
 
 def _annotate(job: Job, pipeline: Pipeline, part: Part) -> Annotated:
