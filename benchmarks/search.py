@@ -1,6 +1,6 @@
 """``ramura search --count`` beside NLTK's tgrep, each a whole process from the file to the count.
 
-    python benchmarks/search.py TREEBANK [--trees 100000] [--pattern PATTERN]...
+    python benchmarks/search.py TREEBANK [--trees 30000] [--pattern PATTERN]...
 
 TREEBANK has one tree a line, and is repeated up to the number of trees. Times are CPU seconds.
 Ramura also runs on a tenth of the trees, to show whether its memory grows with the file.
@@ -15,9 +15,10 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import results
 from processes import RAMURA, hardware
 
-PATTERNS = ["NP < PP", "NP $. VP", "VP << /^NN/ !> S", "S < (NP .. (VP <, VBT))"]
+PATTERNS = ["NP < PP", "NP $. VP", "VP << /^NN/ !> S"]
 TGREP = """
 import sys
 from nltk.tgrep import tgrep_positions
@@ -47,13 +48,11 @@ def run(*command: str | Path) -> Run:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("treebank", type=Path)
-    parser.add_argument("--trees", type=int, default=100_000)
+    parser.add_argument("--trees", type=int, default=30_000)
     parser.add_argument("--pattern", action="append")
     arguments = parser.parse_args()
     lines = [line for line in arguments.treebank.read_text("utf-8").splitlines() if line.strip()]
-    print(f"{arguments.trees:,} trees, {hardware('cpu')}\n")
-    print("| pattern | matches | Ramura, s | tgrep, s | ratio | Ramura, MB | on a tenth, MB |")
-    print("| --- " * 7 + "|")
+    rows = {}
     with tempfile.TemporaryDirectory() as folder:
         whole, tenth = Path(folder) / "whole.mrg", Path(folder) / "tenth.mrg"
         for path, count in ((whole, arguments.trees), (tenth, arguments.trees // 10)):
@@ -65,12 +64,16 @@ def main() -> None:
             theirs = run(sys.executable, "-c", TGREP, pattern, whole)
             if ours.matches != theirs.matches:
                 sys.exit(f"{pattern}: Ramura counts {ours.matches}, and tgrep {theirs.matches}")
-            print(
-                f"| `{pattern}` | {ours.matches:,} | {ours.seconds:.1f} | {theirs.seconds:.1f} "
-                f"| {theirs.seconds / ours.seconds:.1f} | {ours.megabytes:.0f} "
-                f"| {small.megabytes:.0f} |",
-                flush=True,
-            )
+            rows[f"`{pattern}`"] = {
+                "matches": ours.matches,
+                "Ramura, s": ours.seconds,
+                "`nltk.tgrep`, s": theirs.seconds,
+                "ratio": theirs.seconds / ours.seconds,
+                "Ramura, MB": round(ours.megabytes),
+                "on a tenth, MB": round(small.megabytes),
+            }
+    note = f"CPU seconds for {arguments.trees:,} trees, on {hardware('cpu')}."
+    results.save("search", "pattern", rows, note)
 
 
 if __name__ == "__main__":

@@ -13,28 +13,44 @@ from ramura.data.formats.writer import destination
 from ramura.data.render.display import DrawingFormat, Layer, drawing, format_of
 from ramura.data.schemes.scheme import Scheme
 from ramura.data.sentence import Sentence
+from ramura.data.text.lines import display_name
 from ramura.scoring.pairing import WordPairing
 from ramura.support.errors import InputError, UsageError
 from ramura.support.outputs import protect_inputs
 from ramura.tasks.base.convention import Convention
-from ramura.treebanks.patterns.found import CONTEXT_WORDS, Style, match_lines
-from ramura.treebanks.patterns.matches import Pattern
+from ramura.treebanks.patterns.found import CONTEXT_WORDS, Style, count_lines, match_lines
+from ramura.treebanks.patterns.groups import Groups
+from ramura.treebanks.patterns.searches import read_pattern
 
 
 def search(
     pattern: Annotated[
-        str, Argument(metavar="PATTERN", help="As in Tregex and TGrep2, such as 'NP < PP'.")
+        str,
+        Argument(
+            metavar="PATTERN",
+            help="As in Tregex, such as 'NP < PP', or as in Grew, such as 'pattern { V -> O }'.",
+        ),
     ],
     files: Annotated[
         list[str] | None,
         Argument(metavar="FILE...", help="Treebank files or folders. By default, standard input."),
     ] = None,
     to: Annotated[
-        Style, Option(help="How to print matches. sentences prints each whole tree that has one.")
-    ] = "brackets",
-    count: Annotated[
-        bool, Option("--count", help="Print only the number of matching nodes.")
-    ] = False,
+        Style | None,
+        Option(
+            help="How to print matches. By default, brackets for Tregex and concordance for Grew."
+        ),
+    ] = None,
+    count: Annotated[bool, Option("--count", help="Print only the number of matches.")] = False,
+    by: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KEY", help="Count by file, or by a value such as V.lemma; can be repeated."
+        ),
+    ] = None,
+    tags: Annotated[
+        str | None, Option(metavar="COLUMN", help="The tags that Tregex sees. By default, xpos.")
+    ] = None,
     limit: Annotated[int | None, Option(min=0, metavar="N", help="Stop after N matches.")] = None,
     context: Annotated[
         int,
@@ -46,17 +62,24 @@ def search(
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
-    """Find the nodes of trees that match a pattern."""
-    compiled = Pattern(pattern)
+    """Search constituents as Tregex does, or dependencies as Grew does."""
+    compiled = read_pattern(pattern, tags)
+    groups = Groups(by or (), compiled)
+    if by and to not in (None, "tsv", "jsonl"):
+        raise UsageError(f"--by prints counts as tsv or jsonl, not as {to}")
     reader = Reader(
         files or "-", format=source_format, encoding=encoding, skip_invalid=skip_invalid
     )
     protect_inputs(out, [*reader.files, scheme])
     sentences = reader.cleaned(reader.scheme(scheme)) if scheme else reader
     matches = islice(compiled.find(sentences), limit)
-    lines: Iterable[object] = match_lines(matches, to, compiled.names, context)
-    if count:
+    lines: Iterable[object]
+    if by:
+        lines = count_lines(by, groups.counts(matches, map(display_name, reader.files)), to)
+    elif count:
         lines = [compiled.count(sentences) if limit is None else sum(1 for _ in matches)]
+    else:
+        lines = match_lines(matches, to, compiled, context)
     with destination(out) as stream:
         stream.writelines(f"{line}\n".encode(errors="backslashreplace") for line in lines)
 

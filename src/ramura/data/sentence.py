@@ -2,18 +2,19 @@
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
-from operator import attrgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ramura.data import nltk_trees
 from ramura.data.dependencies import Dependencies
+from ramura.data.heads import head_words
 from ramura.data.layers import NAMED_LAYERS, NO_TAG, Confidence, Layer, WordLayer
 from ramura.data.render import display
 from ramura.data.text.passages import Place
 from ramura.data.tree import WRAPPERS, Bracket, Phrase, Span, Tree, has_label
 from ramura.support.errors import Source
 
-_END = attrgetter("end")
+_LABEL, _END = itemgetter(0), itemgetter(2)
 Spaces = tuple[str, str | None]
 USUAL_SPACES: Spaces = ("", " ")
 
@@ -215,6 +216,7 @@ class Sentence:
         """
         brackets = self.tree.brackets if self.tree else ()
         probabilities = self.confidence.brackets if self.confidence else ()
+        heads = head_words(self.tree, self.main_tags()) if self.tree else ()
         found = []
         for index, (label, start, end) in enumerate(brackets):
             if labels and not any(has_label(label, wanted) for wanted in labels):
@@ -229,7 +231,9 @@ class Sentence:
                 if self.text:
                     text = self.text[offsets[0] - origin : offsets[1] - origin]
             probability = probabilities[index] if probabilities else None
-            found.append(Phrase(label, start, end, words, text, offsets, probability))
+            head = heads[index]
+            word = None if head is None else self.words[head]
+            found.append(Phrase(label, start, end, words, text, offsets, probability, word, head))
         return found
 
     def to_nltk(self) -> Any:
@@ -251,18 +255,28 @@ class Sentence:
 
 
 def assemble(
-    words: list[str], tags: list[str], slots: list[Bracket | None], source: Source
+    words: list[str],
+    tags: list[str],
+    slots: list[Bracket | None],
+    source: Source,
+    *,
+    checked: bool = False,
 ) -> Sentence:
-    """A sentence from its brackets, parents first. The root wrapper is taken off."""
-    brackets = [bracket for bracket in slots if bracket]
+    """A sentence from its brackets, parents first. The root wrapper is taken off.
+
+    With ``checked``, the brackets are known to nest, and to run from left to right.
+    """
+    brackets = tuple(filter(None, slots))
     outer = 0
     for label, start, end in brackets:
         if label.upper() not in WRAPPERS or (start, end) != (0, len(words)):
             break
         outer += 1
-    if not all(bracket.label for bracket in brackets[outer:]):
+    if not all(map(_LABEL, brackets[outer:])):
         raise source.error("a bracket inside the tree has no label")
-    tree = Tree(tuple(brackets[outer:]), brackets[0].label if outer else None)
+    tree = (Tree._of_checked if checked else Tree)(
+        brackets[outer:], brackets[0].label if outer else None
+    )
     tagged = tags.count(NO_TAG) < len(tags)
     # The historical Penn treebanks end each tree with ``(ID name)``, outside its phrases.
     has_id = tags[-1:] == ["ID"] and 0 < max(map(_END, tree.brackets), default=0) < len(words)

@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ramura.support.errors import RamuraError
+
+if TYPE_CHECKING:
+    from ramura.data.heads import Heads
 
 Span = tuple[int, int]
 Chain = tuple[str, ...]
@@ -53,18 +56,30 @@ class Tree:
             Tags and the root wrapper are not brackets.
         wrapper: The label around the whole tree, such as ``TOP`` or ``ROOT``, kept for writing.
             It is empty for a bracket with no label, and ``None`` if there is no wrapper.
+        heads: The head rules of the scheme that it was cleaned by, or ``None``.
     """
 
     brackets: tuple[Bracket, ...] = ()
     wrapper: str | None = field(default="TOP", compare=False)
+    heads: "Heads | None" = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        brackets = tuple([b if type(b) is Bracket else Bracket(*b) for b in self.brackets])
+        brackets = tuple(self.brackets)
+        if set(map(type, brackets)) != {Bracket}:
+            brackets = tuple(Bracket(*bracket) for bracket in brackets)
         if _first_misplaced(brackets):  # Those of a file are in order, so most trees skip the sort.
             brackets = tuple(sorted(brackets, key=lambda b: (b.start, -b.end)))
             if bracket := _first_misplaced(brackets):
                 raise RamuraError(f"{bracket} is empty, or crosses another bracket")
         object.__setattr__(self, "brackets", brackets)
+
+    @classmethod
+    def _of_checked(cls, brackets: tuple[Bracket, ...], wrapper: str | None) -> "Tree":
+        """Skips the checks, which would be a tenth of the time that reading brackets takes."""
+        tree = object.__new__(cls)
+        for name, value in (("brackets", brackets), ("wrapper", wrapper), ("heads", None)):
+            object.__setattr__(tree, name, value)
+        return tree
 
     @classmethod
     def of_chains(
@@ -130,6 +145,10 @@ class Phrase:
     """The start and end character in the whole input, if the sentence was cut from raw text."""
     probability: float | None = None
     """That the bracket is right, if the model was asked for its confidence."""
+    head: str | None = field(default=None, compare=False)
+    """The head word, by the scheme's head rules. It is ``None`` if no rules suit the tags."""
+    head_index: int | None = field(default=None, compare=False)
+    """The index of that word in the sentence."""
 
     def __str__(self) -> str:
         return self.text

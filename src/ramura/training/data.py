@@ -70,9 +70,7 @@ class Treebank:
 
     def digest(self) -> str:
         """Changes whenever the data or its cleaning does, but not with a file's name."""
-        # Defaults are left out, so that adding a key to schemes changes no saved digest.
-        scheme = self.scheme.model_dump_json(exclude={"name"}, exclude_defaults=True)
-        digest, layers = hashlib.sha256(scheme.encode()), self.tasks.layers
+        digest, layers = hashlib.sha256(self.scheme.identity().encode()), self.tasks.layers
         for part in filter(None, (self.train, self.dev, self.text)):
             digest.update(b"\0")
             for one in part:

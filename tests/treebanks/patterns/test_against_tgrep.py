@@ -8,7 +8,7 @@ from nltk.tree import ParentedTree
 from support import read_data
 
 import ramura
-from ramura.treebanks.patterns.matches import Pattern
+from ramura.treebanks.patterns.searches import read_pattern
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # NLTK's, from pyparsing.
 
@@ -16,7 +16,7 @@ OPERATORS = """< > << >> <, >, <- >- <' >' <1 <2 >2 <-1 <-2 >-2 <: >: <<, <<1 >>
     . , .. ,, $ $. $, $.. $,, % %. %,,""".split()  # noqa: SIM905
 ON_ICON = [
     *(f"NP {operator} NP|VP|NNO|PP" for operator in OPERATORS),
-    *("*", "__ < yang", "-LRB-", "/^.$/", 'PUN < ","', r'PUN < "\""', 'i@"di"', "i@/^per.*an$/"),
+    *("__", "__ < yang", "NNO|NNP", "/^.$/", 'PUN < ","', r'PUN < "\""', 'i@"di"', "i@/^per.*an$/"),
     "VP << /^NN/ !> S",
     "NP [< PP | < RPN] & !>> PP",
     "NP ![< NNO | < NNP] < PRN | < NUM",
@@ -53,7 +53,7 @@ def random_pattern(generator, depth):
             return f"{negation}[{relation()} {generator.choice('|& ')} {relation()}]"
         return f"{negation}{generator.choice(OPERATORS)} ({random_pattern(generator, depth - 1)})"
 
-    node = generator.choice(["A", "B", "*", "__", "N|V|x", "/[AB]/", '"y"', "i@/a/"])
+    node = generator.choice(["A", "B", "__", "__", "N|V|x", "/[AB]/", '"y"', "i@/a/"])
     count = generator.randint(depth == 2, depth)
     return f"{node} " + generator.choice([" ", " & ", " | "]).join(relation() for _ in range(count))
 
@@ -72,11 +72,11 @@ def test_random_patterns_find_the_same_nodes_in_random_trees():
     texts += ["(N x)", "(TOP (N x))", "(ROOT (N x) (A (V y)))"]
     sentences = read_data("\n".join(texts), format="brackets")
     nodes = [node for text in texts for node in described(with_words_as_nodes(text))]
-    patterns = [f"* {operator} A" for operator in OPERATORS]
+    patterns = [f"__ {operator} A" for operator in OPERATORS]
     for text in patterns + [random_pattern(generator, 2) for _ in range(80)]:
         matches = tgrep.tgrep_compile(text)
         expected = [description for node, description in nodes if matches(node)]
-        found = [(one.label, one.start, one.end) for one in Pattern(text).find(sentences)]
+        found = [(one.label, one.start, one.end) for one in read_pattern(text).find(sentences)]
         assert found == expected, text
         fruitful += bool(found)
     assert fruitful > 75
@@ -84,9 +84,12 @@ def test_random_patterns_find_the_same_nodes_in_random_trees():
 
 def test_counts_on_indonesian_trees(shared):
     path = shared / "data/id-icon/dev.txt"
-    trees = [ParentedTree.fromstring(line) for line in path.read_text("utf-8").splitlines()[:60]]
+    lines, brackets = path.read_text("utf-8").splitlines()[:60], {"-LRB-": "(", "-RRB-": ")"}
+    trees = [
+        ParentedTree.fromstring(line, read_leaf=lambda w: brackets.get(w, w)) for line in lines
+    ]
     nodes = [tree[position] for tree in trees for position in tree.treepositions()]
     sentences = list(ramura.read(path))[:60]
     for text in ON_ICON:
         expected = sum(map(bool, map(tgrep.tgrep_compile(text), nodes)))
-        assert Pattern(text).count(sentences) == expected, text
+        assert read_pattern(text).count(sentences) == expected, text

@@ -10,7 +10,7 @@ from support import read_data, tree
 
 from ramura import Sentence, Tree
 from ramura.treebanks.patterns.found import search
-from ramura.treebanks.patterns.matches import Pattern
+from ramura.treebanks.patterns.searches import read_pattern
 from ramura.treebanks.patterns.syntax import PatternError
 
 TREES = """\
@@ -54,7 +54,7 @@ SENTENCES = read_data(TREES)
 )
 def test_what_tregex_adds(pattern, texts):
     assert [match.text for match in search(pattern, SENTENCES)] == texts
-    assert Pattern(pattern).count(SENTENCES) == len(texts)
+    assert read_pattern(pattern).count(SENTENCES) == len(texts)
 
 
 @pytest.mark.parametrize(
@@ -67,9 +67,10 @@ def test_what_tregex_adds(pattern, texts):
         ("S [< NP )", 8, "expected a relation or ']'"),
         ("NP <<<< N", 3, "no relation <<<<"),
         ("NP <0 N", 3, "no relation <0"),
-        ("NP <# N", 3, "head rules"),
+        ("NP !(!< N)", 3, "two negations"),
+        ("/a/#1%i", 3, "no group 1"),
         ("PRP$ < my", 5, '"PRP$"'),
-        ("NP < /a(b/", 7, "regular expression"),
+        ("NP < /a(b/", 9, "regular expression"),
         ("NP < /ab", 5, "is not closed"),
         ("NP !< N=a < =a", 12, "no earlier node is named a"),
         ("NP < N &", 8, "expected a relation"),
@@ -78,7 +79,7 @@ def test_what_tregex_adds(pattern, texts):
 )
 def test_a_fault_is_shown_at_its_place(pattern, position, cause):
     with pytest.raises(PatternError) as caught:
-        Pattern(pattern)
+        read_pattern(pattern)
     message, _, caret = str(caught.value).splitlines()
     assert cause in message
     assert caret == " " * (2 + position) + "^"
@@ -89,7 +90,9 @@ def test_any_pattern_is_read_or_refused():
     parts = [*'<>$.,!?&|()[]{};:=~@/"*\\ ', "NP", " < ", "=a", "<+", "<...", "@ ", "N", "__"]
     for _ in range(3000):
         try:
-            pattern = Pattern("NP" + "".join(generator.choices(parts, k=generator.randint(1, 5))))
+            pattern = read_pattern(
+                "NP" + "".join(generator.choices(parts, k=generator.randint(1, 5)))
+            )
         except PatternError:
             continue
         assert pattern.count(SENTENCES) == len(list(pattern.find(SENTENCES)))

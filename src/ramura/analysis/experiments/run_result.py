@@ -142,8 +142,7 @@ def identity(run: Run) -> Identity:
         known[part] = digests(map(Path, run.files(part)))
     if run.scheme or run.has("train"):
         scheme = load_scheme(run.scheme) if run.scheme else Reader(run.files("train")).scheme(None)
-        # Defaults are left out, so that adding a key to schemes does not outdate results.
-        known["scheme"] = scheme.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
+        known["scheme"] = json.loads(scheme.identity())
     return json.loads(json.dumps(known))
 
 

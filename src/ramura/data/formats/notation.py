@@ -23,6 +23,8 @@ _WORD_NOTES = {"lemma", "exp_seg", "exp_abbrev"}
 _METADATA_NODE = "META"
 _WORD_AFTER_BRACKET = re.compile(r"\) ?[^() ]")
 _SPACE_RUN = re.compile(r"(?<= ) ")
+# Twice as fast as calling a named tuple's class.
+_new_tuple = tuple.__new__
 _LABEL_UNSAFE = re.compile(r"[ ()]")
 
 
@@ -76,13 +78,14 @@ def _parse_plain_tree(lines: Sequence[Line], file: str) -> Sentence | None:
     words: list[str] = []
     tags: list[str] = []
     slots: list[Bracket | None] = []
+    count = 0
     for piece in pieces:  # Either "LABEL ", or "TAG word" and the brackets that close after it.
-        if words and not opened:
+        if count and not opened:
             return None
         if ")" not in piece:
             if " " in (label := piece.strip()):
                 return None
-            opened.append((len(slots), label, len(words)))
+            opened.append((len(slots), label, count))
             slots.append(None)
             continue
         tag, _, word = piece.rstrip(") ").partition(" ")
@@ -90,17 +93,19 @@ def _parse_plain_tree(lines: Sequence[Line], file: str) -> Sentence | None:
             return None
         tags.append(tag)
         words.append(word)
-        if "))" in piece:
-            for _extra in range(piece.count(")") - 1):
-                if not opened:
-                    return None
-                slot, label, start = opened.pop()
-                slots[slot] = Bracket(label, start, len(words))
+        count += 1
+        closed = piece.count(")") - 1 if "))" in piece else 0
+        if closed > len(opened):
+            return None
+        while closed:
+            slot, label, start = opened.pop()
+            slots[slot] = _new_tuple(Bracket, (label, start, count))
+            closed -= 1
     if opened or not words:
         return None
     if "RB-" in text:
         words = list(map(_read_word, words))
-    return assemble(words, tags, slots, Source(file, lines[0].number))
+    return assemble(words, tags, slots, Source(file, lines[0].number), checked=True)
 
 
 def parse_trees(

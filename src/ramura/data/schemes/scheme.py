@@ -11,10 +11,11 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
+from ramura.data.heads import HeadRules, Heads
 from ramura.data.layers import NO_TAG
 from ramura.data.schemes import leaves
 from ramura.data.sentence import Sentence
-from ramura.data.tree import Tree
+from ramura.data.tree import Bracket, Tree
 from ramura.support.settings import Settings, built_in_names, file_error, locate, read_toml
 
 log = logging.getLogger(__name__)
@@ -85,15 +86,27 @@ class Scheme(Settings):
     content_tags: Pattern = None
     enclitics: Pattern = None
     spelling: Spelling = Spelling()
+    heads: HeadRules | None = None
+
+    def identity(self) -> str:
+        """What training and scoring depend on, as JSON. Saved runs know their scheme by it.
+
+        Defaults are left out, so that adding a key to schemes outdates nothing.
+        """
+        return self.model_dump_json(exclude={"name", "heads"}, exclude_defaults=True)
 
     def clean(self, sentence: Sentence) -> Sentence:
         """The sentence as it is trained on and scored. It may be a prediction, or already clean."""
         sentence = self.keep_real_words(sentence)
-        tags, tree = dict(sentence.tags), sentence.tree and self._clean_labels(sentence.tree)
+        tags, tree = (
+            dict(sentence.tags),
+            sentence.tree and self._clean_tree(sentence, sentence.tree),
+        )
         if (self.cut_tags_at or self.tag_indices) and "xpos" in tags:
             tags["xpos"] = tuple(map(self._clean_tag, tags["xpos"]))
         if (tags, tree) == (sentence.tags, sentence.tree):
-            return sentence
+            has_heads = not tree or not sentence.tree or tree.heads == sentence.tree.heads
+            return sentence if has_heads else replace(sentence, tree=tree)
         # The model's probabilities were for the uncut labels, so they no longer apply.
         return replace(sentence, tags=tags, tree=tree, confidence=None)
 
@@ -146,10 +159,19 @@ class Scheme(Settings):
         label = cut(label, self.cut_labels_at)
         return None if matches(self.splice_labels, label) else self.rename_labels.get(label, label)
 
-    def _clean_labels(self, tree: Tree) -> Tree:
-        cleaned = ((self.clean_label(one.label), one) for one in tree.brackets)
-        kept = (one._replace(label=label) for label, one in cleaned if label is not None)
-        return Tree(tuple(kept), tree.wrapper)
+    def _clean_tree(self, sentence: Sentence, tree: Tree) -> Tree:
+        """The tree with clean labels. It keeps the heads that the uncut labels mark."""
+        labels = [self.clean_label(bracket.label) for bracket in tree.brackets]
+        kept = {
+            index: Bracket(label, *tree.brackets[index][1:])
+            for index, label in enumerate(labels)
+            if label is not None
+        }
+        marked = tree.heads.marked if tree.heads else {}
+        if self.heads and self.heads.mark:
+            words = self.heads.head_words(tree, sentence.main_tags(), marked)
+            marked = {bracket: words[index] for index, bracket in kept.items()}
+        return Tree(tuple(kept.values()), tree.wrapper, Heads(self.heads, marked))
 
     def category(self, tag: str) -> str:
         if tag == self.punctuation_category or matches(self.punctuation_tags, tag):

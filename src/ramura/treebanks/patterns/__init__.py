@@ -1,1 +1,1 @@
-"""Searching trees with the patterns of Tregex and TGrep2."""
+"""Searching constituents with the patterns of Tregex, and dependencies with those of Grew."""

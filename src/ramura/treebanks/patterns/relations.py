@@ -31,7 +31,7 @@ def _upwards(child_relation: Relation) -> Relation:
     ]
 
 
-def repeated(step: Relation, through: Callable[[Nodes, int], object] | None = None) -> Relation:
+def _repeated(step: Relation, through: Callable[[Nodes, int], object] | None = None) -> Relation:
     """One or more steps. The nodes on the way, but not the last, must pass ``through``."""
 
     def reach(nodes: Nodes, node: int) -> Iterator[int]:
@@ -47,8 +47,10 @@ def repeated(step: Relation, through: Callable[[Nodes, int], object] | None = No
     return reach
 
 
-def every_node(nodes: Nodes, _: int) -> Iterable[int]:
-    return range(len(nodes.labels))
+def chain(direction: str, through: Callable[[Nodes, int], object]) -> Relation:
+    """``<+``, ``>+``, ``.+`` or ``,+``. Tregex's ``,+`` follows first children, not last."""
+    step = Nodes.left_edge_of_preceding if direction == "," else _RELATIONS[direction]
+    return _repeated(step, through)
 
 
 _SPELLINGS: dict[str, Relation] = {
@@ -63,21 +65,26 @@ _SPELLINGS: dict[str, Relation] = {
     ">- >' >`": _upwards(nth_child(-1)),
     "<:": _only_child,
     ">:": _upwards(_only_child),
-    "<<, <<1": repeated(nth_child(1)),
-    ">>,": repeated(_upwards(nth_child(1))),
-    "<<- <<' <<`": repeated(nth_child(-1)),
-    ">>- >>' >>`": repeated(_upwards(nth_child(-1))),
-    "<<:": repeated(_only_child),
-    ">>:": repeated(_upwards(_only_child)),
+    "<<, <<1": _repeated(nth_child(1)),
+    ">>,": _repeated(_upwards(nth_child(1))),
+    "<<- <<' <<`": _repeated(nth_child(-1)),
+    ">>- >>' >>`": _repeated(_upwards(nth_child(-1))),
+    "<<:": _repeated(_only_child),
+    ">>:": _repeated(_upwards(_only_child)),
     ".": Nodes.immediately_following,
     ",": Nodes.immediately_preceding,
     "..": Nodes.following,
     ",,": Nodes.preceding,
     "$": lambda nodes, node: (*nodes.left_sisters(node), *nodes.right_sisters(node)),
-    "$. $+": lambda nodes, node: nodes.right_sisters(node)[:1],
-    "$, $-": lambda nodes, node: nodes.left_sisters(node)[-1:],
+    "$. $+": Nodes.next_sister,
+    "$, $-": Nodes.previous_sister,
     "$.. $++": Nodes.right_sisters,
     "$,, $--": Nodes.left_sisters,
+    "<#": Nodes.head_child,
+    ">#": _upwards(Nodes.head_child),
+    "<<#": _repeated(Nodes.head_child),
+    ">>#": _repeated(_upwards(Nodes.head_child)),
+    ":": lambda nodes, _: range(len(nodes.labels)),
     "==": lambda _, node: (node,),
     "<=": lambda nodes, node: (node, *nodes.children(node)),
 }
@@ -91,6 +98,6 @@ def find_relation(operator: str) -> Relation | None:
     if not (numbered := _NUMBERED.fullmatch(operator)):
         return None
     number = int(numbered[2])
-    if numbered[1] == "<<<":
-        return lambda nodes, node: _nth(nodes.words(node), number)
+    if numbered[1] == "<<<":  # In Tregex, a word is its own first word.
+        return lambda nodes, node: _nth(nodes.words(node) or [node], number)
     return nth_child(number) if numbered[1] == "<" else _upwards(nth_child(number))
