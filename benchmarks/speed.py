@@ -55,7 +55,6 @@ class Benchmark:
             "training_sentences": 960,
             "warm_up": warm_up,
             "rounds": [Random(0).sample(own, len(own)) for own in rounds],
-            "all": timed,
         }
 
     def model(self, recipe: str) -> Path:
@@ -85,7 +84,9 @@ class Benchmark:
             if getattr(self.options, recipe):  # An untrained segmenter would find other words.
                 workers[f"`{recipe}`/from raw text"] = Worker("raw", job)
             if recipe == recipes[0]:
-                workers[f"`{recipe}`/decoding alone"] = Worker("host", job)
+                workers[f"`{recipe}`/all but the encoder, one core"] = Worker("host", job)
+                stubbed = job | {"stub_heads": True}
+                workers[f"`{recipe}`/decoding alone, one core"] = Worker("host", stubbed)
         return table(take_turns(workers, self.options.rounds))
 
     def gpu(self) -> results.Rows:

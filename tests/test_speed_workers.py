@@ -33,14 +33,20 @@ def job(encoder, parser):
         "warm_up": SENTENCES[:1],
         "labelled_spans": 2,
         "rounds": [SENTENCES[1:7]],
-        "all": SENTENCES[1:7],
     }
 
 
-@pytest.mark.parametrize("task", ["parse", "raw", "encoder", "host"])
+@pytest.mark.parametrize("task", ["parse", "raw", "encoder"])
 def test_a_round_counts_its_sentences(tasks, job, task):
     run, _ = tasks[task](job)
     assert run(0) == 6
+
+
+def test_a_stubbed_round_counts_its_sentences(tasks, job, tmp_path):
+    ramura.export(job["model"], out=tmp_path / "onnx")
+    for stub_heads in (False, True):
+        run, _ = tasks["host"](job | {"model": str(tmp_path / "onnx"), "stub_heads": stub_heads})
+        assert run(0) == run(0) == 6
 
 
 def test_a_model_with_untrained_heads_builds_small_trees(tasks, job, tmp_path, small_recipes):

@@ -1,5 +1,6 @@
 """Ramura's parsing and training, with the code that its commands run, and the ceilings on them."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
@@ -7,13 +8,10 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-import numpy as np
 from protocol import Job, Task, serve
 
 import ramura
 from ramura.data.subwords.batch import Batch
-from ramura.tasks.constituency.decoding import Parse
-from ramura.tasks.structs.layout import SpanLayout
 
 
 def _learner(job: Job, dev_sentences: int | None = None) -> Any:
@@ -124,21 +122,34 @@ def _torch_encoder(network: Any, batches: list[Batch]) -> None:
         states[0, 0, 0].item()  # Waits for a GPU.
 
 
+def _replayed(run: Callable[..., Any], recording: list[Any]) -> Callable[..., Any]:
+    """Records the results of ``run`` while ``recording`` is not empty, and then repeats them."""
+    results: list[Any] = []
+    calls = count()
+
+    def replay(*arguments: Any) -> Any:
+        if not recording:
+            return results[next(calls) % len(results)]
+        results.append(run(*arguments))
+        return results[-1]
+
+    return replay
+
+
 def host(job: Job) -> Task:
-    """All that the CPU does beside a GPU: the model answers at once, with 2 brackets in 3 words."""
-    pipeline = _warm(job)
-    backend = pipeline._backend
+    """All but an export's encoder, in one thread. With ``stub_heads``, all but its graphs.
 
-    def predict(batch: Batch, **_: Any) -> list[Any]:
-        layout = SpanLayout.of(batch.lengths)
-        chosen = np.flatnonzero((layout.end - layout.start == 1) & (layout.start % 3 != 1))
-        trees = layout.by_sentence(chosen, np.zeros_like(chosen))
-        return [([np.zeros(n, int)], Parse(t)) for n, t in zip(batch.lengths, trees, strict=True)]
-
-    backend.predict, backend.workers = predict, 1
-    backend.batch_pieces, backend.buffer_words = 32_768, 30_000
-    rounds = [job["all"][number :: len(job["rounds"])] for number in range(len(job["rounds"]))]
-    return lambda number: sum(1 for _ in pipeline.predict(rounds[number])), {}
+    Each round is all the sentences. Their words have been seen before, in the recording.
+    """
+    pipeline, recording = _warm(job), [True]
+    backend, sentences = pipeline._backend, [one for own in job["rounds"] for one in own]
+    backend.workers = 0
+    backend._encoder.words = _replayed(backend._encoder.words, recording)
+    for session in backend._sessions.values() if job.get("stub_heads") else ():
+        session.run = _replayed(session.run, recording)
+    list(pipeline.predict(sentences))
+    recording.clear()
+    return lambda _: sum(1 for _ in pipeline.predict(sentences)), {}
 
 
 def train(job: Job) -> Task:

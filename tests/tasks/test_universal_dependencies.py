@@ -1,6 +1,7 @@
 """Lemmas and dependencies, from training to UD's own scorer and validator."""
 
 import json
+import pickle
 import subprocess
 import sys
 from dataclasses import replace
@@ -9,11 +10,11 @@ from pathlib import Path
 import pytest
 import ud_sample
 from simulated_gpu import simulated_gpu
-from support import train_tiny
+from support import INPUTS, train_tiny
 from udtools import udeval
 
 import ramura
-from ramura.data.dependencies import tree_fault
+from ramura.data.dependencies import Dependencies, tree_fault
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +75,84 @@ def test_an_export_and_an_ensemble_agree_with_the_model(cli, folder, tmp_path, c
         for one, other in zip(found, expected, strict=True):
             assert (one.lemmas, one.dependencies) == (other.lemmas, other.dependencies)
             assert one.confidence.arcs == pytest.approx(other.confidence.arcs, abs=1e-3)
+
+
+def test_in_int8_no_answer_depends_on_the_neighbours(folder, tmp_path):
+    ramura.export(folder / "model", int8=True, out=tmp_path / "int8")
+    model = ramura.load(tmp_path / "int8")
+    words = [one.words for one in ramura.read(folder / "test")] + [["cats"], ["the", "saw"] * 20]
+    for own, together in zip(words, model.predict(words, confidence=True), strict=True):
+        (alone,) = model.predict([own], confidence=True)
+        assert alone == together
+        for layer, shares in alone.confidence.by_layer().items():
+            assert together.confidence.by_layer()[layer] == pytest.approx(shares, abs=1e-5)
+
+
+def test_keep_fills_every_blank_and_marks_it(cli, folder, tmp_path):
+    partial, out = INPUTS / "corpus/partial.conllu", tmp_path / "out.conllu"
+    assert cli("predict", folder / "model", partial, "--keep", "--out", out).code == 0
+    (given,), (found,) = ramura.read(partial), ramura.read(out)
+    assert (found.lemmas, found.tags["upos"]) == (given.lemmas, given.tags["upos"])
+    heads, relations = found.dependencies.heads, found.dependencies.relations
+    assert (heads[2], relations[2], tree_fault(heads)) == (0, "root", None)
+    assert None not in heads
+    assert "_" not in relations
+    assert found.filled == {"feats": (1, 2), "heads": (0, 1, 3), "relations": (0, 1, 3)}
+    assert found.copied == ("upos", "lemmas", "dependencies")
+    assert "Gloss=sleep.3SG" in out.read_text("utf-8")
+    (again,) = ramura.load(folder / "model").predict([found], keep=True)
+    assert (again, again.filled) == (found, found.filled)
+    (replaced,) = ramura.load(folder / "model").predict([found])
+    assert (replaced.filled, replaced.copied) == ({}, ())
+    assert "cannot mark" in cli("predict", folder / "model", partial, "--keep", "--to=columns").err
+
+
+def test_kept_values_are_never_scored(nlp, folder):
+    gold = list(ramura.read(folder / "test"))
+    given = [one.with_layers({"upos", "dependencies"}) for one in gold]
+    scores = ramura.score(gold, list(nlp.predict(given, keep=True)))
+    assert scores._headlines().keys() == {"feats_accuracy", "lemma_accuracy"}
+
+
+def test_an_overlong_sentence_keeps_its_values(nlp):
+    heads, lemmas = [None] * 2001, ["_"] * 2001
+    heads[0], heads[7], lemmas[1234] = 5, 0, "kitten"
+    arcs = Dependencies(heads, ["_"] * 2001)
+    given = ramura.Sentence(["cats"] * 2001, lemmas=lemmas, dependencies=arcs)
+    (found,) = nlp.predict([given], keep=True, confidence=True)
+    assert found.lemmas[1233:1236] == ("cat", "kitten", "cat")
+    assert found.dependencies.heads[:8] == (5, 8, 8, 8, 8, 8, 8, 0)
+    assert (found.confidence.lemmas[1234], len(found.filled["lemmas"])) == (1, 2000)
+
+
+def test_given_values_are_judged_beside_the_models_own(nlp):
+    (answer,) = nlp.predict([["The", "cats", "saw", "the", "dog", "."]], confidence=True)
+    tags, heads = list(answer.tags["upos"]), list(answer.dependencies.heads)
+    tags[0], tags[1], tags[2], heads[3], heads[5] = "_", "VERB", "NEW", 2, None
+    arcs = replace(answer.dependencies, heads=heads)
+    lemmas = ("the", "cats", *answer.lemmas[2:])
+    wrong = ramura.Sentence(answer.words, {"upos": tags}, lemmas=lemmas, dependencies=arcs)
+    (own, same), (again, judged) = nlp._judge([answer, wrong])
+    assert own == again == answer
+    for layer, shares in answer.confidence.by_layer().items():
+        assert same[layer] == pytest.approx(shares, abs=1e-4)
+    assert judged.keys() == {"upos", "lemmas", "dependencies", "heads"}
+    assert (judged["upos"][0], judged["upos"][2], judged["dependencies"][5]) == (None, 0, None)
+    assert max(judged["upos"][1], judged["lemmas"][1], judged["heads"][3]) < 0.2
+
+
+def test_a_lexicon_is_given_to_predict_or_to_load(cli, folder, parser, tmp_path):
+    lexicon, out, text = tmp_path / "lexicon.tsv", tmp_path / "out", b"The cats saw the dog."
+    lexicon.write_text("cats\tNOUN\tfelis\nsaw\tNOUN\tserra\n")
+    arguments = ["predict", folder / "model", "--lexicon", lexicon]
+    assert cli(*arguments, "--out", out, stdin=text).code == 0
+    loaded = pickle.loads(pickle.dumps(ramura.load(folder / "model", lexicon=lexicon)))
+    for (one,) in (ramura.read(out), loaded(text.decode())):
+        assert one.lemmas == ("the", "felis", "see", "the", "dog", ".")
+    assert cli(*arguments, "--out", lexicon, "--overwrite", stdin=text).code == 1
+    assert "not learnt any" in cli("predict", parser, "--lexicon", lexicon, stdin=text).err
+    lexicon.write_text("cats\tfelis\n")
+    assert "lexicon.tsv:1: the line has 2 fields" in cli(*arguments, stdin=text).err
 
 
 def test_they_train_and_predict_on_a_gpu(folder, encoder, tmp_path):

@@ -21,31 +21,40 @@ from ramura.tasks.base.task import Task, WordTask
 def write_heads(
     network: Network, treebank: LearntTreebank, folder: Path, *, int8: bool
 ) -> dict[str, HeadGraphs]:
-    """One graph for all word tasks, and one for each head of the segmenter and each scorer."""
-    tasks = treebank.tasks
-    vectors = {t.name: torch.zeros(7, network.heads.width_for(t)) for t in tasks.with_heads}
-    pairs = torch.arange(3)
-    written = {}
+    """One graph for all word tasks, and one for each head of the segmenter and each scorer.
+
+    All treebanks have the same graph of the shared layers.
+    """
+    if not (folder / store.SHARED_GRAPH).exists():
+        graph = Graph(int8=int8)
+        graph.save(
+            folder / store.SHARED_GRAPH, [graph.op("Identity", shared_layers(graph, network))]
+        )
+    tasks, pairs, written = treebank.tasks, torch.arange(3), {}
+
+    def example(task: Task) -> Tensor:
+        """A batch for a word task, and one window for a segmenter."""
+        grid = torch.zeros(2, 7, network.heads.width_for(task))
+        return grid if isinstance(task, WordTask) else grid[0]
+
     for task in tasks.with_heads:
         head = network.heads.of(task)
-        tables = _tables(task, head, vectors[task.name])
+        tables = head(example(task))
+        if isinstance(task, WordTask):
+            tables = {name: table.flatten(0, 1) for name, table in tables.items()}
         for name in head.scorers():
-            graph = trace(
-                head, partial(_score, name), {"left": pairs, "right": pairs + 1, **tables}
-            )
-            onnx.save(graph.model, folder / store.graph_file(name, treebank.number))
-        written[task.key] = HeadGraphs(outputs=tuple(tables), scorers=tuple(head.scorers()))
+            inputs = {"left": pairs, "right": pairs + 1, **tables}
+            scorer = trace(head, partial(_score, name), inputs).model
+            onnx.save(scorer, folder / store.graph_file(name, treebank.number))
+        written[task.key] = HeadGraphs(
+            outputs=tuple(tables), scorers=tuple(head.scorers()), holds_shared_layers=False
+        )
 
     def write(name: str, together: Sequence[Task]) -> None:
         graph, heads = Graph(int8=int8), nn.ModuleList(map(network.heads.of, together))
-        example = vectors[together[0].name]
-        traced = trace(heads, partial(_forward, together), {"vectors": example}, int8=int8)
-        alone = together[0].encoder_layers
-        words = (
-            graph.input("words", "slots", example.shape[1])
-            if alone
-            else shared_layers(graph, network)
-        )
+        vectors = example(together[0])
+        traced = trace(heads, _forward, {"vectors": vectors}, int8=int8)
+        words = graph.input("words", *("sentences", "slots", vectors.shape[-1])[-vectors.ndim :])
         graph.save(folder / store.graph_file(name, treebank.number), graph.include(traced, words))
 
     write(store.HEADS_GRAPH, tasks.annotators)
@@ -54,16 +63,8 @@ def write_heads(
     return written
 
 
-def _tables(task: Task, head: Any, vectors: Tensor) -> dict[str, Tensor]:
-    """A head's outputs for one sentence, which a word task takes as a batch of one."""
-    if isinstance(task, WordTask):
-        return {name: table[0] for name, table in head(vectors[None]).items()}
-    return head(vectors)
-
-
-def _forward(tasks: Sequence[Task], heads: Any, inputs: Mapping[str, Tensor]) -> list[Tensor]:
-    each = (_tables(*own, inputs["vectors"]) for own in zip(tasks, heads, strict=True))
-    return [table for tables in each for table in tables.values()]
+def _forward(heads: Any, inputs: Mapping[str, Tensor]) -> list[Tensor]:
+    return [table for head in heads for table in head(inputs["vectors"]).values()]
 
 
 def _score(name: str, head: Any, inputs: Mapping[str, Tensor]) -> list[Tensor]:

@@ -74,7 +74,8 @@ def _tracing(layers: Int8Layers, placeholder: Callable[..., Tensor]) -> Iterator
 def trace(module: nn.Module, run: Run, example: dict[str, Tensor], *, int8: bool = False) -> Traced:
     """The graph of ``run(module, inputs)``, less any inputs that it does not use.
 
-    Each input's first dimension can have any size. Layers named ``output`` stay in float32.
+    An input's first dimension can have any size, and so can all others but its last.
+    Layers named ``output`` stay in float32.
     """
     layers: Int8Layers = {
         layer: None
@@ -88,7 +89,10 @@ def trace(module: nn.Module, run: Run, example: dict[str, Tensor], *, int8: bool
             tuple(value.clone() for value in example.values()),
             file,  # type: ignore[arg-type]
             input_names=list(example),
-            dynamic_axes={name: {0: f"{name}_rows"} for name in example},
+            dynamic_axes={
+                name: {axis: f"{name}_{axis}" for axis in range(max(1, value.ndim - 1))}
+                for name, value in example.items()
+            },
             opset_version=_OPSET,
             dynamo=False,  # The newer exporter takes ten times as long on graphs this small.
         )

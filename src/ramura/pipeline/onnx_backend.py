@@ -1,8 +1,7 @@
 """Running an exported model with ONNX Runtime, and without torch.
 
-The layers over the encoder run on one sentence at a time. That wastes nothing on padding, and an
-int8 LSTM would otherwise scale its activations by the range of the whole batch. Scorers are in
-float32, and take the pairs of a whole batch.
+The shared layers run on one sentence at a time, since an int8 LSTM scales its activations by the
+range of all that it is given. The word tasks' heads and their scorers take a whole batch.
 """
 
 import os
@@ -54,40 +53,51 @@ class OnnxBackend(Backend):
                 name: open_session(folder / store.graph_file(name, metadata.number))
                 for name in names
             }
+            if not any(graphs.holds_shared_layers for graphs in self._graphs.values()):
+                self._sessions[store.SHARED_GRAPH] = open_session(folder / store.SHARED_GRAPH)
         except Exception as error:  # ONNX Runtime's errors share no base class.
             if is_out_of_memory(error):
                 raise
             raise store.damaged(folder, first_line(error)) from None
 
     def logits(self, batch: Batch, tasks: Sequence[WordTask]) -> list[Logits]:
-        outputs = zip(*self._run(store.HEADS_GRAPH, batch, 0), strict=True)
+        sentences, heads = self._inputs(batch, 0), self._sessions[store.HEADS_GRAPH]
+        if store.SHARED_GRAPH in self._sessions:
+            outputs = iter(
+                heads.run(None, {"words": _stacked([one["words"] for one in sentences])})
+            )
+        else:
+            outputs = map(_stacked, zip(*(heads.run(None, one) for one in sentences), strict=True))
         found = {}
         for task in self._tasks.annotators:
             graphs = self._graphs[task.key]
-            tables = {name: _stacked(next(outputs)) for name in graphs.outputs}
+            tables = {name: next(outputs) for name in graphs.outputs}
             scorers = {name: partial(self._score, name, tables) for name in graphs.scorers}
             found[task.name] = Logits(batch.lengths, tables | scorers)
         return [found[task.name] for task in tasks]
 
     def window_logits(self, batch: Batch, task: Task) -> list[Logits]:
         graphs, found = self._graphs[task.key], []
-        windows = self._run(task.head_name, batch, task.encoder_layers)
-        for length, outputs in zip(batch.lengths, windows, strict=True):
+        windows = self._inputs(batch, task.encoder_layers)
+        for length, inputs in zip(batch.lengths, windows, strict=True):
+            outputs = self._sessions[task.head_name].run(None, inputs)
             tables = dict(zip(graphs.outputs, outputs, strict=True))
             scorers = {name: partial(self._score_rows, name, tables) for name in graphs.scorers}
             found.append(Logits([length], tables | scorers))
         return found
 
-    def _run(self, graph: str, batch: Batch, layers: int) -> list[list[Vectors]]:
-        """A graph's outputs for each sentence, over so many of the encoder's layers or all."""
+    def _inputs(self, batch: Batch, layers: int) -> list[dict[str, NDArray[Any]]]:
+        """What the heads take for each sentence, over so many of the encoder's layers or all."""
         grids: dict[str, NDArray[Any]] = {"words": self._encoder.words(batch, layers)}
         if self.shape.letter_width and not layers:
             grids["letters"] = batch.letters()
-        run = self._sessions[graph].run
-        return [
-            run(None, {name: grid[row, : length + 2] for name, grid in grids.items()})
+        sentences = [
+            {name: grid[row, : length + 2] for name, grid in grids.items()}
             for row, length in enumerate(batch.lengths)
         ]
+        if layers or not (shared := self._sessions.get(store.SHARED_GRAPH)):
+            return sentences
+        return [{"words": shared.run(None, one)[0]} for one in sentences]
 
     def _score(
         self, name: str, tables: dict[str, Vectors], sentences: Any, left: Any, right: Any

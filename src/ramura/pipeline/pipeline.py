@@ -153,6 +153,7 @@ class Pipeline:
         *,
         confidence: bool = False,
         function_tags: bool = False,
+        keep: bool = False,
     ) -> Iterator[Sentence]:
         """Annotate sentences that are already split into words, and yield them in order.
 
@@ -161,10 +162,12 @@ class Pipeline:
                 model does not predict. The words are never changed; see ``split_tokens``.
             confidence: Also give each sentence its ``confidence``.
             function_tags: Give ``NP-SBJ`` for ``NP``, if the model has learnt function tags.
+            keep: Fill only what a ``Sentence`` leaves blank, in the way that best fits the rest.
+                Its ``filled`` marks the new values.
         """
         with self._pool() as pool:
             given = (_as_sentence(item, number) for number, item in enumerate(sentences, 1))
-            yield from self._annotator(Request(confidence, function_tags)).run(given, pool)
+            yield from self._annotator(Request(confidence, function_tags, keep)).run(given, pool)
 
     def _judge(self, sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, Judged]]:
         """For each annotated sentence: the model's own answer, with its confidence, and the

@@ -51,6 +51,8 @@ class HeadGraphs(Settings):
 
     outputs: tuple[str, ...]
     scorers: tuple[str, ...] = ()
+    holds_shared_layers: bool = True
+    """If so, the graph takes one sentence at a time, and there is no graph of the shared layers."""
 
 
 class Export(Settings):

@@ -27,6 +27,7 @@ EMBEDDINGS = f"{GRAPHS}/embeddings.npy"
 EMBEDDING_SCALES = f"{GRAPHS}/embedding_scales.npy"
 ENCODER_GRAPH = f"{GRAPHS}/encoder.onnx"
 LOWEST_LAYERS_GRAPH = f"{GRAPHS}/lowest_layers.onnx"
+SHARED_GRAPH = f"{GRAPHS}/shared.onnx"
 HEADS_GRAPH = "heads"
 
 
