@@ -92,4 +92,5 @@ def test_counts_on_indonesian_trees(shared):
     sentences = list(ramura.read(path))[:60]
     for text in ON_ICON:
         expected = sum(map(bool, map(tgrep.tgrep_compile(text), nodes)))
-        assert read_pattern(text).count(sentences) == expected, text
+        in_tregex = text.replace(": =n < PRN", ": (=n < PRN)")
+        assert read_pattern(in_tregex).count(sentences) == expected, text
