@@ -40,18 +40,15 @@ class Checks:
     def add(self, gold: Sentence, predicted: Sentence, *, failed: bool) -> None:
         if failed and self._first_failed is None:
             self._first_failed = predicted
-        for side, sentence in enumerate((gold, predicted)):
-            layers, known = sentence.annotation(), self._layers[side]
-            known.update(name for name in layers.keys() - known if is_filled(layers[name]))
-            self._whole_tags[side] = self._whole_tags[side] or self._has_whole_tags(sentence)
+        if self._layers[0].isdisjoint(self._layers[1]):  # They are named if nothing is scored.
+            for known, one in zip(self._layers, (gold, predicted), strict=True):
+                known.update(name for name, layer in one.annotation().items() if is_filled(layer))
+        if (scheme := self._scheme) and scheme.category_length:
+            for side, one in enumerate((gold, predicted)):
+                tags = () if self._whole_tags[side] else one.column(scheme.class_column)
+                self._whole_tags[side] |= any(scheme.category(tag) != tag for tag in tags)
         if self._convention.file is not None and not self._convention.spmrl:
             self._spmrl_features |= any("##" in tag for tag in gold.main_tags())
-
-    def _has_whole_tags(self, sentence: Sentence) -> bool:
-        scheme = self._scheme
-        if scheme is None or not scheme.category_length:
-            return False
-        return any(scheme.category(tag) != tag for tag in sentence.column(scheme.class_column))
 
     def finish(self, scores: Scores) -> None:
         if not scores.sentences:

@@ -6,13 +6,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from itertools import compress, count
 from operator import ne
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ramura.data.sentence import Sentence
 from ramura.data.tree import Span
 from ramura.tasks.base.metric_counts import Accuracy, BySentence
 
 T = TypeVar("T")
+Form = Callable[[Any], object]
+"""Gives the part of a value that is compared, such as a relation without its subtype."""
 
 
 class TokenSpan(NamedTuple):
@@ -33,8 +35,10 @@ class Side:
     tokens: Sequence[TokenSpan] = ()
     """From raw text, the token that each word belongs to."""
 
-    def values(self, layer: Callable[[Sentence], Sequence[T] | None]) -> list[T | None]:
+    def values(self, layer: Callable[[Sentence], Sequence[T] | None]) -> Sequence[T | None]:
         """What ``layer`` gives for each word, or ``None`` where a sentence lacks the layer."""
+        if len(self.sentences) == 1:
+            return tuple(layer(self.sentences[0]) or [None] * len(self.places))
         values: list[T | None] = []
         for sentence in self.sentences:
             values += layer(sentence) or [None] * len(sentence.words)
@@ -64,7 +68,7 @@ class Alignment:
     plain: bool = False
     """Whether each side is one sentence, with the same words and none deleted."""
 
-    def scored(self, truths: Sequence[object]) -> tuple[Sequence[int], Sequence[int]]:
+    def scored(self, truths: Sequence[object]) -> tuple[Collection[int], Collection[int]]:
         """The gold and the predicted words that count, given each gold word's answer.
 
         A gold word counts unless it is deleted or its answer is ``None``. A predicted word counts
@@ -80,25 +84,43 @@ class Alignment:
             for word, (start, end) in enumerate(self.predicted.places)
             if start < end and counts[self.matches.get(word, bisect_right(starts, start) - 1)]
         ]
-        return list(compress(count(), counts)), predicted
+        return set(compress(count(), counts)), predicted
 
-    def wrong(self, truths: Sequence[object], answers: Sequence[object]) -> set[int]:
+    def wrong(
+        self, truths: Sequence[object], answers: Sequence[object], form: Form | None = None
+    ) -> set[int]:
         """The gold words that have no predicted word, or one with another value."""
-        if self.plain:
-            return set() if truths == answers else set(compress(count(), map(ne, truths, answers)))
-        right = (g for p, g in self.matches.items() if truths[g] == answers[p])
-        return set(range(len(truths))).difference(right)
+        if not self.plain:
+            found = {gold: answers[predicted] for predicted, gold in self.matches.items()}
+            answers = [found.get(word) for word in range(len(truths))]
+        if truths == answers:
+            return set()
+        differing = compress(count(), map(ne, truths, answers))
+        if form is None:
+            return set(differing)
+        return {
+            at
+            for at in differing
+            if truths[at] is None or answers[at] is None or form(truths[at]) != form(answers[at])
+        }
 
-    def accuracy(self, truths: Sequence[object], answers: Sequence[object]) -> Accuracy:
-        """Compare a value for each gold word with a value for each predicted word."""
+    def add_accuracy(
+        self,
+        score: Accuracy,
+        truths: Sequence[object],
+        answers: Sequence[object],
+        form: Form | None = None,
+    ) -> None:
+        """Add to ``score``, comparing a value for each gold word with one for each predicted."""
         gold, predicted = self.scored(truths)
-        wrong = [word for word in self.wrong(truths, answers) if self.counts(word, truths)]
-        found = len(predicted) if self.raw else None
-        return Accuracy(len(gold) - len(wrong), len(gold), found, self.by_sentence(wrong, gold))
-
-    def counts(self, word: int, truths: Sequence[object]) -> bool:
-        start, end = self.gold.places[word]
-        return start < end and truths[word] is not None
+        wrong = self.wrong(truths, answers, form)
+        if len(gold) < len(truths):
+            wrong.intersection_update(gold)
+        score.correct += len(gold) - len(wrong)
+        score.total += len(gold)
+        score._by_sentence |= self.by_sentence(wrong, gold)
+        if self.raw:
+            score.predicted = (score.predicted or 0) + len(predicted)
 
     def by_sentence(
         self,

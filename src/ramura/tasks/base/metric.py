@@ -79,7 +79,7 @@ class WordMetric(Metric):
     def add(self, aligned: Alignment) -> None:
         answers = aligned.predicted.values(self.values)
         self._predicted |= any(answer is not None for answer in answers)
-        self._score += aligned.accuracy(aligned.gold.values(self.values), answers)
+        aligned.add_accuracy(self._score, aligned.gold.values(self.values), answers)
 
     def result(self) -> Accuracy | None:
         return self._score if self._predicted and self._score.total else None

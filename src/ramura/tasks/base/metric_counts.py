@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
 Counts = tuple[int, int, int]
 """How many items are matched, in gold, and predicted."""
@@ -67,14 +67,6 @@ class Accuracy:
     predicted: int | None = None
     """From raw text, how many predicted words count. A word cut wrongly has a wrong answer."""
     _by_sentence: BySentence = field(default_factory=dict, compare=False, repr=False)
-
-    def __iadd__(self, other: "Accuracy") -> Self:
-        self.correct += other.correct
-        self.total += other.total
-        self._by_sentence |= other._by_sentence
-        if other.predicted is not None:
-            self.predicted = (self.predicted or 0) + other.predicted
-        return self
 
     @property
     def accuracy(self) -> float:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from ramura.data.layers import TREE
@@ -22,6 +22,7 @@ from ramura.tasks.base.metric_counts import (
     total,
 )
 
+_TREE = attrgetter(TREE)
 _LABEL, _SPAN = itemgetter(0), itemgetter(1, 2)
 _ROWS = {
     "F1": "f1",
@@ -147,9 +148,12 @@ class BracketMetric(Metric):
 
     def add(self, aligned: Alignment) -> None:
         score, sentences = self._score, aligned.gold.sentences
-        parsed = any(sentence.tree for sentence in aligned.predicted.sentences)
+        parsed = any(map(_TREE, aligned.predicted.sentences))
         self._any_parsed |= parsed
         self._all_failed &= aligned.failed
+        if not any(map(_TREE, sentences)):
+            score.without_gold_tree += len(sentences)
+            return
         sides = (
             _brackets(aligned, one, self.convention) for one in (aligned.gold, aligned.predicted)
         )
@@ -159,7 +163,8 @@ class BracketMetric(Metric):
                 continue
             missed, added = unmatched(gold, predicted)
             for labels, brackets in zip(self._labels, (gold, missed, added), strict=True):
-                labels.update(map(_LABEL, brackets))
+                if brackets:
+                    labels.update(map(_LABEL, brackets))
             counts = len(gold) - len(missed), len(gold), len(predicted)
             self._by_sentence[aligned.index + at] = counts
             if parsed:

@@ -1,14 +1,14 @@
 """Attachment scores, counted as UD's scorer counts them."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cache
+from operator import attrgetter, methodcaller
 from typing import Any
 
-from ramura.data.dependencies import ROOT
+from ramura.data.dependencies import ROOT, Dependencies
 from ramura.data.layers import DEPENDENCIES, FEATURES, LEMMAS, is_filled
-from ramura.data.sentence import Sentence
 from ramura.support.results import Table
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
@@ -24,6 +24,8 @@ _CONTENT_RELATIONS = frozenset(
     "xcomp".split()
 )
 _SCORES = ("uas", "las", "clas", "mlas", "blex")
+_ARCS = attrgetter(DEPENDENCIES)
+_UPOS, _FEATURES = methodcaller("column", "upos"), methodcaller("column", FEATURES)
 _UNMATCHED = -1
 """In place of a head that is no gold word."""
 
@@ -33,31 +35,39 @@ def without_subtype(relation: str) -> str:
     return relation.partition(":")[0]
 
 
-def _heads(side: Side) -> list[int | None]:
-    """Each word's head, counted from 1 through all of the side's sentences."""
+def _arcs(side: Side) -> tuple[Sequence[int | None], Sequence[str]]:
+    """Each word's head, counted from 1 through all of the side's sentences, and its relation."""
+    if len(side.sentences) == 1 and (arcs := side.sentences[0].dependencies):
+        return arcs.heads, arcs.relations
     heads: list[int | None] = []
+    relations: list[str] = []
     for first, one in side.numbered():
-        own = one.dependencies.heads if one.dependencies else [None] * len(one.words)
-        heads += [head and head + first for head in own] if first else own
-    return heads
+        arcs = one.dependencies or Dependencies((None,) * len(one.words), ("",) * len(one.words))
+        heads += [head and head + first for head in arcs.heads]
+        relations += arcs.relations
+    return heads, relations
 
 
-def _relations(sentence: Sentence) -> list[str]:
-    arcs = sentence.dependencies
-    return list(map(without_subtype, arcs.relations)) if arcs else [""] * len(sentence.words)
-
-
-def _wrong_morphology(aligned: Alignment) -> set[int]:
-    sides = aligned.gold, aligned.predicted
-    upos = [side.values(lambda one: one.column("upos")) for side in sides]
-    features = [side.values(lambda one: one.column(FEATURES)) for side in sides]
-    universal = [list(map(universal_features, side)) for side in features]
-    return aligned.wrong(*upos) | aligned.wrong(*universal)
-
-
-def _governors(words: Iterable[int], heads: list[int | None], relations: list[Any]) -> set[int]:
+def _governors(
+    words: Iterable[int], heads: Sequence[int | None], relations: Sequence[str]
+) -> list[int]:
     """The heads of those of the words that are function words."""
-    return {(heads[at] or ROOT) - 1 for at in words if relations[at] in _FUNCTION_RELATIONS}
+    return [
+        (heads[at] or ROOT) - 1
+        for at in words
+        if without_subtype(relations[at]) in _FUNCTION_RELATIONS
+    ]
+
+
+def _chosen(values: Sequence[str], words: Collection[int]) -> Sequence[str]:
+    return values if len(words) == len(values) else [values[at] for at in words]
+
+
+def _merged(counts: Counter[str]) -> Counter[str]:
+    merged: Counter[str] = Counter()
+    for relation, count in counts.items():
+        merged[without_subtype(relation)] += count
+    return merged
 
 
 @dataclass
@@ -84,51 +94,62 @@ class DependencyMetric(Metric):
 
     def __init__(self, convention: Convention) -> None:
         super().__init__(convention)
-        self._missed, self._gold, self._predicted = Counter[Any](), Counter[Any](), Counter[Any]()
-        self._wrong = dict.fromkeys(("uas", "mlas", "blex"), 0)
+        self._gold, self._predicted = Counter[str](), Counter[str]()
+        self._missed = {name: Counter[str]() for name in ("uas", "las", "mlas", "blex")}
+        """For each score, the gold relations of the words that are wrong."""
         self._by_sentence: dict[str, BySentence] = {"uas": {}, "las": {}}
         self._raw = False
         self._layers: tuple[set[str], set[str]] = set(), set()
 
     def add(self, aligned: Alignment) -> None:
-        self._raw, sides, matches = aligned.raw, (aligned.gold, aligned.predicted), aligned.matches
-        for layers, side in zip(self._layers, sides, strict=True):
+        if not any(map(_ARCS, aligned.gold.sentences)):
+            return
+        self._raw = aligned.raw
+        self._note_layers(aligned)
+        (gold_heads, gold_relations), (heads, relations) = (
+            _arcs(aligned.gold),
+            _arcs(aligned.predicted),
+        )
+        if not aligned.plain:
+            heads = [h and (aligned.matches.get(h - 1, -1) + 1 or _UNMATCHED) for h in heads]
+        uas = aligned.wrong(gold_heads, heads)
+        las = uas | aligned.wrong(gold_relations, relations, without_subtype)
+        blex = las | aligned.wrong(*compared_lemmas(aligned))
+        faulty = las.copy()
+        for column, form in ((_UPOS, None), (_FEATURES, universal_features)):
+            faulty |= aligned.wrong(
+                aligned.gold.values(column), aligned.predicted.values(column), form
+            )
+        theirs = faulty
+        if not aligned.plain:
+            theirs = set(range(len(heads))) - {
+                p for p, g in aligned.matches.items() if g not in faulty
+            }
+        # For MLAS, a function word that is wrong on either side makes its head wrong too.
+        mlas = faulty.union(
+            _governors(faulty, gold_heads, gold_relations), _governors(theirs, heads, relations)
+        )
+        gold, predicted = aligned.scored(gold_heads)
+        if None in heads:
+            predicted = [at for at in predicted if heads[at] is not None]
+        for name, wrong in (("uas", uas), ("las", las), ("mlas", mlas), ("blex", blex)):
+            counted, missed = [at for at in wrong if at in gold], self._missed[name]
+            for at in counted:
+                missed[gold_relations[at]] += 1
+            if name in self._by_sentence:
+                found = predicted if aligned.raw else None
+                self._by_sentence[name] |= aligned.by_sentence(counted, gold, found)
+        self._gold.update(_chosen(gold_relations, gold))
+        self._predicted.update(_chosen(relations, predicted))
+
+    def _note_layers(self, aligned: Alignment) -> None:
+        for layers, side in zip(self._layers, (aligned.gold, aligned.predicted), strict=True):
             for one in side.sentences:
                 layers.update(one.tags)
-                layers.update(
-                    n for n in {LEMMAS, DEPENDENCIES} - layers if is_filled(getattr(one, n))
-                )
-        if not any(one.dependencies for one in aligned.gold.sentences):
-            return
-        gold_heads, heads = map(_heads, sides)
-        if not aligned.plain:
-            heads = [head and (matches.get(head - 1, -1) + 1 or _UNMATCHED) for head in heads]
-        gold_relations, relations = (side.values(_relations) for side in sides)
-        gold, predicted = aligned.scored(gold_heads)
-        attached = [at for at in predicted if heads[at] is not None] if None in heads else predicted
-        wrong = {"uas": aligned.wrong(gold_heads, heads)}
-        wrong["las"] = wrong["uas"] | aligned.wrong(gold_relations, relations)
-        wrong["blex"] = wrong["las"] | aligned.wrong(*compared_lemmas(aligned))
-        # For MLAS, a function word that is wrong on either side makes its head wrong too.
-        faulty = wrong["las"] | _wrong_morphology(aligned)
-        theirs = (
-            faulty
-            if aligned.plain
-            else (p for p in range(len(heads)) if p not in matches or matches[p] in faulty)
-        )
-        wrong["mlas"] = faulty | _governors(faulty, gold_heads, gold_relations)
-        wrong["mlas"] |= _governors(theirs, heads, relations)
-        for name, words in wrong.items():
-            words.intersection_update(gold)
-            if name in self._by_sentence:
-                found = attached if aligned.raw else None
-                self._by_sentence[name] |= aligned.by_sentence(words, gold, found)
-        self._wrong["uas"] += len(wrong["uas"])
-        for name in ("mlas", "blex"):
-            self._wrong[name] += sum(gold_relations[at] in _CONTENT_RELATIONS for at in wrong[name])
-        self._missed.update(map(gold_relations.__getitem__, wrong["las"]))
-        self._gold.update(map(gold_relations.__getitem__, gold))
-        self._predicted.update(map(relations.__getitem__, attached))
+                if LEMMAS not in layers and is_filled(one.lemmas):
+                    layers.add(LEMMAS)
+                if DEPENDENCIES not in layers and is_filled(one.dependencies):
+                    layers.add(DEPENDENCIES)
 
     def by_sentence(self) -> Measures:
         return {self.key: self._by_sentence}
@@ -138,20 +159,26 @@ class DependencyMetric(Metric):
         shared = gold_layers & predicted_layers
         if DEPENDENCIES not in shared:
             return None
-        relations = by_label(self._gold - self._missed, self._gold, self._predicted)
-        las = total(relations.values())
-        clas = total(one for name, one in relations.items() if name in _CONTENT_RELATIONS)
+        gold, predicted = _merged(self._gold), _merged(self._predicted)
+        by_relation = {
+            name: by_label(gold - _merged(missed), gold, predicted)
+            for name, missed in self._missed.items()
+        }
+        uas, las = (total(by_relation[name].values()) for name in ("uas", "las"))
+        clas, mlas, blex = (
+            total(one for key, one in by_relation[name].items() if key in _CONTENT_RELATIONS)
+            for name in ("las", "mlas", "blex")
+        )
         if not self._raw:  # Given gold words these are accuracies: a missing head is a wrong one.
-            las.predicted = las.gold
-        uas = replace(las, matched=las.gold - self._wrong["uas"])
-        score = DependencyScore(uas, las, by_relation=relations)
+            uas.predicted = las.predicted = las.gold
+        score = DependencyScore(uas, las, by_relation=by_relation["las"])
         # Many label sets have "root", so it alone does not show that the relations are UD's.
-        if clas.gold > self._gold["root"]:
+        if clas.gold > gold["root"]:
             score.clas = clas
             if "upos" in shared and FEATURES not in gold_layers - predicted_layers:
-                score.mlas = replace(clas, matched=clas.gold - self._wrong["mlas"])
+                score.mlas = mlas
             if LEMMAS in shared:
-                score.blex = replace(clas, matched=clas.gold - self._wrong["blex"])
+                score.blex = blex
         return score
 
     @classmethod

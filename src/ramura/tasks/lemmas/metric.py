@@ -1,6 +1,8 @@
 """Lemma accuracy, counted as UD's scorer counts it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from ramura.data.layers import NO_TAG
@@ -9,6 +11,8 @@ from ramura.tasks.base.alignment import Alignment
 from ramura.tasks.base.convention import Convention
 from ramura.tasks.base.metric import Measures, Metric, Record, accuracy_rows
 from ramura.tasks.base.metric_counts import Accuracy
+
+_LEMMAS = attrgetter("lemmas")
 
 
 @dataclass
@@ -24,18 +28,17 @@ def has_lemmas(sentence: Sentence) -> bool:
     return any(lemma != NO_TAG for lemma in sentence.lemmas or ())
 
 
-def compared_lemmas(aligned: Alignment) -> tuple[list[str | None], list[str | None]]:
-    """Each side's lemmas, with ``_`` on both where gold has it.
+def _gold_lemmas(sentence: Sentence) -> Sequence[str] | None:
+    """A sentence with no lemmas is left out, unless it comes from UD, whose scorer counts it."""
+    return sentence.lemmas or ((NO_TAG,) * len(sentence.words) if "upos" in sentence.tags else None)
 
-    A sentence with no lemmas is left out, unless it comes from UD, whose scorer counts it.
-    """
-    truths = aligned.gold.values(
-        lambda one: one.lemmas or ((NO_TAG,) * len(one.words) if "upos" in one.tags else None)
-    )
-    answers = aligned.predicted.values(lambda one: one.lemmas)
-    for predicted, gold in aligned.matches.items() if NO_TAG in truths else ():
-        if truths[gold] == NO_TAG:
-            answers[predicted] = NO_TAG
+
+def compared_lemmas(aligned: Alignment) -> tuple[Sequence[str | None], Sequence[str | None]]:
+    """Each side's lemmas, with ``_`` on both where gold has it."""
+    truths, answers = aligned.gold.values(_gold_lemmas), aligned.predicted.values(_LEMMAS)
+    if NO_TAG in truths:
+        blank = {word for word, gold in aligned.matches.items() if truths[gold] == NO_TAG}
+        answers = [NO_TAG if word in blank else one for word, one in enumerate(answers)]
     return truths, answers
 
 
@@ -48,10 +51,11 @@ class LemmaMetric(Metric):
         self._predicted = False
 
     def add(self, aligned: Alignment) -> None:
+        if not any(map(_gold_lemmas, aligned.gold.sentences)):
+            return
         self._predicted = self._predicted or any(map(has_lemmas, aligned.predicted.sentences))
         truths, answers = compared_lemmas(aligned)
-        if any(truths):
-            self._score += aligned.accuracy(truths, answers)
+        aligned.add_accuracy(self._score, truths, answers)
         if NO_TAG in truths:
             scored, _ = aligned.scored(truths)
             self._score.without_gold_lemma += sum(truths[word] == NO_TAG for word in scored)

@@ -1,9 +1,10 @@
 """The accuracy of each tag column."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from operator import methodcaller
 from typing import Any
 
 from ramura.data.layers import FEATURES, NO_TAG, is_filled
@@ -55,26 +56,28 @@ class TagMetric(Metric):
         self._predicted_columns: set[str] = set()
 
     def add(self, aligned: Alignment) -> None:
-        gold, predicted = aligned.gold, aligned.predicted
+        gold, predicted, raw = aligned.gold, aligned.predicted, aligned.raw
+        columns: dict[str, object] = {}
         for sentence in gold.sentences:
-            self._gold_columns |= _filled(sentence, self._gold_columns)
+            columns |= sentence.tags
+            _note_filled(self._gold_columns, sentence)
         for sentence in predicted.sentences:
-            known = self._predicted_columns
-            known.update(sentence.tags if aligned.raw else _filled(sentence, known))
-        columns = {name: None for one in gold.sentences for name in one.tags}
-        if aligned.raw and "upos" in columns:
+            if raw:
+                self._predicted_columns.update(sentence.tags)
+            _note_filled(self._predicted_columns, sentence)
+        if raw and "upos" in columns:
             columns = dict.fromkeys(("upos", "xpos", FEATURES)) | columns
         for column in columns:
-            truths = gold.values(partial(_gold_tags, column=column, raw=aligned.raw))
-            answers = predicted.values(partial(Sentence.column, name=column))
-            if column == FEATURES:
-                universal = _each(universal_features, truths), _each(universal_features, answers)
-                self._gold_has_universal |= not {None, NO_TAG}.issuperset(universal[0])
-                self._universal += aligned.accuracy(*universal)
-                truths, answers = _each(sorted_features, truths), _each(sorted_features, answers)
-            elif self.convention.file:
-                truths, answers = (_each(self.convention.tag, side) for side in (truths, answers))
-            self._scores[column] += aligned.accuracy(truths, answers)
+            truths = gold.values(partial(_gold_tags, column, raw))
+            answers = predicted.values(methodcaller("column", column))
+            if column != FEATURES:
+                form = self.convention.tag if self.convention.file else None
+                aligned.add_accuracy(self._scores[column], truths, answers, form)
+                continue
+            aligned.add_accuracy(self._scores[column], truths, answers, sorted_features)
+            aligned.add_accuracy(self._universal, truths, answers, universal_features)
+            if not self._gold_has_universal:
+                self._gold_has_universal = any(universal_features(one) != NO_TAG for one in truths)
 
     def result(self) -> dict[str, Accuracy] | None:
         shared = self._gold_columns & self._predicted_columns
@@ -103,25 +106,22 @@ class TagMetric(Metric):
         return rows
 
 
-def _each(change: Callable[[str], str], tags: list[str | None]) -> list[str | None]:
-    return [tag and change(tag) for tag in tags]
-
-
-def _gold_tags(sentence: Sentence, column: str, raw: bool) -> Sequence[str | None] | None:
+def _gold_tags(column: str, raw: bool, sentence: Sentence) -> Sequence[str | None] | None:
     """``None`` for a word that is not scored. UD's scorer takes ``_`` as a tag like any other."""
     if raw and "upos" in sentence.tags:
         return sentence.column(column)
     tags = sentence.tags.get(column, ())
     return (
         [None if tag == NO_TAG else tag for tag in tags]
-        if NO_TAG in tags and column != FEATURES
+        if column != FEATURES and NO_TAG in tags
         else tags
     )
 
 
-def _filled(sentence: Sentence, known: set[str]) -> set[str]:
-    """The further tag columns that hold something other than ``_``."""
-    return {name for name in sentence.tags.keys() - known if is_filled(sentence.tags[name])}
+def _note_filled(columns: set[str], sentence: Sentence) -> None:
+    """Add the tag columns that hold something other than ``_``."""
+    if not columns.issuperset(sentence.tags):
+        columns.update(name for name, tags in sentence.tags.items() if is_filled(tags))
 
 
 METRIC = TagMetric
