@@ -208,7 +208,7 @@ def test_the_command_matches_other_words_only_when_asked(cli, tmp_path):
 @pytest.mark.parametrize("raw", [False, True])
 def test_copied_layers_are_not_scored_from_a_file(tmp_path, format, raw):
     (gold,) = read_data(f"{row(1, 'a', 2)}{row(2, 'b', 0)}\n", format="conllu")
-    marked = replace(gold, extras={**gold.extras, "copied": ("lemmas", "dependencies")})
+    marked = replace(gold, copied=("lemmas", "dependencies"))
     ramura.write([marked], tmp_path / "predicted", format=format)
     scores = ramura.score([gold], tmp_path / "predicted", raw=raw)
     assert (scores.lemmas, scores.dependencies, scores.tags["upos"].accuracy) == (None, None, 100)

@@ -109,11 +109,6 @@ class Sentence:
             if type(value := getattr(self, name)) is not tuple and value is not None:
                 object.__setattr__(self, name, tuple(value))
         object.__setattr__(self, "tags", {name: tuple(tags) for name, tags in self.tags.items()})
-        # Until the annotator and the scorer use the field.
-        if self.copied is not None:
-            object.__setattr__(self, "extras", {**self.extras, "copied": self.copied})
-        elif "copied" in self.extras:
-            object.__setattr__(self, "copied", self.extras["copied"])
         if self.other_layers:
             others = {
                 n: tuple(x) if isinstance(x, list) else x for n, x in self.other_layers.items()

@@ -27,7 +27,6 @@ QUOTED = re.compile(r'"([^"]|"")+"')
 NEEDED_QUOTES = re.compile(r'"(?=.*[",;].)([^"]|"")+"')
 _HEAD_NUMBER = re.compile(r"-?[0-9]{1,9}")
 COMMENT = re.compile(r"\s*(?:#|//|%|;;|\*x\*)")
-COPIED = "copied"
 # What a sentence has besides layers, and a format may have a place for.
 OTHER_FIELDS = ("multiwords", "offsets", "confidence", "metadata", "copied")
 # NN, Np, Ncfsrn, Vmip3s, subst:sg, -LRB-; but not Paris, positive or 12.
@@ -231,7 +230,7 @@ def paragraphs(lines: Iterable[Line]) -> Iterator[list[Line]]:
     block: list[Line] = []
     for line in lines:
         text = line.text
-        if not line.fault and (not text.strip() or ("<" in text and is_boundary(text))):
+        if (not text.strip() or ("<" in text and is_boundary(text))) and not line.fault:
             if block:
                 yield block
             block = []

@@ -72,7 +72,7 @@ def cells(text: str, width: int = _WIDTH) -> list[str]:
     return row
 
 
-def _without_quotes(texts: Sequence[str]) -> Sequence[str]:
+def _without_quotes(texts: list[str]) -> list[str]:
     """Undo a spreadsheet's quotes, unless a bare quote shows that there were none."""
     rows = [text.split("\t") for text in texts]
     quoted = [cell for row in rows for cell in row if '"' in cell]
@@ -83,47 +83,45 @@ def _without_quotes(texts: Sequence[str]) -> Sequence[str]:
     return ["\t".join(unquoted(row, comment if row[0][:2] == '"#' else quoting)) for row in rows]
 
 
-def _tidy(block: Sequence[Line]) -> Sequence[str]:
-    """The lines with tabs between their cells, and without a spreadsheet's additions."""
-    texts: Sequence[str] = [line.text for line in block]
-    whole = "\n".join(texts)
-    if '\t"' in whole or '\n"' in whole:
-        texts = _without_quotes(texts)
-    return [
-        text if text.count("\t") == _WIDTH - 1 and text[0] != "#" else _tabbed(text)
-        for text in texts
-    ]
-
-
-def _tabbed(text: str) -> str:
-    return text.rstrip("\t") if text.startswith("#") else "\t".join(cells(text))
+def _tidy(text: str) -> str:
+    """A line with tabs between its cells, and without a spreadsheet's tabs after a comment."""
+    if text.startswith("#"):
+        return text.rstrip("\t")
+    return text if text.count("\t") == _WIDTH - 1 else "\t".join(cells(text))
 
 
 def parse(block: Sequence[Line], file: str, before: Place = NOWHERE) -> Iterator[Sentence]:
     """The one sentence in a block of lines. ``before`` is the place of the sentence before it."""
-    texts = _tidy(block)
+    texts = [line.text for line in block]
+    whole = "\n".join(texts)
+    if '"' in whole and ('\t"' in whole or '\n"' in whole):
+        texts = _without_quotes(texts)
+    padded = " \t" in whole or "\t " in whole or " \n" in whole or whole.endswith(" ")
     rows: list[list[str]] = []
     word_lines: list[int] = []
     ranges: dict[int, Multiword] = {}
     range_notes: dict[int, str] = {}
-    for line, text in zip(block, texts, strict=True):
-        if text.startswith("#"):
-            continue
-        row = cells(text) if " " in text else text.split("\t")
+    for at, text in enumerate(texts):
+        row = text.split("\t")
+        if padded or len(row) != _WIDTH or text[0] in "# ":
+            texts[at] = text = _tidy(text)
+            if text.startswith("#"):
+                continue
+            row = cells(text)
         if len(row) == _WIDTH and row[ID] == str(len(rows) + 1) and row[FORM]:
             rows.append(row)
-            word_lines.append(line.number)
+            word_lines.append(block[at].number)
         elif cause := _row_fault(row, len(rows) + 1):
-            raise InputError(file, line.number, cause)
+            raise InputError(file, block[at].number, cause)
         elif span := RANGE.fullmatch(row[ID]):
-            ranges[line.number] = Multiword(unescape(row[FORM]), int(span[1]) - 1, int(span[2]))
-            range_notes[int(span[1]) - 1] = row[MISC]
-    if (at := first_misplaced(ranges.values(), len(rows))) is not None:
+            start, end = int(span[1]) - 1, int(span[2])
+            ranges[block[at].number] = Multiword(unescape(row[FORM]), start, end)
+            range_notes[start] = row[MISC]
+    if (misplaced := first_misplaced(ranges.values(), len(rows))) is not None:
         cause = "this range overlaps another, or is not within the sentence"
-        raise InputError(file, list(ranges)[at], cause)
+        raise InputError(file, list(ranges)[misplaced], cause)
     columns: list[tuple[str, ...]] = list(zip(*rows, strict=True)) or [()] * _WIDTH
-    whole = "\n".join(texts)
-    if "\\u{" in whole or any("" in column for column in columns):
+    if "\\u{" in whole or not all(map(all, columns)):
         columns = [tuple(unescape(cell or NO_TAG) for cell in column) for column in columns]
     blank, source = (NO_TAG,) * len(rows), Source(file, block[0].number)
     tags = {name: columns[at] for name, at in TAG_COLUMNS.items() if columns[at] != blank}

@@ -104,7 +104,7 @@ def _parse_plain_tree(lines: Sequence[Line], file: str) -> Sentence | None:
     if opened or not words:
         return None
     if "RB-" in text:
-        words = list(map(_read_word, words))
+        words = [_read_word(word) if "RB-" in word else word for word in words]
     return assemble(words, tags, slots, Source(file, lines[0].number), checked=True)
 
 

@@ -20,7 +20,6 @@ MAX_LINE_LENGTH = 4_000_000
 # A byte that does not decode becomes a lone surrogate, so that the fault keeps its line number.
 codecs.register_error("ramura.mark", lambda error: ("\udcff", error.end))
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
-_NEEDS_CARE = re.compile("[\x00\ud800-\udfff\ufeff]")
 LINE_BREAK = re.compile(r"(\r\n|\r|\n)")
 # How many characters are read at a time. A longer line comes in pieces.
 PIECE = 16_384
@@ -189,7 +188,7 @@ def _read_blocks(
         with _opened(path, encoding) as (decoded, file):
             starts_line = True
             for block, lines in split_lines(decoded.read):
-                if _NEEDS_CARE.search(block):
+                if _needs_care(block):
                     lines = [_checked(line, decoded.encoding, starts_line) for line in lines]
                 if progress and file.seekable():
                     progress(file.tell())
@@ -204,6 +203,15 @@ def _read_blocks(
             raise InputError(name, None, f"cannot be read: {error.strerror}") from None
         cause = f"the bzip2, xz or gzip file is damaged: {error}"
         raise InputError(name, number + 1, cause) from None
+
+
+def _needs_care(text: str) -> bool:
+    """Whether it has a NUL, a byte order mark or a surrogate, found faster than by a pattern."""
+    try:
+        text.encode()
+    except UnicodeError:
+        return True
+    return "\0" in text or "\ufeff" in text
 
 
 def _checked(line: Line, encoding: str, starts_line: bool) -> Line:
