@@ -13,7 +13,7 @@ MARK = "<!-- docs/reference.py writes the rest of this page from the docstrings.
 # Members that other modules of Ramura use, and that are not promised to users.
 INTERNAL = {
     "Confidence": "of_layers",
-    "Sentence": "extras treebank with_columns column main_column main_tags",
+    "Sentence": "extras treebank column main_column main_tags",
     "StudyResult": "unfinished",
     "Table": "text_columns",
     "TrainingResult": "read",

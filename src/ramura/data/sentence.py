@@ -187,10 +187,6 @@ class Sentence:
         others = {name: layer for name, layer in self.other_layers.items() if name in names}
         return replace(self, tags=tags, other_layers=others, **dropped)
 
-    def with_columns(self, names: Container[str]) -> "Sentence":
-        """A copy that keeps only the tag columns in ``names``."""
-        return replace(self, tags={name: tags for name, tags in self.tags.items() if name in names})
-
     def column(self, name: str) -> tuple[str, ...]:
         """The tags of the column ``name``, all ``_`` if the sentence lacks it."""
         return self.tags.get(name) or (NO_TAG,) * len(self.words)

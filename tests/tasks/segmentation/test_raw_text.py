@@ -145,7 +145,7 @@ def test_clitics_and_contractions_are_learnt_from_conllu(encoder, tmp_path):
     data.write_text("".join(rows) * 40)
     model = train_tiny(tmp_path / "m", encoder, data=data, scheme="ud", epochs=12)
     one, two = model("S-o del bukunya tanya ad-hoc. " * 2)
-    assert one == two == next(ramura.read(data)).with_columns(["upos"])
+    assert one == two == next(ramura.read(data)).with_layers(["upos"])
     assert one.offsets[2] == one.offsets[3] == (4, 7)
     assert "\n3-4\tdel\t" in FORMATS["conllu"].write(one)
     assert ramura.evaluate(model, data, raw=True).segmentation["words"].f1 == 100

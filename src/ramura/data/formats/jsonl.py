@@ -23,8 +23,7 @@ from ramura.data.formats.base import (
     check_heads,
     pass_over_title,
 )
-from ramura.data.formats.json_record import SentenceRecord, layer_from_record
-from ramura.data.formats.json_record import as_record as as_record
+from ramura.data.formats.json_record import SentenceRecord, as_record, layer_from_record
 from ramura.data.formats.notation import parse_trees
 from ramura.data.layers import NAMED_LAYERS, NO_TAG, TREE, Confidence
 from ramura.data.schemes.scheme import Spelling
