@@ -26,7 +26,7 @@ SAMPLE = Path(ramura.__file__).parent / "sample"
 SHARED = Path(os.environ.get("RAMURA_SHARED", ROOT.parent / "shared"))
 COMMAND = [sys.executable, "-m", "ramura"]
 TINY = {"head_width": 32, "letter_width": 2, "encoder_rate": 3e-3, "head_rate": 1e-2}
-TINY |= {"batch_size": 10, "patience": 0, "segment_words": 600}
+TINY |= {"batch_size": 10, "patience": 0, "steps": 0, "segment_words": 600}
 
 
 def train_tiny(out, encoder, *, data=None, dev=None, settings=None, **options):

@@ -106,7 +106,13 @@ def test_training_on_goes_on_from_the_treebank_of_the_same_name(two_tag_sets, tm
     )
     words = [one.words for one in ramura.read(data)]
     before = ramura.load(two_tag_sets / "m", treebank="lower")
-    assert list(after.predict(words)) == list(before.predict(words))
+    assert after._scheme == before._scheme
+    assert [s.tags for s in after.predict(words)] == [s.tags for s in before.predict(words)]
+    # Arcs may change, since the new data adds to the counts that constrain them. Weights may not.
+    for name, task in after._tasks.items():
+        new = after._backend.network.heads.of(task).state_dict()
+        old = before._backend.network.heads.of(before._tasks[name]).state_dict()
+        assert all(new[key][: len(rows)].allclose(rows, atol=1e-6) for key, rows in old.items())
 
 
 def test_only_what_differs_is_kept_apart(tmp_path):

@@ -134,8 +134,8 @@ def test_without_dev_a_tenth_is_held_out(tmp_path, encoder):
     card = (tmp_path / "m/README.md").read_text("utf-8")
     expected = load_recipe("default", {"encoder": str(encoder), "epochs": 1})
     assert load_recipe(tmp_path / "m/recipe.toml") == expected
-    assert "on 63 sentences" in card
-    assert "On 7 sentences, held out" in card
+    assert "| `sample` | `penn` | 63 |" in card
+    assert "| 7, held out" in card
 
 
 def test_the_romanian_recipe_tags_categories(tmp_path, encoder):
@@ -185,6 +185,7 @@ def test_trees_and_tag_columns_can_come_from_different_files(tmp_path, cli, enco
 
 def test_the_schedules():
     ion, tran, fast = map(load_recipe, ("ion2024", "tran2020", "fast"))
+    fast = fast.sized(10_000)
     rates = [ion.encoder_rate * rate_factor(ion, State(epoch=e, step=9 * e), 9) for e in range(3)]
     assert rates == pytest.approx([1e-5, 9e-6, 8.1e-6])
     states = State(step=79), State(step=500), State(step=500, decays=2)

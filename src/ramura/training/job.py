@@ -12,6 +12,7 @@ from ramura.data.formats.reader import Data, PathLike
 from ramura.data.schemes.scheme import SchemeLike
 from ramura.model.storage import store
 from ramura.model.storage.ensemble import Member
+from ramura.model.storage.metadata import Metadata
 from ramura.pipeline.loading import load
 from ramura.pipeline.pipeline import Pipeline
 from ramura.support.errors import memory_advice
@@ -40,9 +41,17 @@ class Job:
     overwrite: bool
     folds: int | None = None
 
-    def sources(self, recipe: Recipe) -> list[Source]:
-        options = {"separate": recipe.separate_treebanks, "pooled": recipe.pool_treebanks}
-        return open_sources(self.train, self.dev, self.schemes, **options, **self.reading)
+    def sources(self, recipe: Recipe, earlier: Metadata | None) -> list[Source]:
+        separate, pooled = recipe.separate_treebanks, recipe.pool_treebanks
+        return open_sources(
+            self.train,
+            self.dev,
+            self.schemes,
+            separate=separate,
+            pooled=pooled,
+            earlier=earlier,
+            **self.reading,
+        )
 
     def inputs(self, sources: Sequence[Source]) -> list[str]:
         """The files of the data, the recipe and the schemes."""
@@ -83,7 +92,7 @@ def train_on_gold(
     recipe, identity = (
         as_begun(recipe, job.out, given) if job.resume else (recipe, recipe.identity())
     )
-    sources = job.sources(recipe)
+    sources = job.sources(recipe, start.metadata if start else None)
     folds = None
     if job.folds is None:
         treebank = prepare(sources, recipe, start=start, earlier_release=is_earlier(identity))

@@ -69,6 +69,8 @@ def train(
         encoding: The files' encoding, if it is not UTF-8 or UTF-16.
         skip_invalid: Go on past malformed sentences, and count them.
     """
+    if epochs is not None and epochs < 1:
+        raise UsageError(f"epochs = {epochs}: it must be at least 1")
     distributed.initialize()
     given = overridden(
         settings, encoder=encoder and os.fspath(encoder), epochs=epochs, seed=seed, tasks=tasks
@@ -88,8 +90,6 @@ def train(
     if folds is not None and isinstance(chosen, StudentRecipe):
         raise UsageError("--folds does not go with a recipe that has a teacher")
     teachers = open_teachers(teacher, out) if teacher else []
-    if model := start or next(iter(teachers), None):
-        scheme = scheme or model.metadata.scheme
     schemes: list[Any] = (
         list(scheme) if isinstance(scheme, list | tuple) else [scheme] if scheme else []
     )

@@ -11,6 +11,7 @@ from typing import Any
 from ramura.data.formats.reader import Data, Reader
 from ramura.data.schemes.scheme import Scheme, SchemeLike, load_scheme
 from ramura.data.sentence import Sentence
+from ramura.model.storage.metadata import Metadata
 from ramura.support.errors import InputError, UsageError
 from ramura.training.sharing import Usage
 
@@ -43,9 +44,11 @@ def open_sources(
     *,
     separate: bool = False,
     pooled: bool = False,
+    earlier: Metadata | None = None,
     **reading: Any,
 ) -> list[Source]:
-    """``schemes`` has none, one for all, or one for each training path.
+    """``schemes`` has none, one for all, or one for each training path. With none, a treebank
+    has its format's scheme, or that of its namesake in an ``earlier`` model, or else that model's.
 
     Unless they are to be kept ``separate``, all files are one treebank. If they are ``pooled``, so
     are those with the same format and scheme.
@@ -58,9 +61,11 @@ def open_sources(
     sources: list[Source] = []
     owners, many = [], len(parts) > _MANY_PATHS
     usages: dict[str, Usage] = {}
+    inherited = {one.treebank: one.scheme for one in earlier.treebanks()} if earlier else {}
     for number, part in enumerate(parts):
-        scheme = load_scheme(schemes[number % len(schemes)]) if schemes else part.scheme
         name = _unused(part.name, [source.name for source in sources])
+        usual = inherited.get(name, earlier.scheme) if earlier else part.scheme
+        scheme = load_scheme(schemes[number % len(schemes)]) if schemes else usual
         alike = [one for one in sources if (one.format, one.scheme) == (part.format, scheme)]
         if many and not pooled:
             usages[name] = usage = Usage(list(map(scheme.clean, part.train)), scheme)

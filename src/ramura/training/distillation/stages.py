@@ -84,7 +84,7 @@ def train_student(
     if teacher_recipe:
         check_not_holding(job.out, [teacher_recipe.encoder], "the teacher's encoder")
         job = replace(job, train=_rereadable(job.train), dev=job.dev and _rereadable(job.dev))
-    sources = job.sources(recipe)
+    sources = job.sources(recipe, known)
     treebank = prepare(sources, recipe, teachers=teachers, earlier_release=is_earlier(identity))
     for task in treebank.tasks.annotators if recipe.targets == "soft" else ():
         if augmentation := task.augmentation([]):
