@@ -6,7 +6,7 @@ from typing import Any
 from ramura.support.errors import Source, UsageError
 
 # A search has a reserve, which each sentence or label tops up by more than a sound pattern needs.
-_MOST_STEPS, _STEPS_A_SENTENCE = 2_000_000, 50_000
+_MOST_STEPS, _STEPS_A_SENTENCE = 6_000_000, 50_000
 _MOST_SECONDS, _SECONDS_A_LABEL = 2.0, 0.001
 
 
