@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from math import prod
 from operator import attrgetter
 from typing import Any
 
+from ramura.data.heads import HeadRules, Heads
 from ramura.data.sentence import Sentence
 from ramura.data.subwords.batch import Batch
 from ramura.data.subwords.windows import windows
@@ -49,9 +51,13 @@ class Annotator:
     """Several models answer as an ensemble."""
 
     def __init__(
-        self, models: Sequence[Batcher], tasks: Sequence[WordTask], request: Request
+        self,
+        models: Sequence[Batcher],
+        tasks: Sequence[WordTask],
+        request: Request,
+        heads: HeadRules | None = None,
     ) -> None:
-        self._models, self._request = models, request
+        self._models, self._request, self._heads = models, request, heads
         self._tasks = sorted(tasks, key=attrgetter("decoding_rank"))
         self._columns = {column for task in tasks for column in task.columns}
 
@@ -132,7 +138,10 @@ class Annotator:
             finished.update(zip(indices, drafts.finish(self._columns), strict=True))
         usual = map(finished.pop, range(len(finished)))
         for sentence in sentences:
-            yield next(usual) if _is_usual(sentence) else self._in_windows(sentence)
+            answer = next(usual) if _is_usual(sentence) else self._in_windows(sentence)
+            if self._heads and answer.tree and not answer.tree.heads:
+                answer = replace(answer, tree=replace(answer.tree, heads=Heads(self._heads)))
+            yield answer
 
     def _in_windows(self, sentence: Sentence) -> Sentence:
         """An empty or overlong sentence. Its words are labelled, but it is not parsed."""

@@ -199,7 +199,7 @@ class Pipeline:
 
     def _annotator(self, request: Request) -> Annotator:
         check_request(self._tasks, request)
-        return Annotator(self._models, self._tasks.annotators, request)
+        return Annotator(self._models, self._tasks.annotators, request, self._scheme.heads)
 
     def _text_model(self, pool: Executor | None) -> TextModel:
         def run(task: Task, windows: list[WordPieces]) -> list[Logits]:

@@ -1,7 +1,7 @@
 """What Tregex's patterns mean. ``COUNTS`` is from Tregex itself, in CoreNLP at 1b7edd1."""
 
 import pytest
-from support import INPUTS, read_data, tree
+from support import INPUTS, read_data, train_tiny, tree
 
 import ramura
 from ramura import RamuraError, Sentence, search
@@ -148,3 +148,10 @@ def test_a_scheme_of_ones_own_has_head_rules_that_saved_runs_ignore(tmp_path):
     path.write_text('[heads.rules]\nNP = "NNO"\n')
     with pytest.raises(RamuraError, match=r"mine\.toml:2: .* must start with one of left"):
         load_scheme(path)
+
+
+def test_a_model_keeps_the_head_rules_of_its_scheme(tmp_path, encoder):
+    (tmp_path / "mine.toml").write_text('[heads]\ndefault = "right"\n')
+    train_tiny(tmp_path / "model", encoder, scheme=tmp_path / "mine.toml")
+    (sentence,) = ramura.load(tmp_path / "model").predict([["tôi", "ăn", "cơm"]])
+    assert sentence.phrases()[0].head == "cơm"
