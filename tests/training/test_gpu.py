@@ -76,7 +76,7 @@ def test_a_rank_with_an_empty_share_steps_in_float16(monkeypatch, other_ranks_ha
     layer = torch.nn.Linear(1, 1)
     weight, bias = layer.weight.item(), layer.bias.item()
     halve_bias = {"weight": 1.0, "bias": 0.5}.__getitem__
-    optimizer.Optimizer(layer, Rates(), lambda _: "rate", halve_bias).step(
+    optimizer.Optimizer(layer, Rates(weight_decay=0), lambda _: "rate", halve_bias).step(
         [], number=0, rate_factor=1
     )
     # Adam's first step is as long as the rate.

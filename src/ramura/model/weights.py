@@ -9,7 +9,6 @@ from ramura.model.encoders.loading import load_encoder, quietly
 from ramura.model.network import Network
 from ramura.model.storage import store
 from ramura.model.storage.metadata import Metadata
-from ramura.support.errors import first_line, is_out_of_memory
 from ramura.tasks.base.task import Task, TextTask, numbered
 
 
@@ -23,17 +22,13 @@ def save_network(network: Network, folder: Path) -> None:
 
 def load_network(folder: Path, metadata: Metadata) -> Network:
     """Reads JSON and safetensors only."""
-    try:
+    with store.loading_with("transformers", folder):
         with quietly():
             encoder = load_encoder(
                 folder / store.ENCODER, local_files_only=True, use_safetensors=True
             )
         network = Network(encoder, metadata.architecture, metadata.every_task())
         network.heads.load_state_dict(load_file(folder / store.HEADS))
-    except Exception as error:  # transformers, torch and safetensors share no base class.
-        if is_out_of_memory(error):
-            raise
-        raise store.damaged(folder, first_line(error)) from None
     return network.eval()
 
 

@@ -12,15 +12,13 @@ from ramura.model.storage.metadata import Metadata
 from ramura.pipeline.backend import Backend
 from ramura.pipeline.batches import Batcher
 from ramura.pipeline.pipeline import Pipeline
-from ramura.support.errors import first_line, memory_advice
+from ramura.support.errors import memory_advice
 from ramura.tasks.registry import with_lexicon
 
 
 def load_splitter(folder: Path, metadata: Metadata) -> Splitter:
-    try:
+    with store.loading_with("tokenizers", folder):
         return Splitter.load(folder / store.ENCODER, PieceSettings.model_validate(metadata.pieces))
-    except Exception as error:  # tokenizers raises plain Exception.
-        raise store.damaged(folder, f"its tokenizer does not load ({first_line(error)})") from None
 
 
 def load(

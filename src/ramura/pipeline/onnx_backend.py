@@ -19,7 +19,7 @@ from ramura.model.storage.metadata import Metadata
 from ramura.pipeline.backend import Backend
 from ramura.pipeline.onnx_encoder import OnnxEncoder, Vectors
 from ramura.pipeline.session import open_session
-from ramura.support.errors import UsageError, first_line, is_out_of_memory
+from ramura.support.errors import UsageError
 from ramura.tasks.base.prediction import Logits
 from ramura.tasks.base.task import Task, WordTask
 
@@ -44,7 +44,7 @@ class OnnxBackend(Backend):
         self.batch_pieces = 400
         self.workers = cores()
         self.buffer_words = 1000 * self.workers
-        try:
+        with store.loading_with("onnxruntime", folder):
             self._encoder = OnnxEncoder(folder, metadata)
             names = [store.HEADS_GRAPH]
             names += [name for t in self._tasks.with_heads for name in self._graphs[t.key].scorers]
@@ -55,10 +55,6 @@ class OnnxBackend(Backend):
             }
             if not any(graphs.holds_shared_layers for graphs in self._graphs.values()):
                 self._sessions[store.SHARED_GRAPH] = open_session(folder / store.SHARED_GRAPH)
-        except Exception as error:  # ONNX Runtime's errors share no base class.
-            if is_out_of_memory(error):
-                raise
-            raise store.damaged(folder, first_line(error)) from None
 
     def logits(self, batch: Batch, tasks: Sequence[WordTask]) -> list[Logits]:
         sentences, heads = self._inputs(batch, 0), self._sessions[store.HEADS_GRAPH]

@@ -59,7 +59,7 @@ def test_loading_runs_no_code_from_the_folder(copy, tmp_path, known_type):
     if known_type:
         assert ramura.load(copy).parses
     else:
-        with pytest.raises(ramura.InputError, match="damaged"):
+        with pytest.raises(ramura.InputError, match="cannot load"):
             ramura.load(copy)
     assert not (tmp_path / "ran").exists()
 
@@ -71,8 +71,14 @@ def test_pickled_weights_are_never_loaded(copy):
     torch.save(load_file(copy / "encoder/model.safetensors"), copy / "encoder/pytorch_model.bin")
     (copy / "encoder/model.safetensors").unlink()
     store.seal(copy, store.read_metadata(copy))
-    with pytest.raises(ramura.InputError, match="damaged"):
+    with pytest.raises(ramura.InputError, match="cannot load"):
         ramura.load(copy)
+
+
+def test_a_librarys_error_is_not_blamed_on_the_model(parser, monkeypatch):
+    monkeypatch.setattr("ramura.data.subwords.splitter.Tokenizer", None)
+    with pytest.raises(ramura.InputError, match=r"intact, but tokenizers \d"):
+        ramura.load(parser)
 
 
 def test_a_model_with_an_unknown_task_is_not_run_without_it(copy):

@@ -1,15 +1,17 @@
 """Sealing a finished model folder, and opening one."""
 
+import importlib.metadata
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from ramura.model.storage.metadata import FORMAT_VERSION, Fingerprint, Metadata
 from ramura.model.storage.migrations import migrate
-from ramura.support.errors import InputError, RamuraError, first_line
+from ramura.support.errors import InputError, RamuraError, first_line, is_out_of_memory
 from ramura.support.settings import describe
 from ramura.tasks.base.task import numbered
 
@@ -44,6 +46,22 @@ def damaged(folder: Path, cause: str) -> InputError:
     return InputError(
         str(folder), None, f"the model is damaged: {cause}. Copy the folder again, or train again"
     )
+
+
+@contextmanager
+def loading_with(library: str, folder: Path) -> Iterator[None]:
+    """Surrounds the loading of files whose checksums are right, so a failure is not damage."""
+    try:
+        yield
+    except Exception as error:  # The libraries' errors share no base class.
+        if isinstance(error, RamuraError) or is_out_of_memory(error):
+            raise
+        release = importlib.metadata.version(library)
+        cause = (
+            f"the model's files are intact, but {library} {release} cannot load them "
+            f"({first_line(error)}). Try another release of {library}"
+        )
+        raise InputError(str(folder), None, cause) from None
 
 
 def _fingerprint(path: Path) -> Fingerprint:
