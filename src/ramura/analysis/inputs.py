@@ -66,7 +66,8 @@ class AnalysisInputs:
         self.scheme = known.scheme if known and not scheme else truths.scheme(scheme)
         self.level: TagLevel = tags or (known.tag_level if known else "whole")
         self._truths = (
-            self.scheme.at_level(one, self.level) for one in truths.cleaned(self.scheme)
+            self.scheme.at_level(one, self.level)
+            for one in truths.cleaned(self.scheme, heads=False)
         )
         self.train = list(self._open(train).cleaned(self.scheme)) if train else None
 
@@ -85,7 +86,8 @@ class AnalysisInputs:
         return list(map(self._as_compared, self._scored))
 
     def _predictions(self, data: Data) -> Iterator[Sentence]:
-        return map(self.scheme.clean, self._open(data, Reader.of_predictions))
+        opened = self._open(data, Reader.of_predictions)
+        return (self.scheme.clean(one, heads=False) for one in opened)
 
     def tally(self, predictions: Mapping[str, Data]) -> dict[str, tuple[Scores, Tallies]]:
         """Read gold and every system's predictions side by side, once, and keep only counts."""

@@ -48,7 +48,7 @@ def score(
     if prm and scheme is None:
         return score_sentences(reader, answers, scheme=None, convention=convention)
     chosen = reader.scheme(scheme)
-    cleaned = reader.cleaned(chosen), map(chosen.clean, answers)
+    cleaned = reader.cleaned(chosen, heads=False), map(partial(chosen.clean, heads=False), answers)
     if function_tags:
         if not chosen.cut_labels_at:
             raise UsageError(f"the scheme {chosen.name} has no function tags: no cut_labels_at")

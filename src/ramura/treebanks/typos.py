@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from functools import cache
 from itertools import pairwise, takewhile
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from ramura.data.dependencies import Dependencies
@@ -23,6 +24,7 @@ _TIMES_COMMONER_FOR_A_SLIP = 4
 # A larger set spells out features, as MULTEXT-East's does, so its names differ by a letter.
 # There a name is suspect only if two of its letters stand together in no other name.
 _LARGEST_PLAIN_SET = 100
+_POSITIONAL_LENGTH = 6
 # A treebank is taken to follow UD if this share of its tags, or of its relations, are UD's.
 _UNIVERSAL_SHARE = 0.9
 
@@ -70,7 +72,7 @@ class Inventory:
             elif layer in self._arcs:
                 found = _in_relations(counts)
             else:
-                found = _in_closed_set(counts, _universal().get(layer, ()))
+                found = _in_tags(counts)
             for value, meant in found.items():
                 if counts[value] <= _MOST_REPEATS:
                     yield Typo(layer, value, meant)
@@ -88,10 +90,9 @@ def _universal() -> dict[str, list[str]]:
 
 def _in_closed_set(counts: Counter[str], known: Collection[str]) -> dict[str, str]:
     """If nearly all names are ``known``, one that is like a known name is a typo."""
-    found = dict(likely_typos(counts, known))
-    if sum(counts[name] for name in known) >= _UNIVERSAL_SHARE * counts.total():
-        found = _misspelt(counts, known) | found
-    return found
+    share = sum(counts[name] for name in known) / max(counts.total(), 1)
+    found = dict(likely_typos(counts, known if share > 0.5 else ()))
+    return _misspelt(counts, known) | found if share >= _UNIVERSAL_SHARE else found
 
 
 def _misspelt(counts: Counter[str], known: Collection[str]) -> dict[str, str]:
@@ -101,6 +102,14 @@ def _misspelt(counts: Counter[str], known: Collection[str]) -> dict[str, str]:
         alike = [one for one in known if _resembles(name.upper(), one.upper(), with_suffix=False)]
         if alike and counts[name] <= max(_RARE, *(counts[one] for one in alike)):
             found[name] = _closest(name, alike, counts)
+    return found
+
+
+def _in_tags(counts: Counter[str]) -> dict[str, str]:
+    """Long tags spell out features by position, so another letter in one place is no typo."""
+    found = _in_closed_set(counts, _universal()["upos"])
+    if counts and median(map(len, counts)) >= _POSITIONAL_LENGTH:
+        return {a: b for a, b in found.items() if len(a) != len(b) or sorted(a) == sorted(b)}
     return found
 
 

@@ -274,14 +274,16 @@ class Reader:
         """The scheme asked for, or else the one that goes with the format."""
         return load_scheme(FORMATS[self.format].scheme if asked is None else asked)
 
-    def cleaned(self, scheme: Scheme) -> Iterator[Sentence]:
+    def cleaned(self, scheme: Scheme, *, heads: bool = True) -> Iterator[Sentence]:
         """The sentences under a scheme, with a warning at the end if it seems not to fit."""
-        return (sentence for _, sentence in self.raw_and_cleaned(scheme))
+        return (sentence for _, sentence in self.raw_and_cleaned(scheme, heads=heads))
 
-    def raw_and_cleaned(self, scheme: Scheme) -> Iterator[tuple[Sentence, Sentence]]:
+    def raw_and_cleaned(
+        self, scheme: Scheme, *, heads: bool = True
+    ) -> Iterator[tuple[Sentence, Sentence]]:
         check = FitCheck(scheme)
         for raw in self:
-            sentence = scheme.clean(raw)
+            sentence = scheme.clean(raw, heads=heads)
             check.see(sentence)
             yield raw, sentence
         for doubt in check.doubts():

@@ -4,8 +4,10 @@ import logging
 import os
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
+from itertools import compress, count, repeat
 from pathlib import Path
 from typing import Literal
 
@@ -32,6 +34,7 @@ def matches(pattern: Pattern, text: str) -> bool:
     return pattern is not None and pattern.fullmatch(text) is not None
 
 
+@lru_cache(maxsize=1 << 14)
 def cut(label: str, marks: str) -> str:
     """The label up to the first of ``marks``. One that starts with a dash is not cut."""
     if not marks or label.startswith("-"):
@@ -95,20 +98,26 @@ class Scheme(Settings):
         """
         return self.model_dump_json(exclude={"name", "heads"}, exclude_defaults=True)
 
-    def clean(self, sentence: Sentence) -> Sentence:
-        """The sentence as it is trained on and scored. It may be a prediction, or already clean."""
+    def clean(self, sentence: Sentence, *, heads: bool = True) -> Sentence:
+        """The sentence as it is trained on and scored. It may be a prediction, or already clean.
+
+        Without ``heads`` its phrases do not get their head words, which saves time.
+        """
         sentence = self.keep_real_words(sentence)
         tags, tree = (
-            dict(sentence.tags),
-            sentence.tree and self._clean_tree(sentence, sentence.tree),
+            sentence.tags,
+            sentence.tree and self._clean_tree(sentence, sentence.tree, heads),
         )
         if (self.cut_tags_at or self.tag_indices) and "xpos" in tags:
-            tags["xpos"] = tuple(map(self._clean_tag, tags["xpos"]))
-        if (tags, tree) == (sentence.tags, sentence.tree):
-            has_heads = not tree or not sentence.tree or tree.heads == sentence.tree.heads
-            return sentence if has_heads else replace(sentence, tree=tree)
-        # The model's probabilities were for the uncut labels, so they no longer apply.
-        return replace(sentence, tags=tags, tree=tree, confidence=None)
+            cut_tags = map(cut, tags["xpos"], repeat(self.cut_tags_at))
+            tags = {**tags, "xpos": tuple(self._without_indices(cut_tags))}
+        if tags == sentence.tags and tree is sentence.tree:
+            return sentence
+        # If labels were cut, the model's probabilities no longer apply.
+        unchanged = (tags, tree) == (sentence.tags, sentence.tree)
+        return replace(
+            sentence, tags=tags, tree=tree, confidence=sentence.confidence if unchanged else None
+        )
 
     def keep_real_words(self, sentence: Sentence) -> Sentence:
         """The sentence with only its words as leaves, and with the lemmas that its tree held.
@@ -135,43 +144,53 @@ class Scheme(Settings):
     def _real_words(self, sentence: Sentence, tree: Tree) -> list[bool]:
         """For each leaf, whether it is a word of the text."""
         tags = sentence.column("xpos")
-        patterns = filter(None, (self.null_tags, self.id_tags, self.lemma_tags))
-        dropped_tags = {tag for pattern in patterns for tag in filter(pattern.fullmatch, tags)}
         # Only predictions have offsets or probabilities, and a wrong tag must not cost them a word.
         null_leaves = None if sentence.offsets or sentence.confidence else self.null_leaves
-        kept = [
-            tag not in dropped_tags
-            and not matches(self.null_words, word)
-            and not (null_leaves and null_leaves.fullmatch(f"{tag} {word}"))
-            for tag, word in zip(tags, sentence.words, strict=True)
-        ]
+        kept = [True] * len(tags)
+        for pattern, texts in (
+            (self.null_tags, tags),
+            (self.id_tags, tags),
+            (self.lemma_tags, tags),
+            (self.null_words, sentence.words),
+            (null_leaves, map("{} {}".format, tags, sentence.words)),
+        ):
+            for at in compress(count(), map(pattern.fullmatch, texts)) if pattern else ():
+                kept[at] = False
         for label, start, end in tree.brackets if self.drop_labels else ():
             if matches(self.drop_labels, cut(label, self.cut_labels_at)):
                 kept[start:end] = [False] * (end - start)
         return kept
 
-    def _clean_tag(self, tag: str) -> str:
-        tag = cut(tag, self.cut_tags_at)
-        return (self.tag_indices.sub("", tag) or tag) if self.tag_indices else tag
+    def _without_indices(self, tags: Iterable[str]) -> Iterable[str]:
+        indices = self.tag_indices
+        return (indices.sub("", tag) or tag for tag in tags) if indices else tags
 
     def clean_label(self, label: str) -> str | None:
         """A phrase's label after cleaning, or ``None`` if its children take the phrase's place."""
         label = cut(label, self.cut_labels_at)
         return None if matches(self.splice_labels, label) else self.rename_labels.get(label, label)
 
-    def _clean_tree(self, sentence: Sentence, tree: Tree) -> Tree:
+    def _clean_tree(self, sentence: Sentence, tree: Tree, heads: bool) -> Tree:
         """The tree with clean labels. It keeps the heads that the uncut labels mark."""
-        labels = [self.clean_label(bracket.label) for bracket in tree.brackets]
-        kept = {
-            index: Bracket(label, *tree.brackets[index][1:])
-            for index, label in enumerate(labels)
-            if label is not None
-        }
+        distinct = {bracket[0] for bracket in tree.brackets}
+        changed = {old: new for old in distinct if (new := self.clean_label(old)) != old}
+        if not (changed or heads):
+            return tree
+        kept = dict(enumerate(tree.brackets))
+        for index, (label, start, end) in enumerate(tree.brackets) if changed else ():
+            if label in changed:
+                if (new := changed[label]) is None:
+                    del kept[index]
+                else:
+                    kept[index] = Bracket(new, start, end)
         marked = tree.heads.marked if tree.heads else {}
-        if self.heads and self.heads.mark:
+        if heads and self.heads and self.heads.mark:
             words = self.heads.head_words(tree, sentence.main_tags(), marked)
             marked = {bracket: words[index] for index, bracket in kept.items()}
-        return Tree(tuple(kept.values()), tree.wrapper, Heads(self.heads, marked))
+        own = Heads(self.heads, marked) if heads else None
+        if not changed and own == tree.heads:
+            return tree
+        return Tree(tuple(kept.values()), tree.wrapper, own)
 
     def category(self, tag: str) -> str:
         if tag == self.punctuation_category or matches(self.punctuation_tags, tag):
