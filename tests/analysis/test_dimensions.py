@@ -1,3 +1,5 @@
+from itertools import count
+
 import numpy as np
 import pytest
 
@@ -6,12 +8,15 @@ from ramura.analysis.dimensions import dimension_findings, linear_cka, model_dim
 GENERATOR = np.random.default_rng(0)
 HIDDEN, WEIGHTS = GENERATOR.normal(1, 1, (60, 40)), GENERATOR.normal(size=(2, 40))
 PREDICTED, CORRECT = np.arange(60) % 2, np.arange(60) % 5 > 0
+SEEDS = count()
 CATEGORIES = ["N", "V"] * 30
 
 
 def evidence(order=slice(None), kept=60):
     weights = WEIGHTS[PREDICTED][:, order]
-    return model_dimensions(CATEGORIES, HIDDEN[:, order], weights, CORRECT, np.arange(60) < kept)
+    return model_dimensions(
+        CATEGORIES, HIDDEN[:, order], weights, CORRECT, np.arange(60) < kept, (next(SEEDS), 0)
+    )
 
 
 def test_probabilities_count_the_top_ten_of_rightly_tagged_words():
@@ -54,3 +59,11 @@ def test_too_few_words_or_unequal_widths_give_no_overlap():
     for other in (evidence(kept=6), evidence(slice(20))):
         result = dimension_findings({"a": evidence(), "b": other})
         assert result.categories["N"].common is None
+
+
+def test_heads_that_started_alike_get_no_common_dimensions():
+    first = evidence()
+    second = evidence(slice(None, None, -1))._replace(start=first.start)
+    found = dimension_findings({"a": first, "b": second})
+    assert (found.same_start, found.categories["N"].common) == (True, None)
+    assert found.linear_cka == pytest.approx(1)

@@ -37,6 +37,8 @@ class ModelDimensions(NamedTuple):
     categories: dict[str, Profile]
     states: Vectors | None
     """(words, width). A word that the single-piece filter leaves out has NaN."""
+    start: tuple[int, int]
+    """As ``SavedModel.start``."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,9 @@ class DimensionFindings:
     words_kept: dict[str, int]
     linear_cka: float | None
     cka_words: int
+    same_start: bool
+    """Fine-tuning changes a tag head little, so two that start alike share dimensions whatever
+    their encoders have learnt. Such a pair gets no common dimensions."""
     categories: dict[str, Category]
 
 
@@ -94,7 +99,9 @@ def read_dimensions(
         correct = [level(known[at]) == tag for at, tag in zip(best[rows], tags, strict=True)]
         kept = list(map(word_filter(model, options.single_piece), forms))
         categories = list(map(category, tags))
-        found[name] = model_dimensions(categories, hidden[rows], weights[best[rows]], correct, kept)
+        found[name] = model_dimensions(
+            categories, hidden[rows], weights[best[rows]], correct, kept, model.start
+        )
     return found
 
 
@@ -104,6 +111,7 @@ def model_dimensions(
     weights: Vectors,
     correct: Sequence[bool],
     kept: Sequence[bool],
+    start: tuple[int, int],
 ) -> ModelDimensions:
     """Each argument has a row for each word. ``weights`` are those of the word's predicted tag."""
     names, is_kept = np.array(categories, dtype=object), np.array(kept, dtype=bool)
@@ -111,7 +119,7 @@ def model_dimensions(
     rows = {name: counted & (names == name) for name in sorted(set(categories))}
     profiles = {name: _profile(hidden[own] * weights[own]) for name, own in rows.items()}
     states = np.where(is_kept[:, None], hidden, np.nan)
-    return ModelDimensions(hidden.shape[1], len(names), int(is_kept.sum()), profiles, states)
+    return ModelDimensions(hidden.shape[1], len(names), int(is_kept.sum()), profiles, states, start)
 
 
 def _profile(terms: Vectors) -> Profile:
@@ -165,10 +173,14 @@ def comparable(first: ModelDimensions, second: ModelDimensions) -> bool:
 
 def dimension_findings(models: Mapping[str, ModelDimensions]) -> DimensionFindings:
     first, *others = models.values()
+    # A model that is compared with itself has all its dimensions in common by right.
+    same_start = any(
+        first.start == one.start and first.categories != one.categories for one in others
+    )
+    paired = others and comparable(first, *others) and not same_start
     categories = {}
     for name in first.categories:
         profiles = {model: one.categories[name] for model, one in models.items()}
-        paired = others and comparable(first, *others)
         categories[name] = Category(profiles, _overlap(profiles, first.width) if paired else None)
     cka, words = None, first.words_kept
     if others and first.states is not None and (second := others[0].states) is not None:
@@ -176,7 +188,7 @@ def dimension_findings(models: Mapping[str, ModelDimensions]) -> DimensionFindin
         cka, words = linear_cka(first.states[rows], second[rows]), int(rows.sum())
     widths = {name: one.width for name, one in models.items()}
     kept = {name: one.words_kept for name, one in models.items()}
-    return DimensionFindings(widths, first.words, kept, cka, words, categories)
+    return DimensionFindings(widths, first.words, kept, cka, words, same_start, categories)
 
 
 def in_pairs(models: Mapping[str, ModelDimensions]) -> list[DimensionFindings]:

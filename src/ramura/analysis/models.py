@@ -12,6 +12,7 @@ from ramura.data.sentence import Sentence
 from ramura.model.storage import store
 from ramura.model.storage.hub import model_folder
 from ramura.support.errors import UsageError
+from ramura.support.settings import read_toml
 
 
 class SavedModel:
@@ -22,6 +23,12 @@ class SavedModel:
             raise UsageError(f"give the model's folder or name, not a {type(folder).__name__}")
         self.folder = model_folder(folder)
         self.metadata = store.read_metadata(self.folder)
+
+    @cached_property
+    def start(self) -> tuple[int, int]:
+        """Its ``seed`` and ``head_seed``, which decide the weights that its heads started from."""
+        recipe = read_toml(self.folder / store.RECIPE)
+        return recipe["seed"], recipe.get("head_seed", 0)
 
     @cached_property
     def is_single_piece(self) -> Callable[[str], bool]:

@@ -12,6 +12,10 @@ Text = Annotated[
     list[str] | None,
     Option("--text", metavar="TEXT", help="Plain text, for the teacher to divide and annotate."),
 ]
+LeaveOut = Annotated[
+    list[str] | None,
+    Option(metavar="TEST", help="Take this file's sentences out of TEXT; can be repeated."),
+]
 TextFrom = Annotated[
     str | None,
     Option("--text-from", metavar="FORMAT", help="tokens, if TEXT is already divided into words."),
@@ -31,6 +35,7 @@ def train(
     ] = None,
     text: Text = None,
     text_format: TextFrom = None,
+    leave_out: LeaveOut = None,
     teacher: Annotated[
         list[str] | None,
         Option(metavar="MODEL", help="For --recipe distilled: a teacher that is already trained."),
@@ -74,6 +79,7 @@ def train(
         init=init,
         text=text or None,
         text_format=text_format,
+        leave_out=leave_out,
         teacher=teacher,
         tasks=tasks.split(",") if tasks else None,
         folds=folds,
@@ -101,6 +107,7 @@ def distil(
     partners: options.Partners = None,
     text: Text = None,
     text_format: TextFrom = None,
+    leave_out: LeaveOut = None,
     encoder: Annotated[
         str | None, Option(metavar="ID|DIR", help="Start from this, and not from the teacher's.")
     ] = None,
@@ -130,6 +137,7 @@ def distil(
         dev=dev or None,
         text=text or None,
         text_format=text_format,
+        leave_out=leave_out,
         encoder=encoder,
         layers=layers,
         recipe=recipe,

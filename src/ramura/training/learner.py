@@ -116,6 +116,8 @@ class Learner:
         train_used_rows(encoder, used | {*settings.opening, *settings.closing})
         if not recipe.encoder_rate:
             encoder.requires_grad_(False)
+        if recipe.head_seed:
+            torch.manual_seed(Random(f"{recipe.seed} head {recipe.head_seed}").getrandbits(32))
         self.network = Network(encoder, recipe.part(Architecture), tasks)
         if start:
             copy_heads(start.folder, self.network, [p for own in treebanks for p in own.origins])

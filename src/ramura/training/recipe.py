@@ -53,6 +53,7 @@ class Recipe(Optimization, Architecture):
     tasks: list[str] = Field(default=[])
     separate_treebanks: bool = True
     pool_treebanks: bool = False
+    head_seed: Count = 0
     word_dropout: Share = 0.1
 
     epochs: Count = 0

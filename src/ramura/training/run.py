@@ -29,6 +29,7 @@ def train(
     init: PathLike | None = None,
     text: Data | None = None,
     text_format: str | None = None,
+    leave_out: Data | None = None,
     teacher: PathLike | Sequence[PathLike] | None = None,
     tasks: Sequence[str] | None = None,
     folds: int | None = None,
@@ -53,6 +54,7 @@ def train(
         init: A model to train on from. Its weights, labels and scheme are kept.
         text: For the recipe ``distilled``: plain text for the teacher to annotate.
         text_format: Its format. ``tokens`` says that it is already divided into words.
+        leave_out: Test data, whose sentences are taken out of ``text``.
         teacher: For the recipe ``distilled``: a trained model, or several as an ensemble. By
             default a teacher is trained first.
         tasks: The tasks to learn. By default, all that the recipe and the data allow.
@@ -96,7 +98,9 @@ def train(
     reading = {"format": format, "encoding": encoding, "skip_invalid": skip_invalid}
     job = Job(train, dev, schemes, reading, recipe, out, resume, overwrite, folds)
     if isinstance(chosen, StudentRecipe):
-        train_student(job, chosen, given, teachers, text=text, text_format=text_format)
+        train_student(
+            job, chosen, given, teachers, text=text, text_format=text_format, leave_out=leave_out
+        )
         return load(Path(out).resolve())
     return train_on_gold(job, chosen, given, start) or load(Path(out).resolve())
 
@@ -112,6 +116,7 @@ def distil(
     dev: Data | None = None,
     text: Data | None = None,
     text_format: str | None = None,
+    leave_out: Data | None = None,
     encoder: PathLike | None = None,
     layers: int | None = None,
     recipe: PathLike | None = None,
@@ -134,6 +139,7 @@ def distil(
         dev: The data that picks the best epoch. It should be the teacher's own dev data.
         text: Plain text for the teacher to divide and annotate, as paths or sentences.
         text_format: Its format. ``tokens`` says that it is already divided into words.
+        leave_out: Test data, whose sentences are taken out of ``text``.
         encoder: A Hugging Face id or a folder to start from, in place of the teacher's encoder.
         layers: How many encoder layers to keep. By default, half of the teacher's.
         recipe: A TOML file of the settings to change.
@@ -157,6 +163,7 @@ def distil(
         teacher=teacher,
         text=text,
         text_format=text_format,
+        leave_out=leave_out,
         settings=cut_from(first, read_student_settings(recipe) | given if recipe else given),
         epochs=epochs,
         seed=seed,

@@ -27,13 +27,17 @@ class SharedSentences:
 
 
 def text_key(sentence: Sentence, scheme: Scheme) -> bytes:
-    """A digest of the text, whatever its case, its spelling variants and its word boundaries."""
+    letters = bare_text(sentence, scheme).encode(errors="surrogatepass")
+    return hashlib.blake2b(letters, digest_size=12).digest()
+
+
+def bare_text(sentence: Sentence, scheme: Scheme) -> str:
+    """The text, whatever its case, its spelling variants and its word boundaries."""
     tokens = list(sentence.words)
     for form, start, end in reversed(sentence.multiwords):
         tokens[start:end] = [form]
     text = "".join(map(scheme.spelling.plain, tokens)).replace("_", "").casefold()
-    letters = "".join(text.split()).encode(errors="surrogatepass")
-    return hashlib.blake2b(letters, digest_size=12).digest()
+    return "".join(text.split())
 
 
 def find_repeats(

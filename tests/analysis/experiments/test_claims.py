@@ -121,7 +121,9 @@ def with_dimensions(**seeds):
         runs.append(Run("t", name, seed, "ion2024", {}, None, {}, Path()))
         analyses = Analyses(options={}, records=[], types=None, dimensions=kept)
         scores = {"brackets": None, "tags": {}}
-        results[runs[-1].name] = RunResult(identity={}, scores=scores, counts={}, analyses=analyses)
+        results[runs[-1].name] = RunResult(
+            identity={"seed": seed}, scores=scores, counts={}, analyses=analyses
+        )
     return group_runs(runs, results)
 
 

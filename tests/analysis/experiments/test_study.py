@@ -8,12 +8,14 @@ import sys
 from pathlib import Path
 from statistics import mean, stdev
 
+import numpy as np
 import pytest
 from support import SAMPLE
 
 import ramura
 from ramura.analysis.experiments import runs
 from ramura.analysis.experiments.runner import study
+from ramura.analysis.models import SavedModel
 
 GOLD = [SAMPLE / "dev.mrg", SAMPLE / "test.mrg"]
 RUNS = ["sample/parser/seed-1", "sample/parser/seed-2", "sample/paper/seed-1"]
@@ -178,3 +180,51 @@ def test_sigterm_to_a_study_stops_its_training_at_a_checkpoint(original):
     assert process.returncode == -signal.SIGTERM
     assert [path.name for path in Path("new/sample/parser").iterdir()] == ["seed-1"]
     assert Path("new", RUNS[0], "model.checkpoint").is_dir()
+
+
+def in_this_process(monkeypatch, *systems, **options):
+    monkeypatch.setattr(runs, "perform_in_subprocess", runs.perform)
+    treebank = Path("s.toml").read_text("utf-8").split("[[treebanks]]")[1]
+    tables = "".join(f"[[systems]]\nencoder = 'tiny'\n{one}\n" for one in systems)
+    Path("new.toml").write_text(f"recipe = 'fast'\n{tables}[[treebanks]]{treebank}")
+    result = study("new.toml", out="new", **options)
+    assert not result.failed
+    return result
+
+
+def test_two_systems_with_one_seed_start_from_different_heads(original, monkeypatch):
+    settings = "settings = { epochs = 1, tasks = ['tagging'], head_rate = 1e-9, encoder_rate = 0 }"
+    in_this_process(monkeypatch, f"name = 'a'\n{settings}", f"name = 'b'\n{settings}")
+    models = [SavedModel(f"new/sample/{name}/seed-1/model") for name in "ab"]
+    first, second = (one.tag_states([ramura.Sentence(["a"])], "xpos", "cpu")[1] for one in models)
+    assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.2
+    found = ramura.dimensions([one.folder for one in models], gold=GOLD).to_dict()
+    assert not found["same_start"]
+
+
+def test_a_student_is_not_given_the_test_sentences_as_text(original, monkeypatch):
+    test = [" ".join(one.words).replace("_", " ") for one in ramura.read(SAMPLE / "test.mrg")]
+    cut = test[2].split()
+    lines = [
+        "Câu này là mới . " + test[0].upper() + " Câu sau cũng mới .",
+        f"Tiêu đề {test[1]}",
+        " ".join(cut[:2]),
+        " ".join(cut[2:]),
+        *test[3:],
+    ]
+    Path("text.txt").write_text("\n\n".join(lines), "utf-8")
+    seen = []
+
+    def stop(items, *_):
+        seen.extend(one.text.strip() for one in items)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("ramura.training.distillation.annotation.annotate", stop)
+    Path("teacher.toml").write_text(
+        "base = 'fast'\nencoder = 'tiny'\nepochs = 1\nsegment_words = 200"
+    )
+    system = "name = 's'\nrecipe = 'distilled'\ntext = 'text.txt'\n"
+    system += "settings.teacher_recipe = 'teacher.toml'"
+    with pytest.raises(KeyboardInterrupt):
+        in_this_process(monkeypatch, system)
+    assert seen == ["Câu này là mới . Câu sau cũng mới ."]

@@ -94,21 +94,17 @@ def _quantity(claim: Claim, group: Group, other: Group | None) -> Estimate | Non
 
 
 def _of_dimensions(claim: Claim, group: Group, other: Group) -> Estimate | None:
-    """For the first two runs whose seeds differ.
-
-    Runs with the same seed start from the same tag head. Training changes it little, so they
-    share dimensions whatever their encoders are.
-    """
-    for ours, theirs in product(group.results, other.results):
-        if ours != theirs:
-            first, second = group.results[ours].dimensions(), other.results[theirs].dimensions()
-            found = dimension_findings({"a": first, "b": second}) if first and second else None
-            return mean_over_categories(found, claim.quantity) if found else None
-    log.warning(
-        "a claim on the dimensions of %s and %s needs runs with different seeds",
-        group.system,
-        other.system,
+    """For the first two runs whose tag heads started from different weights."""
+    ours, theirs = (
+        [d for r in g.results.values() if (d := r.dimensions())] for g in (group, other)
     )
+    for first, second in product(ours, theirs):
+        if first.start != second.start:
+            return mean_over_categories(
+                dimension_findings({"a": first, "b": second}), claim.quantity
+            )
+    names = f"{group.system} and {other.system}"
+    log.warning("a claim on the dimensions of %s needs runs with different seeds", names)
     return None
 
 

@@ -33,6 +33,8 @@ class Run:
     paths: Mapping[str, Sequence[Path]]
     """Under ``train``, ``dev``, ``test`` and ``text``."""
     out: Path
+    head_seed: int = 0
+    """The system's place in the study, so that no two systems' heads start alike."""
 
     @property
     def name(self) -> str:
@@ -74,7 +76,7 @@ def load_plan(study: PathLike, *, data: Path | None, out: Path) -> tuple[StudyFi
     runs, data = [], data or home
     one_folder = sum(entry.folder is not None for entry in plan.treebanks) == 1
     try:
-        for entry, system in product(plan.treebanks, plan.all_systems):
+        for entry, (place, system) in product(plan.treebanks, enumerate(plan.all_systems)):
             if scheme := entry.scheme and nearby(entry.scheme):
                 load_scheme(scheme)
             paths = _treebank_paths(entry, data, may_be_data=one_folder)
@@ -86,7 +88,9 @@ def load_plan(study: PathLike, *, data: Path | None, out: Path) -> tuple[StudyFi
             load_recipe(recipe, settings)
             for seed in system.seeds or plan.seeds:
                 seeded = settings | {"seed": seed}
-                runs.append(Run(entry.name, system.name, seed, recipe, seeded, scheme, paths, out))
+                runs.append(
+                    Run(entry.name, system.name, seed, recipe, seeded, scheme, paths, out, place)
+                )
     except UsageError as error:
         raise InputError(str(path), None, str(error)) from None
     return plan, runs

@@ -59,6 +59,7 @@ class KeptDimensions(Settings):
     width: int
     words: int
     words_kept: int
+    head_seed: int = 0
     categories: dict[str, Profile]
     """With the probabilities of the likeliest dimensions only."""
 
@@ -119,7 +120,10 @@ class RunResult(Settings):
         for name, one in kept.categories.items():
             shares = np.bincount(one.likeliest or [0], one.probabilities or [0], kept.width)
             profiles[name] = replace(one, probabilities=shares.tolist())
-        return ModelDimensions(kept.width, kept.words, kept.words_kept, profiles, self.states)
+        start = self.identity["seed"], kept.head_seed
+        return ModelDimensions(
+            kept.width, kept.words, kept.words_kept, profiles, self.states, start
+        )
 
     def save(self, folder: Path) -> None:
         if self.states is not None:

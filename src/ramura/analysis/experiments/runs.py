@@ -39,6 +39,7 @@ from ramura.scoring.totals import Scores
 from ramura.support.errors import RamuraError, first_line
 from ramura.support.files import unwinding_on_signals
 from ramura.support.messages import shown
+from ramura.training.engine.checkpoint import Checkpoints
 
 log = logging.getLogger(__name__)
 
@@ -55,16 +56,27 @@ def perform(run: Run, options: Options, raw: bool) -> None:
         dev=run.files("dev") or None,
         out=run.folder / MODEL,
         recipe=run.recipe_name,
-        settings=run.settings,
+        settings={"head_seed": _head_seed(run), **run.settings},
         scheme=run.scheme,
         resume=True,
         text=run.files("text") or None,
+        leave_out=run.files("test"),
     )
     words = (ramura.Sentence(one.words, source=one.source) for one in gold)
     ramura.write(pipeline.predict(words, confidence=True), run.folder / PREDICTIONS, format="jsonl")
     del pipeline
     measure(run, known, options, raw=raw).save(run.folder)
     shutil.rmtree(run.folder / f"{MODEL}.checkpoint", ignore_errors=True)
+
+
+def _head_seed(run: Run) -> int:
+    """A run that has begun keeps the start that it had."""
+    begun = Checkpoints(run.folder / MODEL, {})
+    if begun.exists():
+        return begun.read_header()[0].get("head_seed", 0)
+    if (run.folder / MODEL).is_dir():
+        return SavedModel(run.folder / MODEL).start[1]
+    return run.recipe.head_seed or run.head_seed
 
 
 def perform_in_subprocess(run: Run, options: Options, raw: bool) -> None:
@@ -218,4 +230,4 @@ def _kept(found: ModelDimensions) -> tuple[KeptDimensions, Vectors | None]:
     step = math.ceil(found.words / _CKA_WORDS)
     states = None if found.states is None else found.states[::step].astype(np.float16)
     sizes = {"width": found.width, "words": found.words, "words_kept": found.words_kept}
-    return KeptDimensions(**sizes, categories=profiles), states
+    return KeptDimensions(**sizes, head_seed=found.start[1], categories=profiles), states

@@ -106,6 +106,11 @@ def _cka(found: DimensionFindings) -> str:
 def _common_dimensions(title: str, found: DimensionFindings) -> list[Block]:
     if len(set(found.widths.values())) > 1:
         return ["The widths differ, so the models have no dimensions in common."]
+    if found.same_start:
+        return [
+            "Common dimensions are not given: both tag heads started from the same weights, which "
+            "alone makes them overlap. Train one of the models with another --seed."
+        ]
     shared = {name: one.common for name, one in found.categories.items() if one.common}
     if not shared:
         return ["Common dimensions are not estimable: too few words are tagged correctly."]
@@ -121,7 +126,6 @@ def _common_dimensions(title: str, found: DimensionFindings) -> list[Block]:
     return [
         f"Over {len(shared)} categories the models have {common} dimensions in common, and chance "
         f"would give {chance:.1f}. The dimensions of separately trained encoders are not aligned, "
-        "so an overlap near chance does not show that the models learnt different things. "
-        "Models trained with the same seed start from the same tag head, which raises the overlap.",
+        "so an overlap near chance does not show that the models learnt different things.",
         Table(title, header, rows, "Common: among both models' ten likeliest."),
     ]

@@ -23,7 +23,7 @@ from ramura.tasks.base.task import Tasks, TextTask
 from ramura.tasks.registry import task_classes
 from ramura.training.card import Ancestry
 from ramura.training.data import Treebank, prepare
-from ramura.training.distillation.plain_text import read_text
+from ramura.training.distillation.plain_text import read_text, without
 from ramura.training.engine import distributed
 from ramura.training.engine.checkpoint import Checkpoints
 from ramura.training.engine.output import Output, as_begun
@@ -69,6 +69,7 @@ def train_student(
     *,
     text: Data | None,
     text_format: str | None,
+    leave_out: Data | None,
 ) -> None:
     """With no ``teachers``, one is trained first. ``given`` has the settings that the user gave."""
     known = teachers[0].metadata if teachers else None
@@ -101,6 +102,10 @@ def train_student(
         reading: Any = {**job.reading, "format": text_format, "expect_prose": True}
         reader = Reader(text, segmenting=segments, **reading)
         plain = read_text(reader, treebank, skip_invalid=reading["skip_invalid"])
+        if leave_out is not None:
+            unwanted = Reader(leave_out, **job.reading)
+            plain = without(plain, map(treebank.scheme.clean, unwanted), treebank.scheme)
+            inputs += unwanted.files
         inputs += plain.files
         if reader.format == "text" and not text_format:
             log.info("for the files of --text, the format is named with --text-from")
