@@ -17,7 +17,7 @@ SpanScorer = Callable[[Indices, Indices, Indices], Scores]
 """From some spans' sentences, starts and ends to (spans, labels). The empty label scores 0."""
 
 # Spans are scored this many at a time. On the host, their hidden vectors then fit the cache.
-_CHUNK, _GPU_CHUNK = 512, 100_000
+_CHUNK, _GPU_CHUNK = 256, 100_000
 # What a span gains if a tree must have it: more than all other spans together can.
 _KEPT_BONUS = 1e5
 

@@ -58,11 +58,10 @@ class Analogies:
         return normalize("NFD", self._casing.lower(word))
 
     def _backwards(self, word: str, tags: tuple[str, ...] | None) -> tuple[str, str]:
-        """The two parts of a key that sorts a word next to others that end as it does."""
+        """The two parts of a key that sorts a word next to others with its case and ending."""
         group = "*" if tags is None else "\t".join(tags)
-        return f"{group}\n{word[:1].isupper():d}", f"{self._letters(word)[::-1]}\n"[
-            :_LONGEST_ENDING
-        ]
+        case = "A" if word[1:].isupper() else "C" if word[:1].isupper() else "a"
+        return f"{group}\n{case}", f"{self._letters(word)[::-1]}\n"[:_LONGEST_ENDING]
 
     @cached_property
     def _by_ending(self) -> tuple[list[str], list[int]]:

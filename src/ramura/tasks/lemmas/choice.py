@@ -13,18 +13,19 @@ Tags = tuple[str, ...]
 Shares = Mapping[str, float]
 """Lemmas with their probabilities."""
 
-# The weights of a log-linear model, fitted on the dev sets of treebanks in five languages.
+# The weights of a log-linear model, fitted on Tamil, French and German dev sets together.
+# Fitting them on each treebank's own gains under 0.2 points of accuracy.
 _WEIGHTS = Evidence(
-    same_tags=0.5,
-    any_tags=0.2,
-    stem=2.5,
-    known=1.2,
+    same_tags=0.22,
+    any_tags=0.3,
+    stem=2.24,
+    known=1.6,
     ending=0.2,
-    unchanged=0.5,
-    seen=1.0,
-    seen_with_tags=0.8,
+    unchanged=0.64,
+    seen=1.56,
+    seen_with_tags=0.59,
 )
-_NETWORK_WEIGHT, _NETWORK_FLOOR = 0.4, 0.003
+_NETWORK_WEIGHT, _NETWORK_FLOOR = 0.28, 0.003
 
 
 class Chooser:
