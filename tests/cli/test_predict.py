@@ -143,3 +143,9 @@ def test_a_lemma_column_that_cannot_be_marked_as_copied_is_blank(cli, words_only
     outcome = cli("predict", words_only, "--from", "columns", "--to", "columns", stdin=given)
     assert "vine\t_\t" in outcome.out
     assert "left out: lemmas" in outcome.err
+
+
+def test_the_treebank_that_is_asked_for_reaches_the_model(cli, parser):
+    for command in (["predict", parser], ["serve", parser, "--port", 0]):
+        outcome = cli(*command, "--treebank", "other")
+        assert (outcome.code, "no treebank 'other'" in outcome.err) == (2, True)

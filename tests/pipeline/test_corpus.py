@@ -56,6 +56,7 @@ class Parts:
         self.done, self.stop_at, self._annotate = 0, None, workers._annotate
         usual = workers.this_process
         monkeypatch.setattr(workers, "this_process", lambda *a: usual(*a)._replace(part_words=60))
+        monkeypatch.setattr("ramura.pipeline.resuming._FIRST_PART_WORDS", 30)
         monkeypatch.setattr(workers, "_annotate", self)
 
     def __call__(self, *arguments):

@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from importlib.metadata import version
-from itertools import groupby, islice
+from itertools import chain, groupby, islice, repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import NoReturn
@@ -33,6 +33,8 @@ from ramura.support.files import locked, remove, write_whole
 log = logging.getLogger(__name__)
 
 _VERSION = version("ramura")
+# A file starts with a short part, so that results and the time left are soon there to see.
+_FIRST_PART_WORDS = 2000
 
 
 class ResultFile:
@@ -76,11 +78,10 @@ class ResultFile:
             after, read = deque(islice(items, self._items), 1)[0].place, reader.bytes_read
             progress.skip(read)
         format = self._format.name if self._format.appendable else "jsonl"
-        words = sys.maxsize if job.sorts else words
-        for some in buffers(items, _words, words):
-            yield Part(
-                some, format, after, reader.bytes_read - read, sum(map(_words, some)) >= words
-            )
+        first = words if self._items else min(words, _FIRST_PART_WORDS)
+        sizes = repeat(sys.maxsize) if job.sorts else chain([first], repeat(words))
+        for some, is_full in _runs(items, sizes):
+            yield Part(some, format, after, reader.bytes_read - read, is_full)
             after, read = some[-1].place if some else after, reader.bytes_read
 
     def _digest(self, files: Sequence[str]) -> str:
@@ -147,6 +148,20 @@ class ResultFile:
 def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
+
+
+def _runs(
+    items: Iterator[Sentence | Passage], sizes: Iterable[int]
+) -> Iterator[tuple[list[Sentence | Passage], bool]]:
+    """Lists with each size of words in turn, and whether each reached its size."""
+    for size in sizes:
+        for some in buffers(items, _words, size):
+            is_full = sum(map(_words, some)) >= size
+            yield some, is_full
+            if is_full:
+                break
+        else:
+            return
 
 
 def _words(item: Sentence | Passage) -> int:
