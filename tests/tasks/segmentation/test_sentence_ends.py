@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from ramura.tasks.segmentation.sentence_ends import keep_quotes_inside, plain_stops
+from ramura.tasks.segmentation.sentence_ends import keep_quotes_inside, plain_stops, plausible_ends
 
 
 @pytest.mark.parametrize(
@@ -47,3 +47,11 @@ def test_a_quote_stays_in_the_sentence_that_it_opens_or_closes(found, expected):
     keep_quotes_inside(text, atoms, np.where(ends, 1.0, -1.0), ends)
     places = [atoms[gap][1] for gap in np.flatnonzero(ends)]
     assert places == [one.start() for one in re.finditer(r"\|", expected)]
+
+
+@pytest.mark.parametrize(
+    ("log_odds", "reread", "ends"), [(4, False, True), (2, False, False), (2, True, True)]
+)
+def test_an_end_without_punctuation_needs_a_surer_head_if_nothing_is_reread(log_odds, reread, ends):
+    margins = np.array([log_odds, -9])
+    assert plausible_ends("Titre Le", [(0, 5), (6, 8)], margins, reread=reread)[0] == ends

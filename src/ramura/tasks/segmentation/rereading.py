@@ -18,8 +18,8 @@ Scores = NDArray[np.float32]
 _WORD_CONTEXT, _SENTENCE_CONTEXT = 4, 8
 _LONGEST_WINDOW = 48
 # A gap is in doubt if the log odds that it ends a word, or a sentence, are nearer to 0 than this.
-_WORD_DOUBT, _SENTENCE_DOUBT = 3.0, 6.0
-# How much the whole encoder's logits count, against 1 for both encoders' together.
+_WORD_DOUBT, _SENTENCE_DOUBT = 2.0, 6.0
+# The weight of the whole encoder in the mean of its logits and those of the lowest layers.
 _WEIGHT = 0.7
 
 

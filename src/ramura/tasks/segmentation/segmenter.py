@@ -41,7 +41,7 @@ class Segmenter:
         self._rules, self._scheme, self._splitter = task.rules, scheme, model.splitter
         self._run: RunWindows = partial(model.run, task)
         self._reread = partial(model.run, task.rereading) if task.rereading else None
-        self._reread_share = task.options.reread_share
+        self._reread_share = task.options.reread_share if task.rereading else 0.0
         self._words = WordSplitter(task.rules, scheme, model, self._reread)
         # A gap is judged with at least half this many slots in view on each side.
         self._overlap = 12 if task.rules.lexicon else 24
@@ -103,7 +103,7 @@ class Segmenter:
         ends_sentence = logits[:, :EXPAND].argmax(1) == NEW_SENTENCE
         if self._rules.lexicon:
             margins = logits[:, NEW_SENTENCE] - logits[:, :NEW_SENTENCE].max(1)
-            ends_sentence &= plausible_ends(text, atoms, margins)
+            ends_sentence &= plausible_ends(text, atoms, margins, reread=self._reread_share > 0)
             for gap in plain_stops(text, atoms, margins):
                 ends_sentence[gap] = ends_word[gap - 1] = True
             if self._rules.plain_typing:

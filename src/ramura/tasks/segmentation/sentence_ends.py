@@ -12,8 +12,9 @@ from ramura.data.tree import Span
 
 Flags, Margins = NDArray[np.bool_], NDArray[np.float32]
 
-# The log odds above which the head can end a sentence that has no final punctuation.
-_SURE = 3.0
+# The log odds above which the head can end a sentence that has no final punctuation. They are
+# lower if the whole encoder rereads doubtful gaps, since it is seldom wrong about those.
+_SURE, _SURE_IF_REREAD = 3.0, 1.0
 # A full stop that looks like a sentence's end is one, unless its log odds are below this.
 _DOUBTED = -2.0
 _OPENING, _CLOSING = "“«", "”»"
@@ -36,7 +37,7 @@ def plain_stops(text: str, atoms: list[Span], margins: Margins) -> Iterator[int]
                 yield gap
 
 
-def plausible_ends(text: str, atoms: list[Span], margins: Margins) -> Flags:
+def plausible_ends(text: str, atoms: list[Span], margins: Margins, *, reread: bool) -> Flags:
     """A treebank's headings and fragments have no punctuation, but in a text they have a line.
 
     So an end needs final punctuation or a line break, or else the head must be sure. Before a small
@@ -44,9 +45,9 @@ def plausible_ends(text: str, atoms: list[Span], margins: Margins) -> Flags:
     """
     found = np.flatnonzero(margins[:-1] > 0)
     capitalised = any(text[atoms[gap + 1][0]].isupper() for gap in found)
-    plausible = np.zeros(len(atoms), bool)
+    plausible, least = np.zeros(len(atoms), bool), _SURE_IF_REREAD if reread else _SURE
     for gap in found:
-        (first, end), (start, _), sure = atoms[gap], atoms[gap + 1], margins[gap] > _SURE
+        (first, end), (start, _), sure = atoms[gap], atoms[gap + 1], margins[gap] > least
         if capitalised and text[start].islower():
             plausible[gap] = sure and text[first:end] in (".", "!", "?")
         else:

@@ -14,7 +14,7 @@ from ramura.tasks.segmentation.slots import natural_slots, windows_around
 # A token is read with this many others on each side, in windows of at most so many tokens.
 _CONTEXT, _LONGEST_WINDOW = 5, 32
 # Beyond these log odds, the segmenter's reading of an ambiguous contraction stands.
-_SURE = 4.0
+_SURE = 3.0
 
 
 class Tokens(NamedTuple):
