@@ -14,6 +14,7 @@ from ramura.data.subwords.batch import make_batch
 from ramura.model.encoders.loading import load_encoder
 from ramura.model.encoders.pooling import encode_words
 from ramura.support.errors import UsageError
+from ramura.training.recipe import load_recipe
 from ramura.training.thinning import install, layers_of, thinned_weights
 
 CPU = torch.device("cpu")
@@ -78,6 +79,13 @@ def test_another_kind_of_encoder_is_refused(tmp_path, key):
     encoder = tiny_encoders.make_modernbert(tmp_path, layers=2)
     with pytest.raises(UsageError, match=f"--set {key}=0"):
         train_tiny(tmp_path / "model", encoder, settings={key: CUT[key]})
+
+
+def test_a_new_encoder_stays_whole():
+    assert load_recipe("balanced").encoder_feed_forward
+    renamed = [load_recipe(name, {"encoder": "other"}) for name in ("fast", "balanced")]
+    for recipe in (*renamed, load_recipe("default"), load_recipe("large")):
+        assert (recipe.encoder_feed_forward, recipe.pool_after_layer) == (0, 0)
 
 
 def test_a_cut_encoder_is_saved_resumed_trained_on_distilled_and_exported(tmp_path, cpu_only):

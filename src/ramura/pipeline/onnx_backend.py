@@ -41,9 +41,9 @@ class OnnxBackend(Backend):
             metadata.tasks,
             metadata.export.heads,
         )
-        self.batch_pieces = 400
+        self.batch_pieces = 512
         self.workers = cores()
-        self.buffer_words = 1000 * self.workers
+        self.buffer_words = 2000 * self.workers
         with store.loading_with("onnxruntime", folder):
             self._encoder = OnnxEncoder(folder, metadata)
             names = [store.HEADS_GRAPH]
