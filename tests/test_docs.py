@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import pytest
 import tiny_encoders
 import typer
+import ud_sample
 from support import ROOT, SAMPLE
 
 import ramura
@@ -50,6 +51,7 @@ def workspace(tmp_path_factory, parser):
     shutil.copy(folder / "dev.mrg", folder / "small.mrg")
     for name in ("corpus.txt", "more.txt", "new.txt"):
         ramura.write(ramura.read(folder / "train.mrg"), folder / name, format="text")
+    ud_sample.write(folder / "treebank.conllu", 30, seed=1)
     for name in ("my-model", "first-model", "second-model"):
         shutil.copytree(parser, folder / name)
     return folder
