@@ -6,6 +6,7 @@ from simulated_gpu import simulated_gpu
 from support import SAMPLE, train_tiny
 
 import ramura
+from ramura.tasks.constituency import decoding
 from ramura.training.engine import distributed, optimizer
 from ramura.training.engine.settings import Optimization
 
@@ -22,6 +23,23 @@ def test_the_simulation_has_the_rules_of_a_gpu():
             there + here
         with pytest.raises(TypeError, match="numpy"):
             there.numpy()
+
+
+def test_span_scores_are_reduced_on_the_gpu_whatever_is_asked(parser, monkeypatch):
+    words = [one.words for one in ramura.read(SAMPLE / "train.mrg")]
+    expected = list(ramura.load(parser, device="cpu").predict(words, confidence=True))
+    monkeypatch.setattr(decoding, "_CHUNK", 50)
+    fetched, on_host = [], decoding.on_host
+    monkeypatch.setattr(decoding, "on_host", lambda one: fetched.append(one.shape) or on_host(one))
+    with simulated_gpu(), monkeypatch.context() as patch:
+        patch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
+        found = list(ramura.load([parser, parser]).predict(words, confidence=True))
+    assert found == expected
+    for one, other in zip(found, expected, strict=True):
+        assert one.confidence.brackets == pytest.approx(other.confidence.brackets, abs=1e-3)
+    assert max(shape[0] for shape in fetched if shape[1:]) <= sum(
+        len(s.tree.brackets) for s in found
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from math import prod
 from operator import attrgetter
 from typing import Any
@@ -24,6 +23,13 @@ _LABELLING_WINDOW = 500
 
 def _is_usual(sentence: Sentence) -> bool:
     return 0 < len(sentence.words) <= MAX_PARSE_WORDS
+
+
+def _part(sentence: Sentence, words: slice) -> Sentence:
+    """Some of the words, with the layers that have a value for each."""
+    tags = {name: values[words] for name, values in sentence.tags.items()}
+    layers = {name: values[words] for name, values in sentence.word_layers().items()}
+    return Sentence(sentence.words[words], tags).annotated(layers)
 
 
 class MeanLogits(Logits):
@@ -146,26 +152,15 @@ class Annotator:
     def _in_windows(self, sentence: Sentence) -> Sentence:
         """An empty or overlong sentence. Its words are labelled, but it is not parsed."""
         tasks = [task for task in self._tasks if task.labels_words]
-        whole, parts = Drafts([sentence], self._request), list[tuple[Drafts, slice]]()
-        for window in (
-            windows(len(sentence.words), _LABELLING_WINDOW) if whole.words and tasks else ()
-        ):
-            own = slice(window.start, window.end)
-            tags = {name: values[own] for name, values in sentence.tags.items()}
-            layers = {name: values[own] for name, values in sentence.word_layers().items()}
-            part = Sentence(sentence.words[own], tags).annotated(layers)
-            ((_, drafts),) = self._start([part], tasks, None)()
-            parts.append(
-                (drafts, slice(window.keep_start - own.start, window.keep_end - own.start))
-            )
-        for layer in (layer for task in tasks for layer in task.layers):
-            whole.values[layer] = [
-                value for one, kept in parts for value in one.values[layer][kept]
-            ]
-            for name in ("probabilities", "judged"):
-                found = (getattr(one, name).get(layer, [None])[0] or () for one, _ in parts)
-                shares = (own[kept] for own, (_, kept) in zip(found, parts, strict=True))
-                getattr(whole, name)[layer] = [tuple(chain.from_iterable(shares))]
+        whole, parts = Drafts([sentence], self._request), []
+        if whole.words and tasks:
+            for window in windows(len(whole.words), _LABELLING_WINDOW):
+                start, end, keep_start, keep_end = window
+                ((_, drafts),) = self._start([_part(sentence, slice(start, end))], tasks, None)()
+                parts.append((drafts, slice(keep_start - start, keep_end - start)))
+        for task in tasks:
+            for layer in task.layers:
+                whole.join(layer, parts)
         whole.wholes = [prod((prod(whole.probabilities[c][0]) for c in self._columns), start=1.0)]
         for task in self._tasks:
             task.leave_unparsed(whole)

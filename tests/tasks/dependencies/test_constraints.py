@@ -58,15 +58,16 @@ def oddities(sentence):
     heads, relations = sentence.dependencies.heads, sentence.dependencies.relations
     arcs, found = list(zip(heads, relations, strict=True)), set()
     tag_of = {"det": "DET", "amod": "ADJ", "case": "ADP", "punct": "PUNCT", "root": "VERB"}
+    under = {"det": ["nsubj", "obj", "obl"], "amod": ["nsubj", "obj", "obl"], "case": ["obl"]}
     for word, (head, relation) in enumerate(arcs, 1):
         tag, features = (sentence.tags[column][word - 1] for column in ("upos", "feats"))
         checks = {
             "repeated": arcs.count((head, relation)) > 1,
             "side": (head > word) != (relation in ("det", "amod", "case", "nsubj")),
-            "under": head and relations[head - 1] in ("det", "amod", "case", "punct"),
+            "under": head and relations[head - 1] not in under.get(relation, ["root"]),
             "crossing": crossings(np.array([0, *heads]))[word].any(),
             "tag": tag != tag_of.get(relation, "NOUN"),
-            "features": features.startswith("Number") != (tag == "NOUN"),
+            "features": features.split("=")[0] != {"NOUN": "Number", "VERB": "Tense"}.get(tag, "_"),
         }
         found |= {name for name, failed in checks.items() if failed}
     return found

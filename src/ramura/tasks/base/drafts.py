@@ -78,6 +78,18 @@ class Drafts:
         found = zip(self.sentences, self.by_sentence(shares), strict=True)
         return [own if layer in one.annotation() else None for one, own in found]
 
+    def join(self, layer: str, windows: Sequence[tuple["Drafts", slice]]) -> None:
+        """Set a layer of the one sentence from the drafts of its windows, and their own words."""
+        values, shares, judged = list[str](), list[float](), list[float | None]()
+        for window, own in windows:
+            values += window.values[layer][own]
+            if layer in window.probabilities:
+                shares += window.probabilities[layer][0][own]
+            if layer in window.judged:
+                judged += (window.judged[layer][0] or ())[own]
+        self.values[layer] = values
+        self.probabilities[layer], self.judged[layer] = [tuple(shares)], [tuple(judged)]
+
     def without_scores(self) -> "Drafts":
         """Let go of the network's outputs, once every task has decoded."""
         self.tag_choice = None

@@ -14,21 +14,22 @@ def marks(given: Sentence, predicted: Mapping[str, Layer], *, keep: bool) -> dic
 
     A layer counts as copied, and so is never scored, if it holds any value of the input.
     """
-    before = given.annotation()
-    copied = [
-        n for n in before if n not in predicted and (given.copied is None or n in given.copied)
-    ]
-    filled = dict(given.filled)
-    for name, layer in predicted.items() if keep or filled else ():
-        old = before.get(name) if keep else None
-        if _has_values(old):
-            copied.append(name)
-        for part, indices in _new_values(name, old, layer).items():
-            earlier = _moved(filled.pop(part, ()), old, layer) if old is not None else ()
-            filled.pop(part, None)
-            if keep and (indices or earlier):
-                filled[part] = tuple(sorted({*earlier, *indices}))
-    return {"copied": tuple(name for name in before if name in copied), "filled": filled}
+    before, filled = given.annotation(), dict(given.filled)
+    copied = {*(before if given.copied is None else given.copied)} - predicted.keys()
+    if keep:
+        for name, layer in predicted.items():
+            old = before.get(name)
+            if _has_values(old):
+                copied.add(name)
+            for part, indices in _new_values(name, old, layer).items():
+                filled[part] = tuple(sorted({*_moved(filled.get(part, ()), old, layer), *indices}))
+    elif filled:  # The marks of an earlier run go with the values that are replaced.
+        for name, layer in predicted.items():
+            filled |= dict.fromkeys(_new_values(name, None, layer), ())
+    return {
+        "copied": tuple(name for name in before if name in copied),
+        "filled": {part: indices for part, indices in filled.items() if indices},
+    }
 
 
 def _has_values(layer: Layer | None) -> bool:
@@ -49,7 +50,7 @@ def _new_values(name: str, old: Any, new: Layer) -> dict[str, list[int]]:
     return {name: [at for at, value in enumerate(new) if value != (old[at] if old else NO_TAG)]}
 
 
-def _moved(indices: tuple[int, ...], old: Layer, new: Layer) -> tuple[int, ...]:
+def _moved(indices: tuple[int, ...], old: Layer | None, new: Layer) -> tuple[int, ...]:
     """Where the values that an earlier run filled in are now. Only brackets move."""
     if not (isinstance(old, Tree) and isinstance(new, Tree)):
         return indices

@@ -181,16 +181,24 @@ class DependencyParsing(WordTask):
             trees = [one.dependencies if one.dependencies == new else new for one, new in both]
         drafts.structures["dependencies"] = trees
         if drafts.request.confidence:
-            heat = self.calibration.get("temperature", 1)
-            of_heads, of_relations = _probabilities(arcs, found.heads, found.relations)(heat)
-            for word, (head, relation) in enumerate(given):
-                of_heads[word] = of_heads[word] if head is None else 1
-                of_relations[word] = of_relations[word] if relation == NO_TAG else 1
-            shares = self._rescaled(of_heads * of_relations)
-            for word, (head, relation) in enumerate(given):
-                shares[word] = shares[word] if head is None or relation == NO_TAG else 1.0
-            drafts.probabilities["dependencies"] = by_sentence = drafts.by_sentence(shares)
-            drafts.wholes = list(map(math.prod, by_sentence))
+            shares = drafts.by_sentence(self._confidence(arcs, found, given))
+            drafts.probabilities["dependencies"] = shares
+            drafts.wholes = list(map(math.prod, shares))
+
+    def _confidence(
+        self, arcs: Arcs, found: Decoder, kept: Sequence[tuple[int | None, str]]
+    ) -> list[float]:
+        """The probability of each word's head and relation together. What was kept is certain."""
+        heat = self.calibration.get("temperature", 1)
+        of_heads, of_relations = _probabilities(arcs, found.heads, found.relations)(heat)
+        if not kept:
+            return self._rescaled(of_heads * of_relations)
+        has_head = np.array([head is not None for head, _ in kept])
+        has_relation = np.array([relation != NO_TAG for _, relation in kept])
+        of_heads[has_head], of_relations[has_relation] = 1, 1
+        return np.where(
+            has_head & has_relation, 1, self._rescaled(of_heads * of_relations)
+        ).tolist()
 
     def leave_unparsed(self, drafts: Drafts) -> None:
         (sentence,) = drafts.sentences
