@@ -112,6 +112,14 @@ def test_kept_values_are_never_scored(nlp, folder):
     given = [one.with_layers({"upos", "dependencies"}) for one in gold]
     scores = ramura.score(gold, list(nlp.predict(given, keep=True)))
     assert scores._headlines().keys() == {"feats_accuracy", "lemma_accuracy"}
+    given = [gold[0].with_layers({"upos", "lemmas"}), *(one.words for one in gold[1:])]
+    scores = ramura.score(gold, list(nlp.predict(given, keep=True)))
+    assert scores._headlines().keys() == {"feats_accuracy", "uas", "las"}
+    assert ("MLAS" in str(scores), "BLEX" in str(scores), "CLAS" in str(scores)) == (
+        False,
+        False,
+        True,
+    )
 
 
 def test_an_overlong_sentence_keeps_its_values(nlp):

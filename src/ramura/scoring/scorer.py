@@ -39,22 +39,33 @@ class Tally:
                 self._short.add(aligned)
 
     def scores(self, description: str, copied: Collection[str] = ()) -> Scores:
-        scores = Scores(description, self.sentences, failed=self.failed, copied=tuple(copied))
-        for metric in self._metrics:
-            if (result := metric.result()) is not None:
-                setattr(scores, metric.key, result)
-                for layer, measures in metric.by_sentence().items():
-                    scores._measures[layer] = list(measures)
-                    for name, rows in measures.items():
-                        counts = [rows.get(at, (0, 0, 0)) for at in range(self.sentences)]
-                        scores.by_sentence[name] = counts
-        if self._short:
-            scores.cutoff = self._convention.cutoff
-            scores.within_cutoff = self._short.scores(description)
         if copied:
             log.warning(
                 "not scored, since predict copied them from its input: %s", ", ".join(copied)
             )
+        scores = self.without(copied, description)
+        scores.copied = tuple(copied)
+        return scores
+
+    def without(self, layers: Collection[str], description: str) -> Scores:
+        """A layer that is missing from only some predictions would look mostly wrong."""
+        scores = Scores(description, self.sentences, failed=self.failed)
+        for metric in self._metrics:
+            metric.leave_out(layers)
+            result, by_layer = metric.result(), metric.by_sentence()
+            if isinstance(result, dict):
+                result = {name: own for name, own in result.items() if name not in layers}
+            elif result is None or any(layer in layers for layer in by_layer):
+                continue
+            setattr(scores, metric.key, result)
+            for layer in (layer for layer in by_layer if layer not in layers):
+                scores._measures[layer] = list(by_layer[layer])
+                for name, rows in by_layer[layer].items():
+                    counts = [rows.get(at, (0, 0, 0)) for at in range(self.sentences)]
+                    scores.by_sentence[name] = counts
+        if self._short:
+            scores.cutoff = self._convention.cutoff
+            scores.within_cutoff = self._short.without(layers, description)
         return scores
 
 
@@ -116,7 +127,7 @@ class Scorer:
         description = describe(self._convention, self._scheme, self._level)
         scores = self._everything.scores(description, self._copied)
         if self._convention.file is not None and self._as_evalb.sentences < scores.sentences:
-            scores.evalb = self._as_evalb.scores(description)
+            scores.evalb = self._as_evalb.without(self._copied, description)
         self._checks.finish(scores)
         return scores
 

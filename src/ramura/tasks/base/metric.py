@@ -1,7 +1,7 @@
 """The contract between a task and scoring."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar
 
 from ramura.data.layers import NO_TAG
@@ -36,6 +36,9 @@ class Metric(ABC):
     @abstractmethod
     def result(self) -> Any:
         """The score, or ``None`` if gold or the predictions never had this task's annotation."""
+
+    def leave_out(self, layers: Collection[str]) -> None:  # noqa: B027
+        """Give no measure that leans on these layers of the predictions."""
 
     def by_sentence(self) -> Measures:
         """Significance tests resample these counts, and the analyses cover these layers."""

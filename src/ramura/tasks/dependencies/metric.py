@@ -151,6 +151,9 @@ class DependencyMetric(Metric):
                 if DEPENDENCIES not in layers and is_filled(one.dependencies):
                     layers.add(DEPENDENCIES)
 
+    def leave_out(self, layers: Collection[str]) -> None:
+        self._layers[1].difference_update(layers)
+
     def by_sentence(self) -> Measures:
         return {self.key: self._by_sentence}
 
