@@ -17,8 +17,8 @@ Flags, Margins = NDArray[np.bool_], NDArray[np.float32]
 _SURE, _SURE_IF_REREAD = 3.0, 1.0
 # A full stop that looks like a sentence's end is one, unless its log odds are below this.
 _DOUBTED = -2.0
-_OPENING, _CLOSING = "“«", "”»"
-_QUOTE = re.compile(f"[{_OPENING}{_CLOSING}]")
+_OPENING, _CLOSING, _EITHER = "“«„", "”»", '"'
+_QUOTE = re.compile(f"[{_OPENING}{_CLOSING}{_EITHER}]")
 
 
 def plain_stops(text: str, atoms: list[Span], margins: Margins) -> Iterator[int]:
@@ -59,19 +59,22 @@ def plausible_ends(text: str, atoms: list[Span], margins: Margins, *, reread: bo
 def keep_quotes_inside(text: str, atoms: list[Span], margins: Margins, ends: Flags) -> None:
     """Move the ``ends`` that would part a quote from the sentence that it opens or closes.
 
-    The head sees all quotes alike, and goes by the spaces. In ``« Oui. »`` and in Chinese, both
-    sides of a quote have the same spacing, so only its shape tells.
+    The head sees all quotes alike. A quote belongs to the side that it touches. In ``« Oui. »``
+    and in Chinese both sides have the same spacing, so its shape tells.
     """
     for found in _QUOTE.finditer(text):
         at = bisect_left(atoms, found.span())
         if not (0 < at < len(atoms) - 1 and atoms[at] == found.span()):
             continue
         last_end, next_start = atoms[at - 1][1], atoms[at + 1][0]
-        if (last_end == found.start()) != (next_start == found.end()):
+        touches_next = next_start == found.end()
+        same_spacing = touches_next == (last_end == found.start())
+        if same_spacing and found[0] == _EITHER:
             continue
-        if found[0] in _OPENING:
-            ends[at - 1], ends[at] = ends[at - 1] or ends[at], False
-        else:
-            after_stop = margins[at] > 0 and FINISHED.search(text, max(0, last_end - 20), last_end)
-            moved = bool(ends[at - 1] or after_stop) and not text[next_start].islower()
-            ends[at - 1], ends[at] = False, ends[at] or moved
+        opens = found[0] in _OPENING if same_spacing else touches_next
+        after_stop = FINISHED.search(text, max(0, last_end - 20), last_end) is not None
+        if opens and text[next_start].isalnum():
+            ends[at - 1], ends[at] = ends[at - 1] or (ends[at] and after_stop), False
+        elif not opens:
+            is_end = ends[at - 1] or (after_stop and margins[at] > 0)
+            ends[at - 1], ends[at] = False, ends[at] or (is_end and not text[next_start].islower())
