@@ -95,9 +95,9 @@ def test_sentences_know_their_lines(model):
 
 def test_conllu_gets_the_text_and_its_spacing(model):
     lines = FORMATS["conllu"].write(model(TEXT)[0]).splitlines()
-    assert lines[0] == "# text = Tôi thích cà phê."
-    assert lines[3].startswith("3\tcà phê\t")
-    assert lines[3].endswith("\tSpaceAfter=No|TokenRange=10:16")
+    assert "# text = Tôi thích cà phê." in lines
+    (row,) = (line for line in lines if line.startswith("3\tcà phê\t"))
+    assert row.endswith("\tSpaceAfter=No|TokenRange=10:16")
 
 
 def test_a_bad_line_is_named_and_the_text_before_it_is_not_lost(cli, parser):

@@ -58,3 +58,8 @@ def test_a_quote_stays_in_the_sentence_that_it_opens_or_closes(found, expected):
 def test_an_end_without_punctuation_needs_a_surer_head_if_nothing_is_reread(log_odds, reread, ends):
     margins = np.array([log_odds, -9])
     assert plausible_ends("Titre Le", [(0, 5), (6, 8)], margins, reread=reread)[0] == ends
+
+
+def test_an_end_before_a_small_letter_always_needs_a_sure_head():
+    atoms, margins = [(0, 1), (1, 2), (3, 5), (5, 6), (7, 9)], np.array([-9, 2, -9, 2, -9])
+    assert np.flatnonzero(plausible_ends("K. va. Il", atoms, margins, reread=True)).tolist() == [3]

@@ -46,7 +46,7 @@ def folder(tmp_path_factory, encoder):
         ]
     (folder / "train").write_text(conllu(*sentences), "utf-8")
     options = {"data": folder / "train", "scheme": "ud", "epochs": 12}
-    settings = {"segment_words": 1500, "keep": "last"}
+    settings = {"segment_words": 1500, "reread_share": 0.1, "keep": "last"}
     train_tiny(folder / "model", encoder, settings=settings, **options)
     return folder
 

@@ -47,11 +47,12 @@ def plausible_ends(text: str, atoms: list[Span], margins: Margins, *, reread: bo
     capitalised = any(text[atoms[gap + 1][0]].isupper() for gap in found)
     plausible, least = np.zeros(len(atoms), bool), _SURE_IF_REREAD if reread else _SURE
     for gap in found:
-        (first, end), (start, _), sure = atoms[gap], atoms[gap + 1], margins[gap] > least
+        (first, end), (start, _) = atoms[gap], atoms[gap + 1]
         if capitalised and text[start].islower():
-            plausible[gap] = sure and text[first:end] in (".", "!", "?")
+            plausible[gap] = margins[gap] > _SURE and text[first:end] in (".", "!", "?")
         else:
             punctuated = FINISHED.search(text, max(0, end - 20), end)
+            sure = margins[gap] > least
             plausible[gap] = bool(sure or punctuated or LINE_BREAK.search(text, end, start))
     return plausible
 
