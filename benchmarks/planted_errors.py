@@ -96,6 +96,8 @@ def found_kinds(findings: Sequence[ramura.Finding], errors: dict[int, tuple]) ->
 
 def main(name: str, model: str, file: str, *seeds: str) -> None:
     gold = list(ramura.read(file, scheme=SavedModel(model).metadata.scheme))
+    if len(gold) < 2 * ERRORS:
+        sys.exit(f"{file} needs {2 * ERRORS} sentences, as each gets one error at most")
     totals, found, planted = [], Counter(), Counter()
     for seed in seeds or "123":
         sentences, errors = with_errors(gold, int(seed))

@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from dataclasses import replace
 from itertools import product
+from types import SimpleNamespace
 
 import pytest
 import ud_sample
@@ -15,8 +16,10 @@ from support import INPUTS, ROOT, SAMPLE, TINY, train_tiny, tree
 
 import ramura
 from ramura import Dependencies, Sentence
+from ramura.analysis.checking import run
 from ramura.analysis.checking.doubts import doubted
 from ramura.analysis.checking.variation import inconsistent
+from ramura.data.schemes.scheme import load_scheme
 
 TYPOS = INPUTS / "search/typos.conllu"
 
@@ -156,6 +159,16 @@ def test_folds_judge_every_sentence_and_find_planted_errors(planted, encoder):
     result = ramura.check(sentences, folds=2, encoder=encoder, epochs=6, settings=settings)
     assert result.judged == len(sentences)
     assert count(result.findings[:24]) >= 10
+
+
+def test_a_rare_label_that_the_model_predicts_is_no_typo(treebank):
+    rare = next(ramura.read(treebank / "dev"))
+    rare = rare.annotated({"upos": [{"VERB": "VERBS"}.get(tag, tag) for tag in rare.tags["upos"]]})
+    sentences = [rare, *list(ramura.read(treebank / "dev"))[1:30]]
+    agreeing = SimpleNamespace(_tag_level="whole", _judge=lambda own: [(own[0], {"upos": ()})])
+    for judges, kinds in (([], {"typo"}), ([(agreeing, [0])], set())):
+        suspects, _ = run._suspects(sentences, load_scheme("ud"), iter(judges))
+        assert {one.kind for one in suspects[0]} - {"variation"} == kinds
 
 
 def test_a_model_does_not_judge_what_it_was_trained_on(cli, parser):

@@ -175,7 +175,7 @@ def _card(one: Finding, place: str) -> Card:
     given, corrected = one._suspect.sentence, one._suspect.corrected()
     drawn = one.layer
     if one.layer in given.tags:
-        drawn = next(iter(given.span_layers() | given.arc_layers()), one.layer)
+        drawn = next(iter(given.span_layers()), one.layer)
     marked = [Mistake(one.start, one.end, (), ())]
     sides = "annotated", "suggested"
     return Card(one.kind, drawn, one.sentence, place, given, corrected, marked, sides)

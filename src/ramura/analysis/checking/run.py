@@ -142,12 +142,16 @@ def _suspects(
         ):
             judged_layers[at] = given.keys()
             suspects[at] += doubted(one, answer, given)
+    doubts = {at: list(own) for at, own in suspects.items()}
+
+    def model_agrees(at: int, suspect: Suspect) -> bool:
+        return suspect.layer in judged_layers.get(at, ()) and not any(
+            one.layer == suspect.layer and one.start <= suspect.start and suspect.end <= one.end
+            for one in doubts[at]
+        )
+
     for at, suspect in inconsistent(sentences):
-        doubts = ((one.layer, one.start, one.end) for one in suspects[at])
-        if (
-            suspect.layer in judged_layers.get(at, ())
-            and (suspect.layer, suspect.start, suspect.end) not in doubts
-        ):
+        if model_agrees(at, suspect):
             suspect.evidence += _MODEL_AGREES
         suspects[at].append(suspect)
     inventory = Inventory()
@@ -155,7 +159,7 @@ def _suspects(
         inventory.add(sentence, sentence.source)
     typos = list(inventory.typos(scheme))
     for at, sentence in enumerate(sentences):
-        suspects[at] += misspelt(sentence, typos)
+        suspects[at] += (one for one in misspelt(sentence, typos) if not model_agrees(at, one))
     return suspects, len(judged_layers)
 
 

@@ -44,11 +44,13 @@ class Suspect:
         old, new, at = self.sentence.annotation()[self.layer], self.suggested, self.start
         layer: Layer
         if isinstance(old, Tree):
-            added, kept = brackets_in(new), list(old.brackets)
+            added, kept, place = brackets_in(new), list(old.brackets), len(old.brackets)
             for one in brackets_in(self.given):
+                place = min(place, kept.index(one))
                 kept.remove(one)
-            kept = [one for one in kept if not any(cross(one, other) for other in added)]
-            layer = Tree((*kept, *added), old.wrapper)
+            kept[place:place] = added  # A unary chain keeps its order.
+            fitting = (one for one in kept if not any(cross(one, other) for other in added))
+            layer = Tree(tuple(fitting), old.wrapper)
         elif isinstance(old, Dependencies):
             assert isinstance(new, Arc)
             heads = (*old.heads[:at], new.head, *old.heads[at + 1 :])
