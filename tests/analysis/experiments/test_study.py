@@ -73,6 +73,9 @@ def test_a_result_holds_no_word_of_the_treebank(original):
         strings = set(re.findall(r'"([^"]*)"', text))
         assert "NP" in strings
         assert not words & strings
+        kind, frequency, _, total, *_ = saved["analyses"]["types"]
+        rows = list(zip(kind, frequency, total, strict=True))
+        assert rows == sorted(rows)  # The text's order would give its words away.
         assert not [word for word in words if not word.isascii() and word in text]
 
 

@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -45,7 +46,10 @@ class SentenceCounts(NamedTuple):
 
 
 class TypeCounts(NamedTuple):
-    """A value for each word type in each word class, in the order of their first test word."""
+    """A value for each word type in each word class, sorted by class, frequency and total.
+
+    In the text's order, the frequencies and a model's word counts would spell out the test text.
+    """
 
     word_class: list[str]
     frequency: list[Count]
@@ -93,6 +97,17 @@ class RunResult(Settings):
     analyses: Analyses | None = None
     states: Any = Field(default=None, exclude=True)
     """Hidden states of a sample of the test words, for CKA. They have a file of their own."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sort_types(cls, saved: dict[str, Any]) -> dict[str, Any]:
+        """Earlier releases kept the text's order. With no dev file, their runs' frequencies differ,
+        and sorting would part a word's rows."""
+        analyses = saved.get("analyses")
+        if isinstance(analyses, dict) and analyses["types"] and saved["identity"].get("dev"):
+            rows = sorted(zip(*analyses["types"], strict=True), key=itemgetter(0, 1, 3))
+            analyses["types"] = list(map(list, zip(*rows, strict=True)))
+        return saved
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

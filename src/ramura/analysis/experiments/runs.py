@@ -5,6 +5,7 @@ import math
 import os
 import shutil
 import signal
+from collections import Counter
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 
@@ -31,7 +32,7 @@ from ramura.analysis.inputs import AnalysisInputs, System
 from ramura.analysis.models import SavedModel
 from ramura.analysis.options import Options
 from ramura.analysis.tallies import Tallies
-from ramura.analysis.words import Word
+from ramura.analysis.words import Lexicon, Word
 from ramura.data.formats.reader import Reader
 from ramura.data.layers import TREE
 from ramura.pipeline.evaluation import evaluate
@@ -160,7 +161,7 @@ def measure(run: Run, identity: Identity, options: Options, *, raw: bool) -> Run
                 counts[RAW + name.replace("_accuracy", "_f1")] = found
     analyses = states = None
     try:
-        analyses, states = _analyses(inputs, system, kept_options(options))
+        analyses, states = _analyses(run, inputs, system, kept_options(options))
     except RamuraError as error:
         log.warning("%s could not be analysed: %s", run.name, error)
     return RunResult(
@@ -195,27 +196,32 @@ def _label_counts(system: System) -> dict[str, SentenceCounts]:
 
 
 def _analyses(
-    inputs: AnalysisInputs, system: System, options: Options
+    run: Run, inputs: AnalysisInputs, system: System, options: Options
 ) -> tuple[Analyses, Vectors | None]:
     records = analyze_run(inputs, system, options)
     column, model = records[0].column, system.model
     types = dimensions = states = None
     if column and model:
         words = inputs.lexicon(system, options.keep_case).words(system.pairs, column)
-        types = _type_counts(words, model)
+        # Runs may hold out different sentences, so the order goes by all of the training files.
+        train = inputs.train or Reader(run.files("train")).cleaned(inputs.scheme)
+        counts = Counter(word for one in train for word in one.words)
+        types = _type_counts(words, model, Lexicon(counts, inputs.scheme, options.keep_case))
         if column in model.linear_tags():
             chosen = options.model_copy(update={"column": column})
             dimensions, states = _kept(read_dimensions(inputs, {MODEL: model}, chosen)[MODEL])
     return Analyses(options=options, records=records, types=types, dimensions=dimensions), states
 
 
-def _type_counts(words: list[Word], model: SavedModel) -> TypeCounts | None:
+def _type_counts(words: list[Word], model: SavedModel, order: Lexicon) -> TypeCounts | None:
     counts: dict[tuple[str, str, int], np.ndarray] = {}
     for word in words:
         whole = model.is_single_piece(word.form)
         row = counts.setdefault((word.type, word.word_class, word.frequency), np.zeros(4, int))
         row += word.correct, 1, word.correct and whole, whole
-    rows = [(kind, frequency, *row.tolist()) for (_, kind, frequency), row in counts.items()]
+    frequencies = {word.type: order.frequency(word.form) for word in words}
+    keys = sorted(counts, key=lambda key: (key[1], frequencies[key[0]], counts[key][1]))
+    rows = [(*key[1:], *counts[key].tolist()) for key in keys]
     return TypeCounts(*map(list, zip(*rows, strict=True))) if rows else None
 
 
