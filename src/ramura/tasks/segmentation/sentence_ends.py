@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ramura.data.text.passages import FINISHED, LINE_BREAK
 from ramura.data.tree import Span
 
-Flags, Margins = NDArray[np.bool_], NDArray[np.float32]
+Flags = NDArray[np.bool_]
+Margins = NDArray[np.float32]
 
 # The log odds above which the head can end a sentence that has no final punctuation. They are
 # lower if the whole encoder rereads doubtful gaps, since it is seldom wrong about those.
