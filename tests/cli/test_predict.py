@@ -145,6 +145,14 @@ def test_a_lemma_column_that_cannot_be_marked_as_copied_is_blank(cli, words_only
     assert "left out: lemmas" in outcome.err
 
 
+def test_no_named_column_of_the_input_passes_for_a_prediction(cli, words_only, tmp_path):
+    (gold := tmp_path / "gold").write_text("word\txpos\tner\nAna\tNp\tB-PER\nvine\tVm\tO\n")
+    outcome = cli("predict", words_only, gold, "--out", tmp_path / "out")
+    assert "left out: ner" in outcome.err
+    assert "ner_accuracy" in ramura.score(gold, gold)._headlines()
+    assert list(ramura.score(gold, tmp_path / "out")._headlines()) == ["xpos_accuracy"]
+
+
 def test_the_treebank_that_is_asked_for_reaches_the_model(cli, parser):
     for command in (["predict", parser], ["serve", parser, "--port", 0]):
         outcome = cli(*command, "--treebank", "other")

@@ -10,6 +10,7 @@ import ud_sample
 from support import INPUTS, read_data, train_tiny
 
 import ramura
+from ramura.data.formats.reader import Reader
 
 CORPUS = INPUTS / "corpus"
 
@@ -25,6 +26,20 @@ def test_sorted_sentences_keep_their_documents_and_ids(cli, parser):
     assert sorted(places("--most-errors-first")) == sorted(in_order)
 
 
+def test_the_default_format_names_the_documents_of_several_files(cli, parser):
+    assert cli("predict", parser, CORPUS / "docs/b.txt").out.startswith("(")
+    found = read_data(cli("predict", parser, CORPUS / "docs").out)
+    assert (found[0].document, bool(found[0].tree)) == ("docs/a.txt", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "format"), [("a.mrg", "brackets"), ("a.jsonl.gz", "jsonl"), ("a.tsv", "jsonl")]
+)
+def test_a_suffix_chooses_the_format_if_that_holds_the_predictions(parser, tmp_path, name, format):
+    ramura.predict(parser, CORPUS / "docs", tmp_path / name)
+    assert Reader(tmp_path / name).format == format
+
+
 def test_the_output_rebuilds_the_input(cli, parser):
     text = unicodedata.normalize("NFD", "  Tôi\tthích  cà phê.Trời mưa!\r\n\r\n\r\n Mèo\nngủ")
     for format in ("conllu", "jsonl"):
@@ -38,7 +53,7 @@ def test_a_column_of_a_table_becomes_rows_of_words(cli, parser, tmp_path):
     (rows := tmp_path / "rows.csv").write_text("id,body\nr1,Mèo ngủ.\nr2,Trời mưa.\n")
     assert "['id', 'body']" in cli("predict", parser, rows).err
     out = tmp_path / "words.parquet"
-    cli("predict", parser, rows, "--text-column", "body", "--to", "parquet", "--out", out)
+    cli("predict", parser, rows, "--text-column", "body", "--out", out)
     words = pandas.read_parquet(out).groupby("id").word.sum().str.replace(" ", "")
     assert dict(words) == {"r1": "Mèongủ.", "r2": "Trờimưa."}
     first = cli("predict", parser, rows, "--text-column", "body").out.splitlines()[0]

@@ -46,12 +46,12 @@ def results(corpus):
 
 
 def alone(cli, parser, corpus):
+    """Each file's share of the one stream that a run without Ray gives."""
+    lines = cli("predict", parser, corpus, "--to", "jsonl").out.splitlines(keepends=True)
+    names = (path.relative_to(corpus).as_posix() for path in corpus.rglob("*") if path.is_file())
     return {
-        f"{path.relative_to(corpus).as_posix()}.jsonl": cli(
-            "predict", parser, path, "--to", "jsonl"
-        ).out
-        for path in corpus.rglob("*")
-        if path.is_file()
+        f"{name}.jsonl": "".join(one for one in lines if f'"{corpus.name}/{name}"' in one)
+        for name in names
     }
 
 
@@ -120,7 +120,7 @@ def test_on_a_given_cluster_a_bad_file_is_named_and_can_be_mended(cli, parser, c
 
 def test_a_file_that_kills_every_worker_is_given_up(parser, corpus, tmp_path):
     worker = _Worker([str(parser)], "cpu", Job(), os.getcwd())
-    row = {"name": "x", "source": corpus / "empty", "target": tmp_path / "x"}
+    row = {"name": "x", "source": corpus / "empty", "document": "x", "target": tmp_path / "x"}
     (tmp_path / ".x.tries").write_text(".....")
     assert "5 workers died on it" in worker(row)["fault"]
     assert worker(row)["fault"] == ""

@@ -87,9 +87,18 @@ def test_a_folder_mirrors_its_inputs_however_they_are_cut(cli, exported, corpus,
     assert (outcome.code, outcome.out, parts.done > 8) == (0, "", True), outcome.err
     assert outcome.err.count("has no place for") <= 1
     found = results(corpus.with_name("out"))
-    assert {name.rpartition(".")[0]: data.decode() for name, data in found.items()} == {
-        name: cli("predict", exported, corpus / name, "--to", to).out for name in contents(corpus)
-    }
+    assert {name.rpartition(".")[0] for name in found} == contents(corpus).keys()
+    whole = cli("predict", exported, corpus, "--to", to).out
+    assert b"".join(found[name] for name in sorted(found)).decode() == whole
+
+
+def test_a_stopped_run_goes_on_from_another_folder(cli, exported, corpus, parts, monkeypatch):
+    assert cli("predict", exported, "corpus", "--out", "unbroken/", "--to", "conllu").code == 0
+    parts.stop_at = parts.done + 2
+    assert cli("predict", exported, "corpus", "--out", "broken/", "--to", "conllu").code == 130
+    monkeypatch.chdir(corpus)
+    assert "going on" in cli("predict", exported, ".", "--out", "../broken/", "--to", "conllu").err
+    assert results(corpus.with_name("broken")) == results(corpus.with_name("unbroken"))
 
 
 @pytest.mark.parametrize(

@@ -272,8 +272,9 @@ def predict_on_ray():
     def results(ray, models, plan, job, workers):
         plan.begin()
         worker = ray_run._Worker(list(models), "cpu", job, os.getcwd())
-        for name in plan.left():
-            yield worker({"name": name, "source": plan.files[name], "target": plan.result(name)})
+        for name in plan.left:
+            row = {"name": name, "source": plan.files[name], "document": plan.documents[name]}
+            yield worker(row | {"target": plan.result(name)})
 
     Path("corpus").mkdir()
     for name in ("fr-text.txt", "fr-test.conllu"):

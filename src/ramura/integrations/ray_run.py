@@ -122,7 +122,7 @@ class _Worker:
                 os.chdir(self._folder)
                 with _attempt(source, target):
                     members, pipeline = self._loaded
-                    file = ResultFile(self._job, members, source, target, add_suffix=True)
+                    file = ResultFile(self._job, members, (source, str(row["document"])), target)
                     write_result(file, this_process(self._job, pipeline), Progress(None))
                 reply |= {"suffix": file.suffix, "words": file.words}
             except (RamuraError, OSError) as error:
@@ -173,7 +173,12 @@ def _results(
     ray: Any, models: Sequence[str], plan: Plan, job: Job, cluster: Cluster
 ) -> Iterator[dict[str, Any]]:
     rows = [
-        {"name": name, "source": plan.files[name], "target": str(plan.result(name))}
+        {
+            "name": name,
+            "source": plan.files[name],
+            "document": plan.documents[name],
+            "target": str(plan.result(name)),
+        }
         for name in plan.left
     ]
     on_gpu = (cluster.device or "").startswith("cuda")

@@ -138,7 +138,7 @@ def _stream(
             progress.advance(len(sentence.words), read - before)
             yield sentence
 
-    to = job.output_format(reader, pipeline._tasks)
+    to = job.output_format(reader, pipeline._tasks, out)
     # A bar would draw over the results, or over the text that the user is typing.
     typed = STANDARD_STREAM in reader.files and os.isatty(0)
     to_file = out or (sys.stdout.seekable() and not sys.stdout.isatty())
@@ -157,7 +157,7 @@ def _into_folder(
     # By all the files, not those left: the number of threads can change torch's last digits.
     count = count or workers.worker_count(members, device, plan.size(plan.files))
     files = (
-        ResultFile(job, members, plan.files[name], plan.result(name), add_suffix=True)
+        ResultFile(job, members, (plan.files[name], plan.documents[name]), plan.result(name))
         for name in plan.left
     )
     with (

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from ramura.data.formats import find_format
-from ramura.data.formats.reader import Paths, Reader
+from ramura.data.formats import FORMATS, find_format
+from ramura.data.formats.reader import PathLike, Paths, Reader
+from ramura.data.formats.recognising import suffix_of
 from ramura.data.formats.writer import layer_names
 from ramura.data.sentence import Sentence
 from ramura.data.text.passages import LineRule, Passage
@@ -84,25 +85,27 @@ class Job:
             segmenting=tasks.segmenter is not None,
         )
 
-    def output_format(self, reader: Reader, tasks: Tasks) -> str:
-        """The one asked for, or else one that holds all the predictions."""
+    def output_format(self, reader: Reader, tasks: Tasks, out: PathLike | None = None) -> str:
+        """The one asked for, or else one that holds all the predictions: if it can, ``out``'s."""
         if self.to:
             return self.to
-        if reader.format == "jsonl" or self.request.confidence:
-            return "jsonl"
-        names = [reader.format] if reader.format in ("conllu", "conllup") else []
-        if self.keep:  # The input's own layers must all find a place too.
-            return (
-                names[0] if names and not find_format(names[0]).dropped(tasks.layers) else "jsonl"
-            )
-        if reader.format != "table":  # These two would lose a row's other fields.
-            if "tree" in tasks.layers:
-                names.append("brackets")
-            elif tasks.layers == ("xpos",):
-                names.append("columns")
-        return next(
-            n for n in (*names, "conllu", "jsonl") if not find_format(n).dropped(tasks.layers)
-        )
+        needed = [*tasks.layers]
+        if self.request.confidence:
+            needed.append("confidence")
+        if reader.format == "table":
+            needed.append("metadata")
+        names = [reader.format] if reader.format in ("conllu", "conllup", "jsonl") else []
+        if not self.keep:  # With it, the input's own layers must all find a place too.
+            suffix = suffix_of(out or "")
+            names = [n for n, f in FORMATS.items() if f.suffix == suffix and f.writable] + names
+            # Brackets and columns cannot say which file a sentence of plain text is from.
+            if len(reader.files) == 1 or reader.format not in ("text", "tokens"):
+                if "tree" in tasks.layers:
+                    names.append("brackets")
+                elif tasks.layers == ("xpos",):
+                    names.append("columns")
+            names.append("conllu")
+        return next((name for name in names if not find_format(name).dropped(needed)), "jsonl")
 
     def annotated(
         self, pipeline: Pipeline, items: Iterable[Sentence | Passage], to: str

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ramura.data.formats.reader import expand
+from ramura.data.text.documents import document_names
 from ramura.data.text.lines import STANDARD_INPUT
 from ramura.model.storage.metadata import Metadata
 from ramura.pipeline.jobs import Job
@@ -61,6 +62,8 @@ class Plan:
             os.path.relpath(file, root): file for file in _input_files(sources, models, job)
         }
         """Maps each input's relative path to its path as the user gave it."""
+        documents = document_names(sources, self.files.values())
+        self.documents = {name: documents[file] for name, file in self.files.items()}
         self._stamps = {name: stamp(file) for name, file in self.files.items()}
         self._run = {"format_version": FORMAT_VERSION, "input": root, **run_identity(models, job)}
         earlier, *self._finished = self._read() or [self._run]

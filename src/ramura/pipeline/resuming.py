@@ -38,23 +38,19 @@ _FIRST_PART_WORDS = 2000
 
 
 class ResultFile:
-    """The result for ``source``, at ``path``. With ``add_suffix``, its format's suffix follows.
+    """The result for ``source``, at ``path``.
+
+    For a folder of results, ``source`` is a file and its name as a document, and the format's
+    suffix is added to ``path``.
 
     Until it is whole, it lies in the folder ``.NAME.partial``, beside a checkpoint that says how
     many of the input's items it holds, in how many bytes.
     """
 
     def __init__(
-        self,
-        job: Job,
-        members: Sequence[Member],
-        source: Reader | str,
-        path: Path,
-        *,
-        add_suffix: bool = False,
+        self, job: Job, members: Sequence[Member], source: Reader | tuple[str, str], path: Path
     ) -> None:
-        self._job, self._members, self._source = job, members, source
-        self.path, self._add_suffix = path, add_suffix
+        self._job, self._members, self._source, self.path = job, members, source, path
         self.suffix, self.words, self.closed = "", 0, False
         self._items = self._bytes = 0
         self._opened = ExitStack()
@@ -62,16 +58,18 @@ class ResultFile:
     def parts(self, words: int, progress: Progress, announced: set[str]) -> Iterator[Part]:
         """The parts that are left to do, each of about so many words. There is at least one."""
         job, tasks = self._job, self._members[0].metadata.tasks
-        reader = self._source
-        if isinstance(reader, str):
-            reader = job.open(reader, tasks)
-            reader.announced = announced
-        self._format = find_format(job.output_format(reader, tasks))
-        if self._add_suffix:
+        if isinstance(self._source, Reader):
+            reader = self._source
+            self._format = find_format(job.output_format(reader, tasks, self.path))
+        else:
+            file, document = self._source
+            reader = job.open(file, tasks)
+            reader.announced, reader.documents = announced, {file: document}
+            self._format = find_format(job.output_format(reader, tasks))
             self.suffix = self._format.suffix
             self.path = self.path.with_name(self.path.name + self.suffix)
         with writing(self.path):
-            self._open(self._digest(reader.files))
+            self._open(self._digest(reader))
         items, after, read = reader.with_text(job.lines), None, 0
         if self._items:
             log.info("going on with %s where it stopped", self.path)
@@ -84,11 +82,11 @@ class ResultFile:
             yield Part(some, format, after, reader.bytes_read - read, is_full)
             after, read = some[-1].place if some else after, reader.bytes_read
 
-    def _digest(self, files: Sequence[str]) -> str:
-        """Of all that the result depends on. Documents are named from the working folder."""
+    def _digest(self, reader: Reader) -> str:
+        """Of all that the result depends on."""
         run = run_identity([one.metadata for one in self._members], self._job)
-        inputs = [[file, stamp(file)] for file in files]
-        facts = [_VERSION, run, self._job.encoding, os.getcwd(), inputs]
+        inputs = [[reader.documents[file], stamp(file)] for file in reader.files]
+        facts = [_VERSION, run, self._job.encoding, inputs]
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
     def _open(self, digest: str) -> None:

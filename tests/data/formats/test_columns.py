@@ -150,3 +150,12 @@ def test_new_lemmas_replace_those_of_the_file():
 
 def test_real_lemmas(shared):
     assert next(ramura.read(shared / "data/ro-rrt/dev.tsv")).lemmas[:3] == ("întru", "un", "zi")
+
+
+def test_a_vertical_files_markup_names_its_documents_and_sentences():
+    word = "Ana\tNp\n"
+    text = f'<text grid="7" id="a&amp;b">\n<s id="s1">\n{word}<s>\n{word}</s>\n</text>\n'
+    text += f"<doc year='2020'>\n<s id='s9'>\n{word}\n{word}"
+    found = read_data(text)
+    assert [one.id for one in found] == ["s1", None, "s9", None]
+    assert [one.document.rpartition("/")[2] for one in found] == ["a&b", "a&b", "data:8", "data:8"]

@@ -316,3 +316,9 @@ def test_a_sentence_is_a_value_made_of_words():
     assert len(set(read_data(TREES))) == 2
     with pytest.raises(InputError, match="a list of words"):
         Sentence("Ana vine")
+
+
+@pytest.mark.parametrize("heads", ["2.0, 0.0, null", '"2", "0", null'])
+def test_heads_in_json_may_be_whole_floats_or_strings(heads):
+    text = f'{{"words": ["a", "b", "c"], "heads": [{heads}], "relations": ["x", "root", "_"]}}'
+    assert read_data(text)[0].dependencies.heads == (2, 0, None)

@@ -1,5 +1,6 @@
 """Raw text keeps its documents, paragraphs and every space, however long its lines are."""
 
+import os
 import re
 import tracemalloc
 import unicodedata
@@ -88,6 +89,31 @@ def test_files_are_documents_with_paragraphs_and_stable_ids(monkeypatch, tmp_pat
     assert [(one.place, one.id) for one in backwards] == [(s.place, s.id) for s in found[::-1]]
 
 
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (["2020/news"], ["news/a", "news/deep/a"]),
+        (["2020/news/a", "2020/news/deep/a"], ["news/a", "news/deep/a"]),
+        (["2020/news/a", "blogs"], ["blogs/a", "news/a"]),
+        (["2020/news/a", "2021/news/a"], ["2020/news/a", "2021/news/a"]),
+    ],
+)
+@pytest.mark.parametrize(
+    ("text", "line"), [("Il dort.", ""), ("# newdoc\n1\tIl" + "\t_" * 8, ":1")]
+)
+def test_names_do_not_depend_on_the_current_folder_or_the_order(
+    monkeypatch, tmp_path, given, expected, text, line
+):
+    for folder in ("2020/news/deep", "2020/news", "2021/news", "blogs"):
+        (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+        (tmp_path / folder / "a").write_text(text)
+    for folder, step in ((tmp_path, 1), (tmp_path / "2020/news", -1), (tmp_path.anchor, 1)):
+        monkeypatch.chdir(folder)
+        paths = [os.path.relpath(tmp_path / one) for one in given[::step]]
+        found = Reader(paths, segmenting=True).with_text("auto")
+        assert sorted(one.document for one in found) == [name + line for name in expected]
+
+
 PIECES = [*"ab.. \t\n\n\xa0\u200b|\\", "\r\n", "\r", "e\u0301", "New\nYork", "New  York", "Été"]
 
 
@@ -149,9 +175,8 @@ def test_a_huge_line_streams_and_is_cut_between_sentences(tmp_path, between):
 
 
 @pytest.mark.parametrize("name", ["rows.csv", "rows.jsonl"])
-def test_each_sentence_carries_its_rows_fields(monkeypatch, name):
-    monkeypatch.chdir(CORPUS)
-    found = sentences_of(name)
+def test_each_sentence_carries_its_rows_fields(name):
+    found, name = sentences_of(CORPUS / name), f"corpus:{name}"
     first, second = {"id": "r1", "date": "2024-01-02"}, {"id": "r2", "date": "2024-01-03"}
     expected = [(f"{name}#1@0", first), (f"{name}#1@14", first), (f"{name}#2@0", second)]
     for back in (found, read_data(as_conllu(found)), read_data(b"".join(encoded(found, "jsonl")))):
@@ -187,6 +212,12 @@ def test_tables_as_pandas_and_spreadsheets_save_them(tmp_path, caplog, save, col
     assert rebuilt(as_conllu(found)) == "".join(TEXTS)
     assert [(one.metadata["who"], one.paragraph) for one in found] == [("a", 1), ("a", 2), ("c", 1)]
     assert "no sentence: 1" in caplog.text
+
+
+def test_headings_between_tabs_may_be_any_few_words(tmp_path):
+    (tmp_path / "data").write_text("Numéro\tAvis du client\n1\tIl pleut très fort.\n")
+    with pytest.raises(ramura.InputError, match="'Numéro', 'Avis du client'"):
+        sentences_of(tmp_path / "data")
 
 
 def test_a_table_with_no_header_and_no_quoting(tmp_path):

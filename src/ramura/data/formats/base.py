@@ -36,6 +36,7 @@ _TAG = re.compile(
 
 # A reader yields an error in place of an invalid sentence, and goes on with the next.
 Parsed = Iterator[Sentence | InputError]
+ReadText = Callable[[Iterable[Line], str, LineRule, str], Iterable[Passage | InputError]]
 
 
 class Head:
@@ -138,10 +139,9 @@ class Format:
     """The layers that it holds for some sentences only."""
     with_argument: Callable[[str], "Format"] | None = None
     """Gives the format that ``name:argument`` stands for."""
-    read_text: Callable[[Iterable[Line], str, LineRule], Iterable[Passage | InputError]] | None = (
-        None
-    )
-    """For raw text, which only a model can split. It gets long lines in pieces."""
+    read_text: ReadText | None = None
+    """For raw text, which only a model can split. It takes the lines, long ones in pieces, the
+    file's name, the rule for line breaks, and the document's name."""
     write_bytes: Callable[[Iterable[Sentence]], Iterable[bytes]] | None = None
     """For a format that is not text."""
     appendable: bool = True

@@ -1,8 +1,10 @@
 """A word on each line, with its annotation in columns, and a blank line after each sentence."""
 
+import html
 import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, pairwise
@@ -56,6 +58,8 @@ log = logging.getLogger(__name__)
 _PROSE = re.compile(rf"( \S+){{4}}| \S*\w\w[.!?…]$|\w[!?。！？]|[{SPACELESS_SCRIPTS}]{{16}}")
 _SECOND_SPACE = re.compile(" (?=.* )")
 _RANGE = re.compile(r"[0-9]+[-.][0-9]+")
+# What starts a document or a sentence in a vertical file, and its id if it has one.
+_START_TAG = re.compile(r"""<(text|doc|s)(?=[\s>])(?:[^<>]*?\s(?:xml:)?id=["']([^"']*))?""")
 _OWN_FIELDS = (WORD, LEMMA, HEAD, RELATION, NUMBER, SENTENCE, DOCUMENT, UNREAD)
 
 
@@ -92,7 +96,7 @@ def _with_breaks(layout: Layout, lines: Iterable[Line]) -> Iterator[Line]:
 
 
 def _parse(
-    layout: Layout, document: str | None, block: Sequence[Line], file: str
+    layout: Layout, ids: Mapping[str, str], block: Sequence[Line], file: str
 ) -> Iterator[Sentence]:
     rows, width = [layout.cells(line.text) for line in block], len(layout.names)
     source, numbers = Source(file, block[0].number), [line.number for line in block]
@@ -136,8 +140,8 @@ def _parse(
         lemmas=filled.get(LEMMA),
         dependencies=arcs,
         other_layers=layers,
-        id=filled[SENTENCE][0] if SENTENCE in filled else None,
-        document=filled[DOCUMENT][0] if DOCUMENT in filled else document,
+        id=filled[SENTENCE][0] if SENTENCE in filled else ids.get(SENTENCE),
+        document=filled[DOCUMENT][0] if DOCUMENT in filled else ids.get(DOCUMENT),
     )
     yield check_heads(sentence, numbers, "columns")
 
@@ -165,17 +169,31 @@ def read(lines: Iterable[Line], file: str, given: tuple[str, ...] = ()) -> Parse
     if layout.header or (layout.names not in USUAL_NAMES and not given):
         header = f", under the header {' '.join(layout.header)!r:.60}" if layout.header else ""
         log.info("reading %s with the columns %s%s", file, ",".join(layout.names), header)
-    started, document = False, None
-    for block in paragraphs(_with_breaks(layout, chain(head, lines))):
+    started, ids, markup = False, dict[str, str](), deque[Line]()
+
+    def noted(line: Line) -> Line:
+        if line.text.startswith("<") and is_boundary(line.text):
+            markup.append(line)
+        return line
+
+    for block in paragraphs(_with_breaks(layout, map(noted, chain(head, lines)))):
+        ids.pop(SENTENCE, None)
+        while markup and markup[0].number < block[0].number:
+            line = markup.popleft()
+            for element, name in _START_TAG.findall(line.text):
+                if element != "s":
+                    ids[DOCUMENT] = html.unescape(name) or f"{file}:{line.number}"
+                elif name:
+                    ids[SENTENCE] = html.unescape(name)
         if (first := layout.cells(block[0].text))[0] == DOCUMENT_START:
             layout = replace(layout, document_start=tuple(first))
-            document = f"{file}:{block[0].number}"
+            ids[DOCUMENT] = f"{file}:{block[0].number}"
             continue
         while not started and block and _is_title(layout, block[0]):
             pass_over_title(block.pop(0), file)
         if block:
             started = True
-            yield from attempt(partial(_parse, layout, document), block, file)
+            yield from attempt(partial(_parse, layout, ids), block, file)
 
 
 def _which_is_which(head: Sequence[Line], file: str) -> InputError:

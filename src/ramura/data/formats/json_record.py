@@ -15,7 +15,7 @@ from ramura.data.sentence import USUAL_SPACES, Sentence
 from ramura.data.tree import Tree
 
 Strings = tuple[StrictStr, ...]
-Heads = tuple[StrictInt | None, ...]
+Heads = tuple[int | None, ...]  # Not strict, since pandas writes 2.0 if any head is missing.
 LabelledSpans = tuple[tuple[StrictStr, StrictInt, StrictInt], ...]
 Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
 

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +15,7 @@ from ramura.data.formats.recognising import guess_format, is_plain_text, needs_n
 from ramura.data.schemes.fit import FitCheck
 from ramura.data.schemes.scheme import Scheme, SchemeLike, load_scheme
 from ramura.data.sentence import Sentence
+from ramura.data.text.documents import document_names
 from ramura.data.text.escapes import as_id
 from ramura.data.text.lines import (
     STANDARD_INPUT,
@@ -24,7 +25,7 @@ from ramura.data.text.lines import (
     read_pieces,
     whole_lines,
 )
-from ramura.data.text.passages import LineRule, Passage, document_name
+from ramura.data.text.passages import LineRule, Passage
 from ramura.support.errors import InputError
 from ramura.support.files import files_under
 
@@ -223,6 +224,11 @@ class Reader:
         for item in read(lines if format.takes_pieces else whole_lines(lines), display_name(file)):
             yield item.sentence if self._any_heads and isinstance(item, HeadsError) else item
 
+    @cached_property
+    def documents(self) -> dict[str, str]:
+        """Each file's name as a document."""
+        return document_names(self._named, self.files)
+
     def with_text(self, rule: LineRule) -> Iterator[Sentence | Passage]:
         """The sentences, and in place of those of raw text, its passages.
 
@@ -232,15 +238,18 @@ class Reader:
         self._any_heads = True
 
         def read(opened: _Opened) -> Iterator[Sentence | Passage | InputError]:
-            name = display_name(opened.file)
+            name, document = display_name(opened.file), self.documents[opened.file]
             if read_text := opened.format.read_text:
-                yield from read_text(chain(opened.blank_start, opened.lines), name, rule)
+                yield from read_text(chain(opened.blank_start, opened.lines), name, rule, document)
                 return
-            document = document_name(name)
             for number, item in enumerate(self._read(opened), 1):
-                if isinstance(item, Sentence) and None in (item.document, item.id):
-                    own_id = f"{as_id(document)}#{number}" if item.id is None else item.id
-                    item = replace(item, document=item.document or document, id=own_id)
+                if isinstance(item, Sentence):
+                    own = item.document or name
+                    # A document with no name of its own has its file's, and perhaps a line.
+                    if own == name or own.startswith(f"{name}:"):
+                        item = replace(item, document=document + own.removeprefix(name))
+                    if item.id is None:
+                        item = replace(item, id=f"{as_id(document)}#{number}")
                 yield item
 
         return self._items(read)

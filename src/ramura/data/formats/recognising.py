@@ -22,10 +22,14 @@ def _recognised(head: Head) -> str:
     return next(name for name, format in FORMATS.items() if format.recognise(head))
 
 
+def suffix_of(file: str | os.PathLike[str]) -> str:
+    """``.csv`` for ``rows.CSV.gz``."""
+    return Path(re.sub(r"\.(gz|bz2|xz)$", "", os.fspath(file))).suffix.lower()
+
+
 def guess_format(lines: Sequence[Line], name: str, *, expect_prose: bool, segmenting: bool) -> str:
     """The format of the file ``name``, from its first lines. The flags are ``Reader``'s."""
-    suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", name)).suffix.lower()
-    head = Head(lines, expect_prose=expect_prose, suffix=suffix)
+    head = Head(lines, expect_prose=expect_prose, suffix=suffix_of(name))
     if cause := refusals.known_format(head):
         raise InputError(name, lines[0].number, cause)
     if (format := _recognised(head)) != "tokens":

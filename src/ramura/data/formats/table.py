@@ -24,7 +24,7 @@ from ramura.data.formats.base import (
 )
 from ramura.data.formats.column_layout import names_annotation
 from ramura.data.text.lines import PARQUET, Line, whole_lines
-from ramura.data.text.passages import LineRule, Passage, document_name, passages_of_text
+from ramura.data.text.passages import LineRule, Passage, passages_of_text
 from ramura.support.errors import InputError, Source, first_line, require
 
 log = logging.getLogger(__name__)
@@ -171,9 +171,9 @@ def _rows(lines: Iterable[Line], file: str, column: str) -> Rows:
 
 
 def read_text(
-    lines: Iterable[Line], file: str, rule: LineRule, column: str = _DEFAULT_COLUMN
+    lines: Iterable[Line], file: str, rule: LineRule, name: str, column: str = _DEFAULT_COLUMN
 ) -> Iterator[Passage | InputError]:
-    name, empty = document_name(file), 0
+    empty = 0
     for number, item in enumerate(_rows(lines, file, column), 1):
         if isinstance(item, InputError):
             yield item
@@ -219,7 +219,9 @@ def recognise(head: Head) -> bool:
     elif head.suffix == ".csv":
         return True
     even = len(header) > 1 and sum(len(row) == len(header) for row in data) > 0.7 * len(data)
-    are_names = all(re.fullmatch(r"([A-Za-z_]\w*)?", cell) for cell in header)
+    # Commas are common in prose, so between them a heading is one word.
+    heading = _HEADING if head.tabbed else re.compile(r"([A-Za-z_]\w*)?")
+    are_names = all(heading.fullmatch(cell) and not cell[:1].isdigit() for cell in header)
     is_listing = ", " in head.rows[0] or "; " in head.rows[0]
     return even and (is_named or (has_prose and are_names and not is_listing))
 

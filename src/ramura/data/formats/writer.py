@@ -82,16 +82,14 @@ def _what_fits(sentences: Iterable[Sentence], format: Format) -> Iterator[Senten
     reported: set[str] = set()
     for sentence in sentences:
         if sentence.copied and "copied" not in format.layers:
-            # A file's own further columns are not scored, and stay.
-            copied = [name for name in sentence.copied if name not in sentence.other_layers]
-            if new := [name for name in copied if name not in reported]:
+            if new := [name for name in sentence.copied if name not in reported]:
                 reported.update(new)
                 log.warning(
                     "%s cannot mark what was copied from the input, so that is left out: %s; to "
                     "keep it, write jsonl",
                     *(format.name, layer_names(new)),
                 )
-            sentence = sentence.with_layers({*sentence.layers()} - {*copied})
+            sentence = sentence.with_layers({*sentence.layers()} - {*sentence.copied})
         if lost := [name for name in format.lost(sentence) if name not in reported]:
             reported.update(lost)
             keepers = [n for n, one in FORMATS.items() if one.writable and not one.lost(sentence)]

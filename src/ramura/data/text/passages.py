@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import io
-import os
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from ramura.data.text.escapes import as_id
-from ramura.data.text.lines import STANDARD_INPUT, Line, display_name, split_lines, whole_lines
+from ramura.data.text.lines import Line, split_lines, whole_lines
 from ramura.support.errors import InputError, Source, UsageError
 
 if TYPE_CHECKING:
@@ -89,16 +87,6 @@ class Passage(NamedTuple):
                 zip(sentences, spans, afters, strict=True)
             )
         ]
-
-
-def document_name(file: str) -> str:
-    """A file's path, from the current folder if it lies in that, however the user spelt it."""
-    if file == display_name(STANDARD_INPUT):
-        return "stdin"
-    path = os.path.abspath(file).removeprefix(os.path.join(os.getcwd(), ""))
-    return unicodedata.normalize(
-        "NFC", os.fsencode(path).decode(errors="replace").replace(os.sep, "/")
-    )
 
 
 def check_rule(rule: str) -> None:
