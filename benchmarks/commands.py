@@ -1,6 +1,6 @@
 """How fast the commands that need no model are on large files, beside other tools.
 
-    python benchmarks/commands.py --data ../shared/data
+    python benchmarks/commands.py --data DATA
 
 Each figure is the CPU time of the best of a few rounds, without the time to start Python.
 Scoring is timed once, as a whole command.
@@ -146,7 +146,7 @@ def scoring_rows(data: Path, folder: Path) -> results.Rows:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--save", action="store_true", help="write the table into the docs")
     arguments = parser.parse_args()
