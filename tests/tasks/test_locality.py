@@ -22,5 +22,7 @@ def test_few_files_outside_tasks_name_a_tasks_details(task):
     pattern = re.compile("|".join(rf"\b{name}\b" for name in names if name != "parse"))
     naming = [path for path in SOURCE.rglob("*.py") if pattern.search(path.read_text("utf-8"))]
     outside = [path for path in naming if not path.is_relative_to(SOURCE / "tasks")]
+    # The one table of the keys' earlier values names the keys of every task.
+    outside = [path for path in outside if path.name != "migrations.py"]
     assert len(outside) < len(naming)
     assert len(outside) <= 12, outside

@@ -14,10 +14,9 @@ from ramura.analysis.answers import MISSING
 from ramura.data.dependencies import Dependencies
 from ramura.data.layers import FEATURES, NO_TAG
 from ramura.data.sentence import Sentence
-from ramura.data.tree import Tree
+from ramura.data.tree import Tree, unmatched
 from ramura.scoring.totals import Scores
 from ramura.tasks.base.metric_counts import Counts
-from ramura.tasks.constituency.metric import unmatched
 from ramura.tasks.dependencies.metric import without_subtype
 from ramura.tasks.tagging.metric import FeatureAccuracy, sorted_features, universal_features
 

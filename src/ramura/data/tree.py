@@ -1,7 +1,7 @@
 """A constituency tree, held as a flat list of brackets so that no walk needs recursion."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -30,6 +30,17 @@ class Bracket(NamedTuple):
     label: str
     start: int
     end: int
+
+
+def unmatched(gold: Sequence[Bracket], predicted: Sequence[Bracket]) -> list[Collection[Bracket]]:
+    """The missed and the added brackets. A label repeated on a span must be predicted as often."""
+    if gold == predicted:
+        return [(), ()]
+    truths, answers = set(gold), set(predicted)
+    if len(truths) == len(gold) and len(answers) == len(predicted):
+        return [truths - answers, answers - truths]
+    wanted, found = Counter(gold), Counter(predicted)
+    return [list((wanted - found).elements()), list((found - wanted).elements())]
 
 
 def _first_misplaced(brackets: Iterable[Bracket]) -> Bracket | None:

@@ -8,7 +8,7 @@ from operator import attrgetter, itemgetter
 from typing import Any
 
 from ramura.data.layers import TREE
-from ramura.data.tree import Bracket, Span
+from ramura.data.tree import Bracket, Span, unmatched
 from ramura.support.results import Table
 from ramura.tasks.base.alignment import Alignment, Side
 from ramura.tasks.base.convention import Convention
@@ -61,17 +61,6 @@ def _brackets(aligned: Alignment, side: Side, convention: Convention) -> list[Se
                 bracket = Bracket(label if convention.labelled else "*", start, end)
                 found[bisect_right(ends, start)].append(bracket)
     return list(found)
-
-
-def unmatched(gold: Sequence[Bracket], predicted: Sequence[Bracket]) -> list[Collection[Bracket]]:
-    """The missed and the added brackets. A label repeated on a span must be predicted as often."""
-    if gold == predicted:
-        return [(), ()]
-    truths, answers = set(gold), set(predicted)
-    if len(truths) == len(gold) and len(answers) == len(predicted):
-        return [truths - answers, answers - truths]
-    wanted, found = Counter(gold), Counter(predicted)
-    return [list((wanted - found).elements()), list((found - wanted).elements())]
 
 
 def count_crossing(gold: Iterable[Bracket], predicted: Collection[Bracket]) -> int:
