@@ -115,6 +115,7 @@ def test_names_do_not_depend_on_the_current_folder_or_the_order(
 
 
 PIECES = [*"ab.. \t\n\n\xa0\u200b|\\", "\r\n", "\r", "e\u0301", "New\nYork", "New  York", "Été"]
+PIECES += ["\x1b", "a\ufeffb"]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.data())

@@ -6,15 +6,16 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 
 from ramura.data.sentence import Sentence, Spaces
+from ramura.data.text.escapes import escape
 from ramura.data.text.spacing import Token
 from ramura.data.tree import Span
 
 NO_SPACE = "SpaceAfter=No"
 _BEFORE, _AFTER, _RANGE, _FILLED = "SpacesBefore", "SpacesAfter", "TokenRange", "Filled"
-# A token as the text has it, where its FORM has other spaces, or has been composed.
+# A token as the text has it, where its FORM has other spaces or escapes, or has been composed.
 _SPACED, _UNCOMPOSED = "SpacesInToken", "Uncomposed"
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
-_UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
+_UNESCAPES = {code: character for character, code in _ESCAPES.items()}
 _ESCAPE = re.compile(r"\\(?:[strnp\\]|u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})")
 _OFFSETS = re.compile(r"([0-9]{1,18}):([0-9]{1,18})")
 
@@ -60,7 +61,7 @@ def spacing_cells(sentence: Sentence, tokens: Sequence[Token]) -> list[str]:
                     else text[end - origin : offsets[done][0] - origin]
                 )
                 notes = _spaces(before, gap)
-                if (written := text[start - origin : end - origin]) != token.text:
+                if (written := text[start - origin : end - origin]) != escape(token.text):
                     key = _SPACED if " ".join(written.split()) == token.text else _UNCOMPOSED
                     notes.append(f"{key}={_escaped(written)}")
             notes.append(f"{_RANGE}={start}:{end}")
