@@ -49,8 +49,8 @@ def make(job: Job) -> Task:
     learner = _learner(job, dev_sentences=2)
     _lower_label_scores(learner, job)
     output = Output(Path(job["model"]), {}, record="ramura.json")
-    _, figures, details = learner.assess()
-    state = State(best_epoch=1, best_scores=details, history=[{"dev": figures}])
+    scored = learner.assess()
+    state = State(best_epoch=1, best_scores=scored.details, history=[{"dev": scored.figures}])
     save_model(learner, state, output, Ancestry(learner.recipe.encoder))
     return None, {}
 
