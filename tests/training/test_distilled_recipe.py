@@ -116,6 +116,8 @@ def test_every_layer_comes_from_the_teacher(encoder, tmp_path, students):
     options |= {"text": tmp_path / "text", "teacher": tmp_path / "teacher"}
     with simulated_gpu() as calls:
         model = ramura.train(trees, dev=trees, out=tmp_path / "m", recipe="distilled", **options)
+        # A model that has no function tags refuses this request.
+        assert model("Trời mưa.", function_tags=True)
     assert "backward" in calls
     ((student, sentences),) = students
     taught = sentences[len(trees) :]
@@ -124,8 +126,6 @@ def test_every_layer_comes_from_the_teacher(encoder, tmp_path, students):
     assert {tuple(one.layers()) for one in taught} == {("xpos", "tree", "lemmas", "dependencies")}
     assert student.treebank.for_segmenter[0][len(trees) :] == taught
     assert model.layers == ("xpos", "tree", "lemmas", "dependencies")
-    # A model that has no function tags refuses this request.
-    assert model("Trời mưa.", function_tags=True)
 
 
 def test_on_a_cpu_the_teacher_runs_in_int8(

@@ -141,11 +141,11 @@ def test_the_command_prints_each_style(cli):
 
 def test_memory_does_not_grow_with_the_file(cli, tmp_path):
     peaks = []
-    for copies in (1, 100, 400):
+    for copies in (1, 400, 3200):
         (tmp_path / "trees").write_text(TREES * copies, "utf-8")
         tracemalloc.start()
         assert cli("search", "V", tmp_path / "trees", "--out", tmp_path / "out").code == 0
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert len((tmp_path / "out").read_text("utf-8").splitlines()) == 800
-    assert peaks[2] < peaks[1] + 250_000
+    assert len((tmp_path / "out").read_text("utf-8").splitlines()) == 6400
+    assert peaks[2] < peaks[1] + 500_000  # Under 200 bytes for each further copy.
