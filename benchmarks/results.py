@@ -62,7 +62,7 @@ def _cell(figure: Figure) -> str:
 
 
 def beside_peers() -> dict[str, Any]:
-    """For each treebank that has a published peer, the best model that has been measured."""
+    """For each treebank that has a published peer, the best model measured; then speed."""
     rows = {}
     for treebank, peer in PEERS.items():
         measured = load(peer["table"])["rows"]
@@ -74,7 +74,13 @@ def beside_peers() -> dict[str, Any]:
                 "Ramura": own[best],
                 "best peer of base size": f"{peer['figure']:.2f}, {peer['name']}",
             }
-    return {"heading": "test set", "rows": rows}
+    if speeds := load("recipes")["rows"]:
+        rows["Sentences parsed a second, in int8 on two cores with VNNI"] = {
+            "recipe": "`balanced`",
+            "Ramura": speeds["`balanced`"]["sentences/s"],
+            "best peer of base size": f"{speeds['benepar']['sentences/s']}, benepar in float32",
+        }
+    return {"heading": "measure", "rows": rows}
 
 
 def pages() -> dict[Path, str]:
