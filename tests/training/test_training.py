@@ -84,6 +84,27 @@ def test_lower_layers_learn_more_slowly(tmp_path):
     assert steps == pytest.approx([3e-4, 3e-3], rel=0.01)
 
 
+@pytest.mark.parametrize(
+    ("cut_words", "settings", "rate"),
+    [
+        (3, {}, 3e-3),
+        (2, {}, 1e-4),
+        (3, {"new_language_rate": 0}, 1e-4),
+        (3, {"encoder_rate": 0}, 0),
+    ],
+)
+def test_embeddings_learn_faster_in_a_new_language(tmp_path, encoder, cut_words, settings, rate):
+    words = [*["xale", "yaay", "baay"][:cut_words], "a", "b"]
+    data = tmp_path / "train.mrg"
+    data.write_text(f"(S {' '.join(f'(N {word})' for word in words)})\n")
+    settings = {"encoder_rate": 1e-4, "weight_decay": 0} | settings
+    train_tiny(tmp_path / "m", encoder, data=data, settings=settings)
+    before, after = (load_file(f / "model.safetensors") for f in (encoder, tmp_path / "m/encoder"))
+    names = "embeddings.word_embeddings.weight", "embeddings.position_embeddings.weight"
+    steps = [(after[name] - before[name]).abs().max() for name in names]
+    assert steps == pytest.approx([rate, settings["encoder_rate"]], rel=0.01)
+
+
 def test_the_best_epoch_is_kept_and_training_stops_early(tmp_path, encoder, cpu_only):
     train_tiny(tmp_path / "m", encoder, epochs=60, settings={"patience": 2})
     scores = [row["dev"]["f1"] for row in history(tmp_path / "m")]

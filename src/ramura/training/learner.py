@@ -121,12 +121,11 @@ class Learner:
         self.network = Network(encoder, recipe.part(Architecture), tasks)
         if start:
             copy_heads(start.folder, self.network, [p for own in treebanks for p in own.origins])
-        self.optimizer = Optimizer(
-            self.network,
-            recipe,
-            lambda name: "encoder_rate" if name.startswith("encoder.") else "head_rate",
-            self._rate_scale,
-        )
+        running_words = (word for one in treebank.train for word in one.words)
+        self._new_embeddings: list[Tensor] = []
+        if recipe.new_language_rate and self.splitter.is_new_language(running_words):
+            self._new_embeddings = list(encoder.get_input_embeddings().parameters())
+        self.optimizer = Optimizer(self.network, recipe, self._rate_key, self._rate_scale)
         self.slow_advice = "Use a GPU or fewer --epochs"
         if recipe.encoder != load_recipe("fast").encoder:
             self.slow_advice += ", or --recipe fast, whose encoder is several times quicker"
@@ -141,10 +140,15 @@ class Learner:
                 task.examples(sentences, own.scheme, self.splitter, self.epoch_steps)
             )
 
+    def _rate_key(self, name: str) -> str:
+        if any(self.network.get_parameter(name) is one for one in self._new_embeddings):
+            return "new_language_rate"
+        return "encoder_rate" if name.startswith("encoder.") else "head_rate"
+
     def _rate_scale(self, name: str) -> float:
         """Each encoder layer learns at ``layer_decay`` times the rate of the one above it."""
         encoder = self.network.encoder
-        if not name.startswith("encoder."):
+        if self._rate_key(name) != "encoder_rate":
             return 1.0
         depth = encoder.config.num_hidden_layers - layer_of(encoder, name.removeprefix("encoder."))
         return self.recipe.layer_decay**depth

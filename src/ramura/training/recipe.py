@@ -62,6 +62,7 @@ class Recipe(Optimization, Architecture):
     batch_size: Positive = 16
     even_batches: bool = True
     encoder_rate: Amount = 1e-4
+    new_language_rate: Amount = 3e-3
     layer_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
     head_rate: Rate = 2e-3
 

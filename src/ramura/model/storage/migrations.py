@@ -21,6 +21,7 @@ EARLIER_VALUES: Record = {
     "lemma_edits": "ends",
     "lemma_loss_weight": 0.0,
     "letter_width": 0,
+    "new_language_rate": 0.0,
     "phrase_swaps": 0.0,
     "plain_typing": False,
     "pool_treebanks": True,
