@@ -15,7 +15,7 @@ import card
 import data
 
 import ramura
-from ramura.model.storage import store
+from ramura.model.storage import hub, store
 from ramura.support.files import megabytes, whole_folder
 from ramura.support.messages import shown
 
@@ -30,12 +30,10 @@ class Ready(NamedTuple):
     """An SPDX name, which follows the strictest of the data's licences."""
     pieces: int
     """The subwords that fit in the size."""
-    in_ramura: bool = False
-    """Whether it lies inside Ramura's package, and not in one of its own."""
 
 
 MODELS = {
-    "en": Ready("English", "penn", "CC-BY-SA-4.0", 14_000, in_ramura=True),
+    "en": Ready("English", "penn", "CC-BY-SA-4.0", 13_300),
     "vi": Ready("Vietnamese", "niivtb", "CC-BY-NC-SA-4.0", 22_000),
     "ro": Ready("Romanian", "multext", "CC-BY-SA-4.0", 20_000),
 }
@@ -89,7 +87,7 @@ def rebuild(name: str, work: Path) -> None:
         raise SystemExit(f"the model has {size:.1f} MB, and may have {MOST_MEGABYTES}")
     text = card.card(name, ready.language, ready.licence, exported, work / "teacher", sources)
     (exported / store.CARD).write_text(text, "utf-8")
-    if ready.in_ramura:
+    if name in hub.BUNDLED:
         with whole_folder(HERE.parent / "src" / "ramura" / "ready" / name) as draft:
             shutil.copytree(exported, draft, dirs_exist_ok=True)
     else:

@@ -80,6 +80,7 @@ def test_the_light_commands_answer_as_in_a_full_install(cli, exported, tmp_path)
     (tmp_path / "text.txt").write_text("Tôi thích cà phê. Mẹ nấu cơm.\n", "utf-8")
     calls = [
         ["predict", exported, tmp_path / "text.txt", "--confidence", "--to", "jsonl"],
+        ["predict", "en", tmp_path / "text.txt", "--to", "conllu"],
         ["evaluate", exported, TEST],
         ["evaluate", exported, TEST, "--raw"],
         ["score", TEST, TEST],

@@ -36,11 +36,13 @@ def test_the_notebook_runs(tmp_path, monkeypatch):
     monkeypatch.setattr("ramura.training.recipe.read_toml", read)
     monkeypatch.chdir(tmp_path)
     names = {}
-    run(CODE[0], names)
+    for cell in CODE[:2]:
+        run(cell, names)
     make_bert(tmp_path / names["ENCODER"], layers=3)
     names["EPOCHS"] = 2
-    for cell in CODE[1:]:
+    for cell in CODE[2:]:
         run(cell, names)
+    assert names["question"].tree.brackets[0].label == "SBARQ"
     assert names["errors"].scores.brackets.f1 == pytest.approx(names["scores"]["tran2020"].f1)
     assert names["unseen"].verdict
     assert names["shared"].linear_cka is not None

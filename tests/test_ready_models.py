@@ -1,5 +1,6 @@
 """The ready models, as they lie in the repository. The sentences here are model-labelled."""
 
+import shutil
 import sys
 import zipfile
 
@@ -8,7 +9,7 @@ from hatchling.builders.wheel import WheelBuilder
 from support import ROOT
 
 import ramura
-from ramura.model.storage import built, store
+from ramura.model.storage import built, hub, store
 from ramura.support.files import megabytes
 
 PACKAGES = {
@@ -17,7 +18,7 @@ PACKAGES = {
 
 
 def folder(name):
-    return ROOT / PACKAGES[name] / f"ramura_model_{name}" / "model"
+    return hub.BUNDLED.get(name) or ROOT / PACKAGES[name] / f"ramura_model_{name}" / "model"
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +27,7 @@ def _nothing_built(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", PACKAGES)
+@pytest.mark.parametrize("name", [*hub.BUNDLED, *PACKAGES])
 def test_a_model_is_small_and_has_a_card(name):
     assert megabytes(folder(name)) <= 25
     card = (folder(name) / store.CARD).read_text("utf-8")
@@ -47,6 +48,49 @@ def test_a_name_gets_the_command_that_installs_it_and_then_works(cli, name, tmp_
     sys.modules.pop(f"ramura_model_{name}", None)
     assert (outcome.code, outcome.out) == (0, cli("predict", folder(name), "text").out)
     assert "Ana" in outcome.out
+
+
+def test_english_cannot_be_removed_and_a_built_one_comes_first(cli):
+    assert "en is part of Ramura" in cli("models", "--remove", "en").err
+    assert hub.model_folder("en") == folder("en")
+    shutil.copytree(folder("ro"), built.finished_folder("en"))
+    assert hub.model_folder("en").is_relative_to(built.finished_folder("en"))
+    assert cli("models", "--remove", "en").code == 0
+    assert hub.model_folder("en") == folder("en")
+
+
+@pytest.mark.parametrize(
+    ("text", "tree"),
+    [
+        (
+            "Which book did the children read?",
+            "(TOP (SBARQ (WHNP (WDT Which) (NN book)) (SQ (VBD did) (NP-SBJ (DT the) "
+            "(NNS children)) (VP (VB read))) (. ?)))",
+        ),
+        (
+            "Please close the door.",
+            "(TOP (S (INTJ (UH Please)) (VP (VB close) (NP (DT the) (NN door))) (. .)))",
+        ),
+        (
+            "She said that the train left on Monday.",
+            "(TOP (S (NP-SBJ (PRP She)) (VP (VBD said) (SBAR (IN that) (S (NP-SBJ (DT the) "
+            "(NN train)) (VP (VBD left) (PP-TMP (IN on) (NP (NNP Monday))))))) (. .)))",
+        ),
+    ],
+)
+def test_english_trees(cli, tmp_path, text, tree):
+    (tmp_path / "text").write_text(text, "utf-8")
+    assert cli("predict", "en", "text", "--to", "brackets", "--function-tags").out == f"{tree}\n"
+
+
+def test_english_words_and_dependencies():
+    first, second = ramura.load("en")("Dr. Lee's mice didn't eat. They were sleeping.")
+    assert first.words == ("Dr.", "Lee", "'s", "mice", "did", "n't", "eat", ".")
+    assert first.lemmas == ("Dr.", "Lee", "'s", "mouse", "do", "not", "eat", ".")
+    assert second.tags["upos"] == ("PRON", "AUX", "VERB", "PUNCT")
+    assert second.tags["feats"][2] == "Tense=Pres|VerbForm=Part"
+    assert second.dependencies.heads == (3, 3, 0, 3)
+    assert second.dependencies.relations == ("nsubj", "aux", "root", "punct")
 
 
 def test_romanian():

@@ -25,7 +25,7 @@ Model = Annotated[
     str,
     Argument(
         metavar="MODEL",
-        help="A model folder, a name from `ramura build`, or a Hugging Face Hub id.",
+        help="A folder, a name from `ramura models` such as en, or a Hugging Face Hub id.",
     ),
 ]
 Partners = Annotated[

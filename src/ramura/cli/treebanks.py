@@ -21,7 +21,7 @@ Release = Annotated[
 
 def build(
     name: Annotated[
-        str, Argument(metavar="NAME", help="vi, id, ro, fr, or any UD treebank: UD_English-EWT.")
+        str, Argument(metavar="NAME", help="en, vi, id, ro, fr, or any UD treebank: UD_Tamil-TTB.")
     ],
     recipe: Annotated[
         str | None, Option(metavar="NAME|FILE", help="Train with this, and not the usual recipe.")

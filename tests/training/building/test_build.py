@@ -103,7 +103,7 @@ def test_a_model_is_replaced_only_when_asked_and_only_by_a_finished_one(cli, sam
 def test_models_are_listed_and_removed(cli, sample, training):
     build("vi")
     missing = {"id": "not built", "ro": "not installed", "fr": "not built"}
-    assert states(cli) == {"vi": "built", **missing}
+    assert states(cli) == {"vi": "built", "en": "installed", **missing}
     with locked("vi"):
         assert "another process is building vi" in cli("models", "--remove", "vi").err
     assert cli("models", "--remove", "vi", "--remove", "../treebanks").code == 1

@@ -9,17 +9,19 @@ from ramura.model.storage import built, store
 from ramura.support.errors import InputError, first_line
 
 ENTRY_POINTS = "ramura.models"
+BUNDLED = {"en": Path(__file__).parents[2] / "ready" / "en"}
 
 _HUB_ID = re.compile(r"(?P<repository>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(@(?P<revision>[\w./-]+))?")
 
 
 def installed_models() -> dict[str, Path]:
-    """The folder of each model that a package of ``ramura package`` has installed, by name."""
+    """The folders of Ramura's own model and of installed packages, by name. A package wins."""
     from importlib.metadata import entry_points
 
     specs = {one.name: find_spec(one.module) for one in entry_points(group=ENTRY_POINTS)}
     origins = {name: spec.origin for name, spec in sorted(specs.items()) if spec}
-    return {name: Path(origin).with_name("model") for name, origin in origins.items() if origin}
+    packaged = {name: Path(origin).with_name("model") for name, origin in origins.items() if origin}
+    return BUNDLED | packaged
 
 
 def model_folder(model: str | os.PathLike[str]) -> Path:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from ramura.model.storage import built
-from ramura.model.storage.hub import installed_models
+from ramura.model.storage.hub import BUNDLED, installed_models
 from ramura.support import files
 from ramura.support.errors import RamuraError
 from ramura.support.results import Result, Table
@@ -66,7 +66,9 @@ def remove_models(names: Sequence[str]) -> None:
     present = [one.name for one in list_models().models if one.state in ("built", "unfinished")]
     for name in names:
         if name not in present:
-            if name in installed_models():
+            if (folder := installed_models().get(name)) in BUNDLED.values():
+                raise RamuraError(f"{name} is part of Ramura, and cannot be removed")
+            if folder:
                 raise RamuraError(
                     f"{name} is a package; `pip uninstall ramura-model-{name}` removes it"
                 )

@@ -110,7 +110,7 @@ def build(
     The same call resumes a build that was interrupted, and returns a finished one at once.
 
     Args:
-        name: ``vi``, ``id``, ``ro``, ``fr``, or a UD treebank such as ``UD_English-EWT``.
+        name: ``en``, ``vi``, ``id``, ``ro``, ``fr``, or a UD treebank such as ``UD_Tamil-TTB``.
         recipe: A built-in recipe or a TOML file, in place of the usual recipe.
         encoder: A Hugging Face id or a folder, in place of the recipe's encoder.
         settings: Keys of the recipe to replace, such as ``{"epochs": 5}``.
@@ -121,7 +121,7 @@ def build(
     if not (entry := catalogue.entry(name)):
         raise UsageError(
             f"cannot build '{name}': choose {', '.join(catalogue.models)}, or a treebank of "
-            "Universal Dependencies, such as UD_English-EWT"
+            "Universal Dependencies, such as UD_Tamil-TTB"
         )
     asked: dict[str, Any] = {
         "recipe": recipe and os.fspath(recipe),
