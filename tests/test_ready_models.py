@@ -83,6 +83,21 @@ def test_english_trees(cli, tmp_path, text, tree):
     assert cli("predict", "en", "text", "--to", "brackets", "--function-tags").out == f"{tree}\n"
 
 
+@pytest.mark.parametrize(
+    ("arguments", "part"),
+    [
+        (["out.conllu"], "\n2\tsleep\tsleep\tVERB\t"),
+        (["out.mrg"], "(TOP (S (NP (PRP They))"),
+        (["out.txt"], '"heads": [2, 0, 2]'),
+        (["out.mrg", "--confidence"], '"confidence"'),
+    ],
+)
+def test_the_suffix_chooses_between_two_kinds_of_parse(cli, tmp_path, arguments, part):
+    (tmp_path / "text").write_text("They sleep.", "utf-8")
+    assert cli("predict", "en", "text", "--out", *arguments).code == 0
+    assert part in (tmp_path / arguments[0]).read_text("utf-8")
+
+
 def test_english_words_and_dependencies():
     first, second = ramura.load("en")("Dr. Lee's mice didn't eat. They were sleeping.")
     assert first.words == ("Dr.", "Lee", "'s", "mice", "did", "n't", "eat", ".")

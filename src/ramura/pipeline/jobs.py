@@ -98,7 +98,14 @@ class Job:
         names = [reader.format] if reader.format in ("conllu", "conllup", "jsonl") else []
         if not self.keep:  # With it, the input's own layers must all find a place too.
             suffix = suffix_of(out or "")
-            names = [n for n, f in FORMATS.items() if f.suffix == suffix and f.writable] + names
+            named = [n for n, f in FORMATS.items() if f.suffix == suffix and f.writable]
+            # Whoever names a file .conllu or .mrg has chosen between a model's two kinds of parse.
+            parses = {"tree", "dependencies"} & {*tasks.layers}
+            for name in named:
+                dropped = {*find_format(name).dropped(needed)}
+                if dropped <= {*tasks.layers} and len(parses) == 2 and parses - dropped:
+                    return name
+            names = named + names
             # Brackets and columns cannot say which file a sentence of plain text is from.
             if len(reader.files) == 1 or reader.format not in ("text", "tokens"):
                 if "tree" in tasks.layers:
