@@ -149,9 +149,11 @@ def test_a_tree_is_saved_as_svg_png_and_latex(page):
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
 def test_printing_keeps_every_word_and_no_button(page):
     parse(page, f"Tôi đi. {LONG}")
-    button(page, "Tree").last.click()
+    # The second sentence is drawn once it is in view, so the page's last button may be the first's.
+    long = page.locator("article").last
+    button(long, "Tree").click()
     for _ in range(3):
-        button(page, "Zoom in").last.click()
+        button(long, "Zoom in").click()
     pdf = page.pdf(prefer_css_page_size=True)
     text = subprocess.check_output(["pdftotext", "-", "-"], input=pdf).decode()
     # In the heading, in the shrunken picture, and in the indented list that is printed with it.
