@@ -98,14 +98,13 @@ class Job:
         names = [reader.format] if reader.format in ("conllu", "conllup", "jsonl") else []
         if not self.keep:  # With it, the input's own layers must all find a place too.
             suffix = suffix_of(out or "")
-            named = [n for n, f in FORMATS.items() if f.suffix == suffix and f.writable]
-            # Whoever names a file .conllu or .mrg has chosen between a model's two kinds of parse.
-            parses = {"tree", "dependencies"} & {*tasks.layers}
-            for name in named:
-                dropped = {*find_format(name).dropped(needed)}
-                if dropped <= {*tasks.layers} and len(parses) == 2 and parses - dropped:
+            for name, kind in FORMATS.items():
+                if (
+                    kind.suffix == suffix
+                    and kind.writable
+                    and _will_do(kind.dropped(needed), tasks)
+                ):
                     return name
-            names = named + names
             # Brackets and columns cannot say which file a sentence of plain text is from.
             if len(reader.files) == 1 or reader.format not in ("text", "tokens"):
                 if "tree" in tasks.layers:
@@ -128,6 +127,15 @@ class Job:
         if self.most_errors_first:
             results = map(_with_source, sorted(results, key=expected_error_rate, reverse=True))
         return results
+
+
+def _will_do(dropped: Sequence[str], tasks: Tasks) -> bool:
+    """Whether to write the format that a file's suffix names, though it drops these fields.
+
+    Whoever names a file .conllu or .mrg asks for that kind of parse, and not for the other layers.
+    """
+    kept_parses = {"tree", "dependencies"} & ({*tasks.layers} - {*dropped})
+    return not dropped or (bool(kept_parses) and {*dropped} <= {*tasks.layers})
 
 
 def _certainty(sentence: Sentence) -> float:
