@@ -36,6 +36,7 @@ from ramura.tasks.base.task import (
     Task,
     Tasks,
     TextExamples,
+    TextTask,
     WordTask,
 )
 from ramura.training.data import Treebank
@@ -108,7 +109,7 @@ class Learner:
         if recipe.word_dropout:
             used.add(self._mask)
         self._segmenters = tasks.text_heads
-        self._prepare_segmenters()
+        self._texts = list(map(self._running_text, self._segmenters))
         used.update(*(examples.pieces() for examples in self._texts))
         if max(used) >= rows:
             raise RamuraError(f"the tokenizer of '{recipe.encoder}' does not belong to its model")
@@ -130,15 +131,9 @@ class Learner:
         if recipe.encoder != load_recipe("fast").encoder:
             self.slow_advice += ", or --recipe fast, whose encoder is several times quicker"
 
-    def _prepare_segmenters(self) -> None:
-        """Each segmenter's running text, spread over the steps of an epoch."""
-        self._texts: list[TextExamples] = []
-        for task in self._segmenters:
-            own = self._owners[task.key]
-            sentences = own.for_segmenter[0]
-            self._texts.append(
-                task.examples(sentences, own.scheme, self.splitter, self.epoch_steps)
-            )
+    def _running_text(self, task: TextTask) -> TextExamples:
+        own = self._owners[task.key]
+        return task.examples(own.for_segmenter[0], own.scheme, self.splitter)
 
     def _rate_key(self, name: str) -> str:
         if any(self.network.get_parameter(name) is one for one in self._new_embeddings):
@@ -181,7 +176,7 @@ class Learner:
     def step(self, batch: Sequence[int], *, number: int, rate_factor: float) -> float:
         """If memory runs out, the same batch is tried again in smaller parts."""
         settings = self.splitter.settings
-        windows = [examples.for_step(self.recipe.seed, number) for examples in self._texts]
+        windows = [one.for_step(self.recipe.seed, number, self.epoch_steps) for one in self._texts]
         while True:
             groups = list(under_budget(distributed.shard(batch), self.sizes, self._budget))
             losses = [partial(self._loss, group) for group in groups]

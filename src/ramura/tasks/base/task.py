@@ -178,8 +178,8 @@ class TextExamples(Protocol):
     def pieces(self) -> set[int]:
         """Every subword that the examples can hold."""
 
-    def for_step(self, seed: int, number: int) -> Sequence[tuple["WordPieces", Any]]:
-        """The windows of text for one training step, each with its target."""
+    def for_step(self, seed: int, number: int, steps: int) -> Sequence[tuple["WordPieces", Any]]:
+        """Windows of text with their targets, for a step in epochs of so many ``steps``."""
 
 
 RunWindows = Callable[[list["WordPieces"]], list[Logits]]
@@ -213,9 +213,9 @@ class TextTask(Task):
 
     @abstractmethod
     def examples(
-        self, sentences: Sequence[Sentence], scheme: Scheme, splitter: "Splitter", steps: int
+        self, sentences: Sequence[Sentence], scheme: Scheme, splitter: "Splitter"
     ) -> TextExamples:
-        """Training examples for epochs of so many ``steps``."""
+        """The sentences as running text to train on."""
 
     @abstractmethod
     def split(

@@ -91,7 +91,6 @@ class TextWindows:
         rules: TextRules,
         splitter: Splitter,
         options: SegmentationOptions,
-        steps: int,
     ) -> None:
         self._splitter, self._scheme, self._varied = splitter, scheme, options.segment_variations
         # Words that occur once are left out, or the head would expect every word to be known.
@@ -107,9 +106,7 @@ class TextWindows:
             count = min(_VARIED_COPIES * len(typed), _MOST_VARIED)
             self._texts.append(self._label(Variations(typed, Random(0)).sentences(count)))
         words = sum(len(one.words) for one in sentences)
-        slots = self._share(options, words) * len(self._texts[0].pieces) / steps
-        self._every = min(steps, max(1, round(_SLOTS_A_STEP / slots)))
-        self._slots = slots * self._every
+        self._epoch_slots = self._share(options, words) * len(self._texts[0].pieces)
 
     def _share(self, options: SegmentationOptions, words: int) -> float:
         """How much of the text an epoch has. It shows the treebank's own text at most once."""
@@ -157,15 +154,17 @@ class TextWindows:
     def pieces(self) -> set[int]:
         return {piece for text in self._texts for slot in text.pieces for piece in slot}
 
-    def for_step(self, seed: int, number: int) -> list[tuple[WordPieces, Target]]:
+    def for_step(self, seed: int, number: int, steps: int) -> list[tuple[WordPieces, Target]]:
         """Windows of one length."""
-        if number % self._every:
+        slots = self._epoch_slots / steps
+        every = min(steps, max(1, round(_SLOTS_A_STEP / slots)))
+        if number % every:
             return []
         generator = np.random.default_rng([seed, number, self._stream])
         size = int(generator.integers(self._sizes[0], self._sizes[1] + 1))
         size = min(size, *(len(text.pieces) for text in self._texts))
         windows = []
-        for _ in range(max(1, round(self._slots / size)) if size > 1 else 0):
+        for _ in range(max(1, round(slots * every / size)) if size > 1 else 0):
             draw = generator.random() / (1 - self._varied)
             text = self._texts[2 if draw >= 1 else int(draw < _SPACED_SHARE)]
             start = self._start(text, size, generator)

@@ -84,11 +84,11 @@ class Segmentation(TextTask):
         return [own_tokens(sentence, scheme)]
 
     def examples(
-        self, sentences: Sequence[Sentence], scheme: Scheme, splitter: "Splitter", steps: int
+        self, sentences: Sequence[Sentence], scheme: Scheme, splitter: "Splitter"
     ) -> TextExamples:
         from ramura.tasks.segmentation.examples import TextWindows
 
-        return TextWindows(sentences, scheme, self.rules, splitter, self.options, steps)
+        return TextWindows(sentences, scheme, self.rules, splitter, self.options)
 
     def split(
         self, passages: Sequence[Passage], scheme: Scheme, model: TextModel
@@ -146,11 +146,11 @@ class Rereading(Segmentation):
         return EditHead(width, hidden, self.features, weight, len(edits.labels))
 
     def examples(
-        self, sentences: Sequence[Sentence], scheme: Scheme, splitter: "Splitter", steps: int
+        self, sentences: Sequence[Sentence], scheme: Scheme, splitter: "Splitter"
     ) -> TextExamples:
         from ramura.tasks.segmentation.examples import SubwordWindows
 
-        return SubwordWindows(sentences, scheme, self.rules, splitter, self.options, steps)
+        return SubwordWindows(sentences, scheme, self.rules, splitter, self.options)
 
 
 TASK = Segmentation

@@ -56,7 +56,6 @@ class Student(Learner):
         self._mean_words = sum(len(one.pieces) for one in first) / len(first)
         self.epoch_steps = math.ceil(len(first) / recipe.batch_size)
         self.epoch_pieces = sum(piece_count(one.pieces, self.splitter.settings) for one in first)
-        self._prepare_segmenters()
         self.slow_advice = "Use a GPU, or less --text"
         log.info(
             "each epoch has the %d gold sentences %s, and %d of the teacher's %d",
