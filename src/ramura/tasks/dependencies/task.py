@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
@@ -21,6 +21,7 @@ from ramura.tasks.base.prediction import Logits
 from ramura.tasks.base.task import (
     IGNORED,
     MAX_PARSE_WORDS,
+    Augmentation,
     Decoded,
     GivenProbabilities,
     WordTask,
@@ -28,6 +29,7 @@ from ramura.tasks.base.task import (
 )
 from ramura.tasks.dependencies import occurrences
 from ramura.tasks.dependencies.decoding import IMPOSSIBLE, Arcs, Decoder
+from ramura.tasks.dependencies.swaps import SubtreeSwaps
 from ramura.tasks.structs.layout import Indices
 
 if TYPE_CHECKING:
@@ -42,6 +44,7 @@ UNSPECIFIED = "dep"
 class DependencyOptions(Settings):
     dependency_loss_weight: Amount = 10.0
     constrain: bool = True
+    subtree_swaps: Annotated[float, Field(ge=0, le=1)] = 0.0
 
 
 def _arcs(sentence: Sentence) -> list[tuple[int | None, str]]:
@@ -140,6 +143,10 @@ class DependencyParsing(WordTask):
             else (head or 0, self._indices.get(relation, IGNORED))
             for word, (head, relation) in enumerate(_arcs(sentence), 1)
         ] or None
+
+    def augmentation(self, sentences: Sequence[Sentence]) -> Augmentation | None:
+        share = self.options.subtree_swaps
+        return Augmentation(share, SubtreeSwaps(sentences), "subtree_swaps") if share else None
 
     @cached_property
     def _penalties(self) -> Any:
