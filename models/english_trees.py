@@ -5,6 +5,7 @@ These are the Penn Treebank's phrases and function tags, with the word tags of E
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 
 from prose import shuffled
@@ -51,6 +52,7 @@ _UNWRAPPED = {"CAPTION", "HEADING", "TITLE", "NML", "NX"}
 # Null elements, and MASC's markup and marks of speech units.
 _NOT_WORDS = {"-NONE-", "CODE", "SU"}
 _TAG = re.compile(r"[A-Z]{2,4}\$?|-[LR]RB-|[.,:$]|``|''")
+_WH_TAGS = {"WDT", "WP", "WP$"}
 _SAME_TAGS = {"-LSB-": "-LRB-", "-RSB-": "-RRB-"}
 _SAME_WORDS = {"``": '"', "''": '"', "`": "'", "-LSB-": "[", "-RSB-": "]"}
 
@@ -113,7 +115,17 @@ def conform(sentence: Sentence) -> Sentence | None:
     tags = _tags(words, sentence.column("xpos"), brackets)
     if not all(map(_TAG.fullmatch, tags)):
         return None
-    return Sentence(words, {"xpos": tags}, Tree(tuple(brackets)))
+    return Sentence(words, {"xpos": tags}, Tree(_with_wh_phrases(brackets, tags)))
+
+
+def _with_wh_phrases(brackets: list[Bracket], tags: tuple[str, ...]) -> tuple[Bracket, ...]:
+    """GUM labels a subject such as "who" NP-SBJ, where the other corpora have WHNP."""
+    found = brackets[:1]
+    for parent, one in pairwise(brackets):
+        opens_clause = parent.label.startswith("SBAR") and parent.start == one.start
+        is_wh = opens_clause and one.label.startswith("NP") and tags[one.start] in _WH_TAGS
+        found.append(one._replace(label="WHNP") if is_wh else one)
+    return tuple(found)
 
 
 def _tags(words: tuple[str, ...], given: Iterable[str], brackets: list[Bracket]) -> tuple[str, ...]:

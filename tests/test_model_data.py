@@ -147,6 +147,10 @@ def test_the_real_sources_are_pinned_and_allow_commercial_use():
             "(PP (IN about) (S (VP (TO to) (VP (VB go)))))",
         ),
         ("( (NP ('' \") (NN tea) ('' '')))", "(NP (`` \") (NN tea) ('' \"))"),
+        (
+            "( (SBAR (NP-SBJ (WP$ whose) (NN cat)) (S (VP (VBD saw) (NP (WP what))))))",
+            "(SBAR (WHNP (WP$ whose) (NN cat)) (S (VP (VBD saw) (NP (WP what)))))",
+        ),
         ("( (CODE <TURN>))", None),
         ("( (CIT (NP (NNP Smith))))", None),
         ("( (S (EDITED (NP (PRP I))) (NP (PRP I)) (VP (VBD left))))", None),
