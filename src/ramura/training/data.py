@@ -13,7 +13,7 @@ from ramura.data.schemes.scheme import Scheme, TagLevel, built_in_schemes, match
 from ramura.data.sentence import Sentence
 from ramura.data.tree import Tree
 from ramura.model.storage.ensemble import Member
-from ramura.support.errors import InputError
+from ramura.support.errors import InputError, UsageError
 from ramura.support.settings import Settings
 from ramura.tasks.base.task import MAX_TRAINING_WORDS, Task, Tasks, TextTask, WordTask
 from ramura.tasks.registry import task_classes
@@ -277,6 +277,8 @@ def _check(main: Treebank, first: Treebank, recipe: Recipe, kinds: Kinds, *, tau
     if missing := [kind.name for kind in kinds if recipe.tasks and kind.name not in main.tasks]:
         cause = f"cannot learn {missing[0]}: the data lacks it, or the recipe turns it off"
         raise InputError(file, None, cause)
+    if recipe.tasks and not (taught or main.tasks.annotators):
+        raise UsageError(f"{recipe.tasks[0]} cannot be learnt alone; add a task such as tagging")
     if not (taught or scorable("train")):
         cause = (
             f"there are no tags or trees to learn from (read as {first.format}; --from names "
