@@ -40,6 +40,13 @@ def test_a_suffix_chooses_the_format_if_that_holds_the_predictions(parser, tmp_p
     assert Reader(tmp_path / name).format == format
 
 
+def test_a_suffix_for_trees_is_followed_though_the_model_has_lemmas(encoder, tmp_path):
+    (data := tmp_path / "train.psd").write_text("( (IP-MAT (PRO-N Hann-hann) (VBDI kom-koma)))\n")
+    assert "lemmas" in train_tiny(tmp_path / "m", encoder, data=data, scheme="icepahc").layers
+    ramura.predict(tmp_path / "m", CORPUS / "docs/b.txt", tmp_path / "a.mrg")
+    assert Reader(tmp_path / "a.mrg").format == "brackets"
+
+
 def test_the_output_rebuilds_the_input(cli, parser):
     text = unicodedata.normalize("NFD", "  Tôi\tthích  cà phê.Trời mưa!\r\n\r\n\r\n Mèo\nngủ")
     for format in ("conllu", "jsonl"):
