@@ -8,10 +8,15 @@ from support import INPUTS, SAMPLE, tiny_arguments, weights
 @pytest.mark.parametrize(
     ("more", "code", "message"),
     [
-        (["--recipe", "fats"], 2, "balanced, default, distilled, fast, ion2024, large"),
+        (
+            ["--recipe", "fats"],
+            2,
+            "balanced, default, distilled, fast, ion2024, large, new-language",
+        ),
         (["--set", "batch_sise=3"], 2, "did you mean 'batch_size'"),
         (["--set", "context_layers=9"], 2, "context_layers = 9"),
         (["--set", "epochs"], 2, "KEY=VALUE"),
+        (["--tasks", "segmentation", "--set", "segment_words=99"], 2, "cannot be learnt alone"),
         (["--epochs", "0"], 2, "epochs = 0"),
         (["--scheme", "nope"], 2, "no scheme 'nope'"),
         (["--encoder", "/no/such/encoder"], 1, "give its folder to --encoder"),

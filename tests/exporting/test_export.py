@@ -51,6 +51,7 @@ def errors(original, exported):
         ("make_byte_level", ATTENTION | {"tag_head": "mlp", "pooling": "last"}),
         ("make_phobert", {"context": "none", "pooling": "first"}),
         ("make_distilbert", {"lstm_width": 6}),
+        ("make_bert", {"context": "variational_lstm", "lstm_width": 40}),
     ],
 )
 def test_the_graphs_score_as_the_network_does(tmp_path, make, settings):

@@ -4,7 +4,7 @@ from torch import nn
 
 from ramura.model.attention import POSITIONS, PartitionedAttention
 from ramura.model.dropout import QuickDropout
-from ramura.model.lstm import ResidualLstm
+from ramura.model.lstm import BiLstm
 from ramura.model.storage.metadata import Architecture
 
 SMALL = Architecture(
@@ -18,7 +18,7 @@ def _seeded():
 
 
 def test_the_lstm_equals_torchs_bidirectional_one():
-    ours = ResidualLstm(width=8, inner=8, layers=2, dropout=0.0)
+    ours = BiLstm(width=8, inner=8, layers=2, dropout=torch.nn.Dropout(0.0), residual=True)
     theirs = nn.LSTM(8, 4, num_layers=2, bidirectional=True, batch_first=True)
     theirs.load_state_dict(
         {

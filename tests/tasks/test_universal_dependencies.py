@@ -196,3 +196,11 @@ def test_the_papers_recipes_learn_no_more_than_the_papers_did(recipe):
     from ramura.training.recipe import load_recipe
 
     assert load_recipe(recipe).lemma_loss_weight == load_recipe(recipe).dependency_loss_weight == 0
+
+
+def test_the_recipe_for_a_new_language_learns_with_a_frozen_encoder(folder, encoder, tmp_path):
+    settings = {"encoder_rate": 0.0, "lstm_width": 48, "context_layers": 1, "letter_width": 8}
+    options = {"recipe": "new-language", "scheme": "ud", "epochs": 12, "settings": settings}
+    train_tiny(tmp_path / "model", encoder, data=folder / "train", dev=folder / "dev", **options)
+    (one,) = ramura.load(tmp_path / "model").predict([["The", "cats", "saw", "the", "dog", "."]])
+    assert one.dependencies.heads == (2, 3, 0, 5, 3, 3)

@@ -105,6 +105,15 @@ def test_embeddings_learn_faster_in_a_new_language(tmp_path, encoder, cut_words,
     assert steps == pytest.approx([rate, settings["encoder_rate"]], rel=0.01)
 
 
+@pytest.mark.parametrize(("word", "advised"), [("xale", True), ("a", False)])
+def test_a_new_language_is_told_of_its_recipe(tmp_path, encoder, caplog, word, advised):
+    data = tmp_path / "train.conllu"
+    data.write_text(f"1\t{word}\t_\tX\t_\t_\t0\troot\t_\t_\n\n")
+    with caplog.at_level("INFO", "ramura"):
+        train_tiny(tmp_path / "m", encoder, data=data, dev=None, scheme="ud")
+    assert ("--recipe new-language" in caplog.text) == advised
+
+
 def test_the_best_epoch_is_kept_and_training_stops_early(tmp_path, encoder, cpu_only):
     train_tiny(tmp_path / "m", encoder, epochs=60, settings={"patience": 2})
     scores = [row["dev"]["f1"] for row in history(tmp_path / "m")]

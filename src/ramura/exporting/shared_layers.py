@@ -10,7 +10,7 @@ from ramura.data.subwords.letters import FEATURES
 from ramura.exporting.builder import FUSED, Graph, array, quantize
 from ramura.model.attention import POSITIONS, PartitionedAttention
 from ramura.model.letters import GAIN
-from ramura.model.lstm import ResidualLstm
+from ramura.model.lstm import BiLstm
 from ramura.model.network import Network
 
 
@@ -22,12 +22,12 @@ def shared_layers(graph: Graph, network: Network) -> str:
         buckets = graph.input("letters", "slots", FEATURES, integers=True)
         rows = graph.op("Reshape", graph.lookup(letters.table.weight, buckets), [0, -1])
         words = graph.op("Add", words, graph.linear(rows, GAIN * letters.project.weight))
-    if isinstance(context, ResidualLstm):
+    if isinstance(context, BiLstm):
         return _lstm(graph, context, words)
     return _attention(graph, context, words) if isinstance(context, PartitionedAttention) else words
 
 
-def _lstm(graph: Graph, lstm: ResidualLstm, words: str) -> str:
+def _lstm(graph: Graph, lstm: BiLstm, words: str) -> str:
     states = graph.op("Unsqueeze", words, [1])
     for forward, backward in zip(lstm.forwards, lstm.backwards, strict=True):
         both = (
@@ -38,7 +38,7 @@ def _lstm(graph: Graph, lstm: ResidualLstm, words: str) -> str:
     states = graph.op("Squeeze", states, [1])
     if lstm.widen is not None:
         states = graph.linear(states, lstm.widen.weight)
-    return graph.op("Add", words, states)
+    return graph.op("Add", words, states) if lstm.residual else states
 
 
 def _direction(graph: Graph, layer: Any, states: str, direction: str) -> str:

@@ -1,17 +1,19 @@
-"""A residual bidirectional LSTM over words."""
+"""A bidirectional LSTM over words."""
 
 import torch
 from torch import Tensor, nn
 
 
-class ResidualLstm(nn.Module):
-    """Adds a BiLSTM's states to its input, shape (sentences, slots, width).
+class BiLstm(nn.Module):
+    """Takes (sentences, slots, width). If ``residual``, its states are added to that input.
 
     Packed sequences miss the fused CPU kernel, so the backward direction is a forward LSTM over
     each sentence reversed. Padding then comes last in both directions and affects no word.
     """
 
-    def __init__(self, *, width: int, inner: int, layers: int, dropout: float) -> None:
+    def __init__(
+        self, *, width: int, inner: int, layers: int, dropout: nn.Dropout, residual: bool
+    ) -> None:
         """``inner`` is the width of the two directions' states together."""
         super().__init__()
         inputs = [width, *[inner] * (layers - 1)]
@@ -19,8 +21,8 @@ class ResidualLstm(nn.Module):
             nn.ModuleList(nn.LSTM(given, size, batch_first=True) for given in inputs)
             for size in (inner // 2, inner - inner // 2)
         )
-        self.widen = nn.Linear(inner, width, bias=False) if inner < width else None
-        self.dropout = nn.Dropout(dropout)
+        self.widen = nn.Linear(inner, width, bias=False) if residual and inner < width else None
+        self.dropout, self.residual = dropout, residual
 
     def forward(self, words: Tensor, mask: Tensor) -> Tensor:
         slots = torch.arange(words.shape[1], device=words.device)
@@ -35,4 +37,6 @@ class ResidualLstm(nn.Module):
             for forward, backward in zip(self.forwards, self.backwards, strict=True):
                 states = self.dropout(states)
                 states = torch.cat([forward(states)[0], reverse(backward(reverse(states))[0])], -1)
-        return words + (states if self.widen is None else self.widen(states))
+        if self.widen is not None:
+            states = self.widen(states)
+        return words + states if self.residual else states

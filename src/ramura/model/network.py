@@ -1,5 +1,6 @@
 """The one model: an encoder, shared layers over its words, and a head for each task."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ramura.data.subwords.batch import Batch
 from ramura.model.attention import PartitionedAttention
+from ramura.model.dropout import FeatureDropout
 from ramura.model.encoders.layers import lowest_layers
 from ramura.model.encoders.pooling import encode_words
 from ramura.model.encoders.replay import Replay
 from ramura.model.letters import LetterVectors
-from ramura.model.lstm import ResidualLstm
+from ramura.model.lstm import BiLstm
 from ramura.model.storage.metadata import Architecture
 from ramura.tasks.base.head import Encoded, Head
 from ramura.tasks.base.task import Task, Tasks, numbered
@@ -30,15 +32,18 @@ class Heads(nn.Module):
         self.encoder_width = width
         self.letters = LetterVectors(shape.letter_width, width) if shape.letter_width else None
         self.context: nn.Module | None = None
+        variational = shape.context == "variational_lstm"
+        dropout = (FeatureDropout if variational else nn.Dropout)(shape.dropout)
+        lstm = partial(BiLstm, width=width, layers=shape.context_layers, dropout=dropout)
         if shape.context == "lstm":
-            inner = min(shape.lstm_width or width, width)
-            self.context = ResidualLstm(
-                width=width, inner=inner, layers=shape.context_layers, dropout=shape.dropout
-            )
+            self.context = lstm(inner=min(shape.lstm_width or width, width), residual=True)
+        elif variational:
+            width = shape.lstm_width or width
+            self.context = lstm(inner=width, residual=False)
         elif shape.context == "attention":
             self.context = PartitionedAttention(width, shape)
             width = shape.attention_width
-        self.width, self.dropout = width, nn.Dropout(shape.dropout)
+        self.width, self.dropout = width, dropout
         for task in tasks.with_heads:
             head = task.make_head(self.width_for(task), shape.head_width)
             self.add_module(numbered(task.head_name, task.variant), head)

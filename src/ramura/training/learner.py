@@ -126,6 +126,8 @@ class Learner:
         self._new_embeddings: list[Tensor] = []
         if recipe.new_language_rate and self.splitter.is_new_language(running_words):
             self._new_embeddings = list(encoder.get_input_embeddings().parameters())
+            if recipe.encoder_rate and not start and "dependencies" in tasks:
+                log.info("the encoder seems not to know this language: try --recipe new-language")
         self.optimizer = Optimizer(self.network, recipe, self._rate_key, self._rate_scale)
         self.slow_advice = "Use a GPU or fewer --epochs"
         if recipe.encoder != load_recipe("fast").encoder:

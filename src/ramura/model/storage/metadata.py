@@ -22,7 +22,7 @@ class Architecture(Settings):
     pool_after_layer: Count = 0
     # Letter features add about 3 points on unseen Romanian words.
     letter_width: Annotated[int, Field(ge=0, le=256, strict=True)] = 32
-    context: Literal["none", "lstm", "attention"] = "lstm"
+    context: Literal["none", "lstm", "variational_lstm", "attention"] = "lstm"
     context_layers: Annotated[int, Field(ge=1, le=8, strict=True)] = 2
     lstm_width: Annotated[int, Field(ge=0, multiple_of=2, strict=True)] = 0
     attention_width: Positive = 1024
