@@ -1,3 +1,4 @@
+import importlib.metadata
 import io
 import os
 import signal
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from support import ON_GPU, SHARED, train_tiny
 
 from ramura.cli.main import main
+from ramura.model.storage.hub import ENTRY_POINTS
 from ramura.support.settings import read_toml
 
 settings.register_profile(
@@ -31,6 +33,23 @@ if ON_GPU:
     # Tests compare weights bit for bit, and a GPU otherwise adds in no fixed order.
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
     torch.use_deterministic_algorithms(True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _without_the_developers_models():
+    """Hides the model packages that were installed before the tests began, as the README's are."""
+    entry_points = importlib.metadata.entry_points
+    places = {one.dist.locate_file("") for one in entry_points(group=ENTRY_POINTS)}
+
+    def others(**selection):
+        found = entry_points(**selection)
+        if selection != {"group": ENTRY_POINTS}:
+            return found
+        return [one for one in found if one.dist.locate_file("") not in places]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(importlib.metadata, "entry_points", others)
+        yield
 
 
 @dataclass
