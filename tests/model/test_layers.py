@@ -3,9 +3,9 @@ import torch
 from torch import nn
 
 from ramura.model.attention import POSITIONS, PartitionedAttention
-from ramura.model.dropout import QuickDropout
 from ramura.model.lstm import BiLstm
 from ramura.model.storage.metadata import Architecture
+from ramura.tasks.base.dropout import QuickDropout
 
 SMALL = Architecture(
     attention_width=16, attention_heads=2, attention_head_width=4, attention_feed_forward=8
@@ -18,7 +18,7 @@ def _seeded():
 
 
 def test_the_lstm_equals_torchs_bidirectional_one():
-    ours = BiLstm(width=8, inner=8, layers=2, dropout=torch.nn.Dropout(0.0), residual=True)
+    ours = BiLstm(width=8, inner=8, layers=2, dropout=torch.nn.Dropout(0.0), variational=False)
     theirs = nn.LSTM(8, 4, num_layers=2, bidirectional=True, batch_first=True)
     theirs.load_state_dict(
         {
@@ -30,6 +30,20 @@ def test_the_lstm_equals_torchs_bidirectional_one():
     )
     words, mask = torch.randn(1, 7, 8), torch.arange(7)[None] < 4
     torch.testing.assert_close(ours(words, mask)[:, :4], words[:, :4] + theirs(words[:, :4])[0])
+
+
+def test_a_variational_lstm_drops_whole_features_between_states_in_training_alone():
+    lstm = BiLstm(width=8, inner=40, layers=1, dropout=nn.Dropout(0.0), variational=True)
+    words, mask = torch.randn(2, 7, 8), torch.ones(2, 7, dtype=torch.bool)
+
+    def unused_features():
+        lstm.zero_grad()
+        lstm(words, mask).sum().backward()
+        return (lstm.forwards[0].weight_hh_l0.grad == 0).all(0).sum()
+
+    assert 0 < unused_features() < 20
+    lstm.eval()
+    assert unused_features() == 0
 
 
 def test_attention_adds_the_logits_of_content_and_position():

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
-from ramura.model.dropout import FeatureDropout
 from ramura.model.storage.metadata import Architecture
+from ramura.tasks.base.dropout import FeatureDropout
 
 POSITIONS = 512
 _INPUT_DROPOUT = _ATTENTION_DROPOUT = _RESIDUAL_DROPOUT = 0.2

@@ -3,16 +3,22 @@
 import torch
 from torch import Tensor, nn
 
+from ramura.tasks.base.dropout import FeatureDropout
+
+_RECURRENT_DROPOUT = 0.33
+
 
 class BiLstm(nn.Module):
-    """Takes (sentences, slots, width). If ``residual``, its states are added to that input.
+    """Takes (sentences, slots, width), and adds its states to that input.
+
+    A ``variational`` one gives its states alone, and has dropout from each state to the next.
 
     Packed sequences miss the fused CPU kernel, so the backward direction is a forward LSTM over
     each sentence reversed. Padding then comes last in both directions and affects no word.
     """
 
     def __init__(
-        self, *, width: int, inner: int, layers: int, dropout: nn.Dropout, residual: bool
+        self, *, width: int, inner: int, layers: int, dropout: nn.Dropout, variational: bool
     ) -> None:
         """``inner`` is the width of the two directions' states together."""
         super().__init__()
@@ -21,8 +27,17 @@ class BiLstm(nn.Module):
             nn.ModuleList(nn.LSTM(given, size, batch_first=True) for given in inputs)
             for size in (inner // 2, inner - inner // 2)
         )
-        self.widen = nn.Linear(inner, width, bias=False) if residual and inner < width else None
-        self.dropout, self.residual = dropout, residual
+        self.dropout, self.residual = dropout, not variational
+        narrower = self.residual and inner < width
+        self.widen = nn.Linear(inner, width, bias=False) if narrower else None
+        self.recurrent_dropout = FeatureDropout(_RECURRENT_DROPOUT) if variational else None
+
+    def _states(self, layer: nn.Module, given: Tensor) -> Tensor:
+        if self.recurrent_dropout is None or not self.training:
+            return layer(given)[0]
+        # The fused kernel has no dropout between states, so their features' weights are dropped.
+        weights = self.recurrent_dropout(layer.get_parameter("weight_hh_l0")[None])[0]
+        return torch.func.functional_call(layer, {"weight_hh_l0": weights}, given)[0]
 
     def forward(self, words: Tensor, mask: Tensor) -> Tensor:
         slots = torch.arange(words.shape[1], device=words.device)
@@ -36,7 +51,8 @@ class BiLstm(nn.Module):
         with torch.autocast(words.device.type, enabled=False):
             for forward, backward in zip(self.forwards, self.backwards, strict=True):
                 states = self.dropout(states)
-                states = torch.cat([forward(states)[0], reverse(backward(reverse(states))[0])], -1)
+                ahead = self._states(forward, states)
+                states = torch.cat([ahead, reverse(self._states(backward, reverse(states)))], -1)
         if self.widen is not None:
             states = self.widen(states)
         return words + states if self.residual else states

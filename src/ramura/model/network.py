@@ -10,13 +10,13 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ramura.data.subwords.batch import Batch
 from ramura.model.attention import PartitionedAttention
-from ramura.model.dropout import FeatureDropout
 from ramura.model.encoders.layers import lowest_layers
 from ramura.model.encoders.pooling import encode_words
 from ramura.model.encoders.replay import Replay
 from ramura.model.letters import LetterVectors
 from ramura.model.lstm import BiLstm
 from ramura.model.storage.metadata import Architecture
+from ramura.tasks.base.dropout import FeatureDropout
 from ramura.tasks.base.head import Encoded, Head
 from ramura.tasks.base.task import Task, Tasks, numbered
 
@@ -36,10 +36,10 @@ class Heads(nn.Module):
         dropout = (FeatureDropout if variational else nn.Dropout)(shape.dropout)
         lstm = partial(BiLstm, width=width, layers=shape.context_layers, dropout=dropout)
         if shape.context == "lstm":
-            self.context = lstm(inner=min(shape.lstm_width or width, width), residual=True)
+            self.context = lstm(inner=min(shape.lstm_width or width, width), variational=False)
         elif variational:
             width = shape.lstm_width or width
-            self.context = lstm(inner=width, residual=False)
+            self.context = lstm(inner=width, variational=True)
         elif shape.context == "attention":
             self.context = PartitionedAttention(width, shape)
             width = shape.attention_width

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, gelu
 
+from ramura.tasks.base.dropout import FeatureDropout
 from ramura.tasks.base.head import Encoded, Head, label_divergence
 from ramura.tasks.base.task import IGNORED
 
@@ -22,10 +23,13 @@ class ArcHead(Head):
 
     loss_per_word = True
 
-    def __init__(self, width: int, hidden: int, relations: int, weight: float) -> None:
+    def __init__(
+        self, width: int, hidden: int, relations: int, weight: float, feature_dropout: float
+    ) -> None:
         super().__init__()
         self.loss_weight, self.scale = weight, hidden**-0.5
-        self.project, self.dropout = nn.Linear(width, 4 * hidden), nn.Dropout(_DROPOUT)
+        self.project = nn.Linear(width, 4 * hidden)
+        self.dropout = FeatureDropout(feature_dropout) if feature_dropout else nn.Dropout(_DROPOUT)
         self.biaffine = nn.Linear(hidden, hidden)
         self.distances = nn.Parameter(torch.zeros(2 * _LONGEST + 1))
         self.output = nn.Linear(3 * hidden, relations)

@@ -13,7 +13,7 @@ from ramura.data.dependencies import ROOT, Dependencies, tree_fault
 from ramura.data.layers import NO_TAG
 from ramura.data.schemes.scheme import Scheme
 from ramura.data.sentence import Sentence
-from ramura.support.settings import Amount, Settings
+from ramura.support.settings import Amount, Settings, Share
 from ramura.tasks.base.arrays import probabilities_of
 from ramura.tasks.base.calibration import fit_odds, fit_temperature, rescaled
 from ramura.tasks.base.drafts import Drafts
@@ -44,6 +44,7 @@ UNSPECIFIED = "dep"
 class DependencyOptions(Settings):
     dependency_loss_weight: Amount = 10.0
     constrain: bool = True
+    arc_feature_dropout: Share = 0.0
     subtree_swaps: Annotated[float, Field(ge=0, le=1)] = 0.0
 
 
@@ -127,7 +128,8 @@ class DependencyParsing(WordTask):
     def make_head(self, width: int, hidden: int) -> "Head":
         from ramura.tasks.dependencies.head import ArcHead
 
-        return ArcHead(width, hidden, len(self.relations), self.options.dependency_loss_weight)
+        weight, dropout = self.options.dependency_loss_weight, self.options.arc_feature_dropout
+        return ArcHead(width, hidden, len(self.relations), weight, dropout)
 
     def fingerprint(self, sentence: Sentence, scheme: Scheme) -> list[Any]:
         return [_arcs(sentence)]

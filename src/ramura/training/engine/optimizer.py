@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ramura.model.dropout import use_quick_dropout
 from ramura.support.errors import RamuraError, memory_advice
+from ramura.tasks.base.dropout import use_quick_dropout
 from ramura.training.engine import distributed
 from ramura.training.engine.settings import Optimization
 
