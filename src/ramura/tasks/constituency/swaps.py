@@ -6,11 +6,9 @@ from typing import Any, TypeVar
 
 from ramura.data.sentence import Sentence
 from ramura.data.tree import Bracket, Span, Tree
+from ramura.tasks.base.swaps import Splice, rough_size
 from ramura.tasks.base.task import MAX_TRAINING_WORDS
 from ramura.tasks.constituency import function_tags
-
-# Phrases are alike in size within a factor of two, and so are all of this many words or more.
-_LONG_PHRASE = 8
 
 Label = TypeVar("Label")
 
@@ -31,7 +29,7 @@ class PhraseSwaps:
         for start, end, chain in spans:
             if end - start < len(sentence.words):
                 own = tuple(index for *span, index in functions if span == [start, end])
-                yield (start, end), (chain, own, min(end - start, _LONG_PHRASE).bit_length())
+                yield (start, end), (chain, own, rough_size(end - start))
 
     def __call__(self, sentence: Sentence, random: Random) -> Sentence:
         if not (phrases := list(self._phrases(sentence))):
@@ -46,9 +44,6 @@ def graft(host: Sentence, hole: Span, donor: Sentence, phrase: Span) -> Sentence
     (start, end), (first, last) = hole, phrase
     growth, shift = (last - first) - (end - start), start - first
 
-    def words(own: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
-        return own[:start] + given[first:last] + own[end:]
-
     def spans(*both: Iterable[tuple[int, int, Label]]) -> list[tuple[int, int, Label]]:
         own, given = both
         kept = [
@@ -60,13 +55,6 @@ def graft(host: Sentence, hole: Span, donor: Sentence, phrase: Span) -> Sentence
 
     trees = ((one.tree or Tree()).brackets for one in (host, donor))
     brackets = spans(*([(i, j, label) for label, i, j in tree] for tree in trees))
-    grafted = Sentence(
-        words(host.words, donor.words),
-        {
-            name: words(host.column(name), donor.column(name))
-            for name in {**host.tags, **donor.tags}
-        },
-        Tree(tuple(Bracket(label, i, j) for i, j, label in brackets)),
-        lemmas=host.lemmas and donor.lemmas and words(host.lemmas, donor.lemmas),
-    )
+    tree = Tree(tuple(Bracket(label, i, j) for i, j, label in brackets))
+    grafted = Splice(hole, phrase).sentence(host, donor, tree=tree)
     return function_tags.attach(grafted, spans(*map(function_tags.attached, (host, donor))))

@@ -2,18 +2,15 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from random import Random
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ramura.data.dependencies import ROOT, Dependencies
 from ramura.data.sentence import Sentence
+from ramura.tasks.base.swaps import Splice, rough_size
 from ramura.tasks.base.task import MAX_TRAINING_WORDS
 
-# Subtrees are alike in size within a factor of two, and so are all of this many words or more.
-_LONG_SUBTREE = 8
 # Most subtrees are single words, so one swap would change a sentence too little.
 _SWAPS = 4
-
-Value = TypeVar("Value")
 
 
 class Subtree(NamedTuple):
@@ -41,7 +38,7 @@ def subtrees(sentence: Sentence) -> Iterator[tuple[Subtree, Hashable]]:
     for top, words in enumerate(below):
         start, end, head, relation = min(words), max(words) + 1, heads[top], arcs.relations[top]
         if head != ROOT and end - start == len(words) and relation != "punct":
-            size = min(len(words), _LONG_SUBTREE).bit_length()
+            size = rough_size(len(words))
             place = (relation, tags[head - 1], head <= top, start == 0)
             yield Subtree(sentence, arcs, top, start, end), (place, tags[top], features[top], size)
 
@@ -64,22 +61,12 @@ class SubtreeSwaps:
 
 def graft(hole: Subtree, subtree: Subtree) -> Sentence:
     """The sentence of ``hole`` with ``subtree`` in its place. A constituency tree is dropped."""
-    host, donor = hole.sentence, subtree.sentence
     growth = (subtree.end - subtree.start) - (hole.end - hole.start)
     shift = hole.start - subtree.start
-
-    def joined(own: Sequence[Value], given: Sequence[Value]) -> tuple[Value, ...]:
-        return (*own[: hole.start], *given[subtree.start : subtree.end], *own[hole.end :])
-
     own = [head and head + growth * (head > hole.end) for head in hole.arcs.heads]
     given = [head and head + shift for head in subtree.arcs.heads]
     given[subtree.top] = own[hole.top]
-    columns = {**host.tags, **donor.tags}
-    return Sentence(
-        joined(host.words, donor.words),
-        {name: joined(host.column(name), donor.column(name)) for name in columns},
-        lemmas=host.lemmas and donor.lemmas and joined(host.lemmas, donor.lemmas),
-        dependencies=Dependencies(
-            joined(own, given), joined(hole.arcs.relations, subtree.arcs.relations)
-        ),
-    )
+    splice = Splice((hole.start, hole.end), (subtree.start, subtree.end))
+    relations = splice.values(hole.arcs.relations, subtree.arcs.relations)
+    arcs = Dependencies(splice.values(own, given), relations)
+    return splice.sentence(hole.sentence, subtree.sentence, dependencies=arcs)
