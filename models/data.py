@@ -3,6 +3,7 @@
 import gzip
 import logging
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -10,8 +11,10 @@ from typing import NamedTuple
 
 import english_trees
 import prose
+import selection
 from readers import READERS
 
+from ramura.data.formats.reader import read
 from ramura.support.errors import UsageError
 from ramura.support.files import cache_folder, write_whole
 from ramura.support.settings import Positive, Settings, read_toml
@@ -21,6 +24,7 @@ log = logging.getLogger(__name__)
 
 SOURCES = Path(__file__).parent / "sources.toml"
 SPLITS = ("train", "dev", "test")
+SCHEMES = {"en": "penn", "vi": "niivtb", "ro": "multext"}
 
 # A treebank in Ramura's own catalogue, the name of its files, and what it is for.
 _CATALOGUED = {
@@ -60,6 +64,7 @@ class Text(Settings):
     pattern: str = "*"
     skip: str | None = None
     informal: bool = False
+    like_treebank: bool = False
 
     def paragraphs(self, folder: Path) -> Iterator[str]:
         names = sorted(file.relative_to(folder).as_posix() for file in folder.glob(self.pattern))
@@ -77,8 +82,8 @@ class Source(Pinned):
 
 def prepare(name: str, folder: Path) -> Data:
     """Make in ``folder`` whichever of a model's files are not there. The same bytes each time."""
-    if name != "en" and name not in _CATALOGUED:
-        raise UsageError(f"no ready model '{name}': choose en, {', '.join(_CATALOGUED)}")
+    if name not in SCHEMES:
+        raise UsageError(f"no ready model '{name}': choose {', '.join(SCHEMES)}")
     sources = {key: Source(**entry) for key, entry in read_toml(SOURCES).items()}
 
     @cache
@@ -97,7 +102,7 @@ def prepare(name: str, folder: Path) -> Data:
 
     texts = {key: one.text for key, one in sources.items() if one.text and one.text.model == name}
     credits += [sources[key].used_for("plain text") for key in texts]
-    text = _made(folder / "text.txt.gz", lambda: _plain_text(texts, place))
+    text = _made(folder / "text.txt.gz", lambda: _plain_text(texts, place, train))
     return Data(train, dev, test, text, credits)
 
 
@@ -138,13 +143,17 @@ def _english(folder: Path, place: Callable[[str], Path]) -> tuple[list[Path], ..
     return train, dev, [ewt("test"), mctb("forum"), mctb("law")]
 
 
-def _plain_text(texts: dict[str, Text], place: Callable[[str], Path]) -> bytes:
+def _plain_text(texts: dict[str, Text], place: Callable[[str], Path], train: list[Path]) -> bytes:
     """Each source's share of paragraphs, shuffled together and compressed."""
     seen: set[str] = set()
     paragraphs: list[str] = []
     for key, text in texts.items():
         raw = text.paragraphs(place(key))
-        share = prose.sample(raw, text.words, text.model, seen, informal=text.informal)
+        most = sys.maxsize if text.like_treebank else text.words
+        share = prose.sample(raw, most, text.model, seen, informal=text.informal)
+        if text.like_treebank:
+            words = (word for one in read(train, scheme=SCHEMES[text.model]) for word in one.words)
+            share = selection.most_like(share, words, text.words)
         log.info("%s: %d words", key, sum(len(paragraph.split()) for paragraph in share))
         paragraphs += share
     return gzip.compress(_lines(prose.shuffled(paragraphs)), compresslevel=6, mtime=0)

@@ -25,7 +25,6 @@ MOST_MEGABYTES = 25
 
 class Ready(NamedTuple):
     language: str
-    scheme: str
     licence: str
     """An SPDX name, which follows the strictest of the data's licences."""
     pieces: int
@@ -33,9 +32,9 @@ class Ready(NamedTuple):
 
 
 MODELS = {
-    "en": Ready("English", "penn", "CC-BY-SA-4.0", 13_300),
-    "vi": Ready("Vietnamese", "niivtb", "CC-BY-NC-SA-4.0", 22_000),
-    "ro": Ready("Romanian", "multext", "CC-BY-SA-4.0", 20_000),
+    "en": Ready("English", "CC-BY-SA-4.0", 13_300),
+    "vi": Ready("Vietnamese", "CC-BY-NC-SA-4.0", 22_000),
+    "ro": Ready("Romanian", "CC-BY-SA-4.0", 20_000),
 }
 
 
@@ -52,7 +51,7 @@ def with_all_layers(treebanks: list[Path], teacher: Path, folder: Path) -> list[
 def train(name: str, sources: data.Data, work: Path) -> Path:
     """Gives the student's folder."""
     teacher, student, treebanks = work / "teacher", work / "student", sources.train
-    shared = {"dev": sources.dev, "scheme": MODELS[name].scheme, "resume": True}
+    shared = {"dev": sources.dev, "scheme": data.SCHEMES[name], "resume": True}
     ramura.train(treebanks, recipe=HERE / "recipes" / f"{name}-teacher.toml", out=teacher, **shared)
     if len(treebanks) > 1:
         if not (quick := work / "teacher-int8").exists():

@@ -22,6 +22,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "models"))
 import data
 import english_trees
 import prose
+import selection
 from readers import READERS
 
 MASC = "1/original-annotations/Penn_Treebank"
@@ -37,7 +38,7 @@ def words(path):
 
 @pytest.fixture
 def served(monkeypatch, tmp_path):
-    """Made-up sources for `en` and `ro` on a local server. Gives its files by path."""
+    """Made-up sources for each model on a local server. Gives its files by path."""
     replies = {}
 
     def source(name, files, *, whole=False, **text):
@@ -58,6 +59,7 @@ def served(monkeypatch, tmp_path):
     craft = {f"structural-annotation/treebank/penn/{n}.tree": tree(f"Mice{n}") for n in (1, 2)}
     text = {"a.txt": "A heading\nIs it raining?\nIt is raining.\n", "b.txt": "This is skipped.\n"}
     lines = {"reader": "lines", "words": 100}
+    wiki = {"a.txt": "Tỉnh này có diện tích rộng. Tôi về nhà. Dân số của tỉnh tăng nhanh.\n"}
     sources = {
         "ewt": source("ewt", {f"en_ewt-ud-{split}.conllu": split for split in data.SPLITS}),
         "masc": source("masc", masc, whole=True),
@@ -67,10 +69,14 @@ def served(monkeypatch, tmp_path):
         "one": source("one", text, model="en", skip="^b", **lines),
         "two": source("two", {"a.txt": "It is RAINING.\nTake a coat.\n"}, model="en", **lines),
         "trei": source("trei", {"a.txt": "Plouă şi ninge.\n"}, model="ro", **lines),
+        "bon": source("bon", wiki, model="vi", reader="lines", words=2, like_treebank=True),
     }
     rrt = source("rrt", {f"ro_rrt-ud-{split}.tab": split for split in data.SPLITS})
     (tmp_path / "sources.toml").write_text(tomli_w.dumps(sources), "utf-8")
-    (tmp_path / "catalogue.toml").write_text(tomli_w.dumps({"rrt": rrt}), "utf-8")
+    said = {"train": "Tôi", "dev": "diện_tích", "test": "dân_số"}
+    niivtb = source("niivtb", {f"{split}.mrg": tree(word) for split, word in said.items()})
+    catalogue = tomli_w.dumps({"rrt": rrt, "vi-niivtb": niivtb})
+    (tmp_path / "catalogue.toml").write_text(catalogue, "utf-8")
     monkeypatch.setattr(data, "SOURCES", tmp_path / "sources.toml")
     monkeypatch.setattr(download, "CATALOGUE", tmp_path / "catalogue.toml")
     monkeypatch.setenv("RAMURA_CACHE", str(tmp_path / "cache"))
@@ -98,6 +104,10 @@ def test_romanian_takes_its_treebank_from_the_catalogue(served, tmp_path):
     assert [file.read_text() for (file,) in made[:3]] == ["train", "dev", "test"]
     assert paragraphs(made) == ["Plouă și ninge."]
     assert [credit.use for credit in made.credits] == ["tags and lemmas", "plain text"]
+
+
+def test_vietnamese_text_is_chosen_by_the_training_set_alone(served, tmp_path):
+    assert paragraphs(data.prepare("vi", tmp_path / "vi")) == ["Tôi về nhà."]
 
 
 def test_the_files_are_the_same_each_time_and_are_made_once(served, tmp_path, monkeypatch):
@@ -228,3 +238,17 @@ def test_a_sample_stops_at_its_words():
     chat = [f"this is message {letter}" for letter in "abcdef"]
     assert prose.sample(chat, 8, "en", set()) == []
     assert len(prose.sample(chat, 8, "en", set(), informal=True)) == 2
+
+
+@pytest.mark.parametrize(
+    ("most", "expected"),
+    [
+        (1, ["I went home."]),
+        (10, ["We went to St. Ives. I went too.", "I went home."]),
+        (99, ["We went to St. Ives. Its area is large. I went too.", "I went home.", "Its area."]),
+    ],
+)
+def test_the_sentences_most_like_a_treebank_stay_in_their_paragraphs(most, expected):
+    text = ["We went to St. Ives. Its area is large. I went too.", "I went home.", "Its area."]
+    treebank = ["I", "went", "home", ".", "We", "went", "to", "school", "."] * 5
+    assert selection.most_like(text, treebank, most) == expected
