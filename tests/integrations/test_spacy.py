@@ -96,11 +96,13 @@ def test_trees_survive_saving(nlp):
 
 def test_a_saved_pipeline_holds_its_model_and_works_elsewhere(parser, tmp_path):
     first = pipeline(shutil.copytree(parser, tmp_path / "model"), segment=True)
+    (tmp_path / "model" / "notes.txt").write_text("private")
     first.rename_pipe("ramura", "trees")
     expected = first(TEXT)
     first.to_disk(tmp_path / "saved")
     shutil.rmtree(tmp_path / "model")
     moved = (tmp_path / "saved").rename(tmp_path / "moved")
+    assert not list(moved.rglob("notes.txt"))
     spacy.load(moved).to_disk(moved)
     doc = spacy.load(moved)(TEXT)
     assert trees(doc) == trees(expected)
@@ -115,6 +117,14 @@ def test_the_lexicon_is_saved_too(tmp_path):
     pipeline(tmp_path / "fast-int8", lexicon=str(lexicon)).to_disk(tmp_path / "saved")
     lexicon.unlink()
     assert spacy.load(tmp_path / "saved")("Il dort")[1].lemma_ == "MINE"
+
+
+def test_another_model_or_lexicon_can_be_named_on_loading(nlp, tmp_path):
+    (lexicon := tmp_path / "mine.tsv").write_text("slept\t_\tMINE\n")
+    nlp.to_disk(tmp_path / "saved")
+    changes = {"components.ramura.model": "en", "components.ramura.lexicon": str(lexicon)}
+    changed = spacy.load(tmp_path / "saved", config=changes)
+    assert [token.lemma_ for token in changed("Mice slept")] == ["mouse", "MINE"]
 
 
 def test_a_pipeline_saved_without_its_model_uses_the_one_in_its_config(nlp, tmp_path):

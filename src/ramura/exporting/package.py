@@ -1,8 +1,6 @@
 """The public function ``package``: a model as a Python project that pip can install."""
 
 import re
-import shutil
-from collections.abc import Iterable
 from pathlib import Path
 
 import tomli_w
@@ -79,22 +77,13 @@ def package(
         "tool": {"hatch": {"build": {"ignore-vcs": True, "packages": [module]}}},
     }
     with whole_folder(Path(out)) as draft:
-        _copy_own_files(folder, draft / module / "model", metadata.files)
+        store.copy_model(folder, metadata, draft / module / "model")
         (draft / module / "__init__.py").write_text(_MODULE.format(name=name), "utf-8")
         (draft / "pyproject.toml").write_text(tomli_w.dumps(settings), "utf-8")
         # A checkout that changed line endings would break the model's checksums.
         (draft / ".gitattributes").write_text("* -text\n", "utf-8")
         (draft / _MARKER).touch()
     return Path(out)
-
-
-def _copy_own_files(model: Path, copy: Path, sealed: Iterable[str]) -> None:
-    """Not the data or notes that a user may keep beside them."""
-    for file in (*sealed, store.METADATA, store.RECIPE, store.METRICS, store.CARD):
-        if (model / file).is_file():
-            (copy / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(model / file, copy / file)
-    store.write_word_counts(copy, store.word_counts(model))
 
 
 def _checked_licence(licence: str) -> str:

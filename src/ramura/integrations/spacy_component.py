@@ -3,6 +3,7 @@
 spaCy imports this module whenever it starts, so the rest of Ramura is imported only when needed.
 """
 
+import json
 import os
 import shutil
 import sys
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from ramura.pipeline.pipeline import Pipeline
 
 _LEXICON = "user_lexicon.tsv"
+# The config's model and lexicon at the time that they were copied.
+_ORIGINS = "copied_from.json"
 _TREE_EXTENSIONS = ("parse_string", "labels", "parent")
 
 
@@ -29,6 +32,7 @@ class Component:
 
     def __init__(self, vocab: Vocab, config: Mapping[str, Any]) -> None:
         self._vocab, self._config = vocab, config
+        self._named = {key: config[key] for key in ("model", "lexicon")}
         self._pipeline: Pipeline | None = None
         self._layers: set[str] = set()
         self._set_up_process()
@@ -74,7 +78,7 @@ class Component:
         return pipeline
 
     def _loaded(self) -> "Pipeline":
-        return self._pipeline or self.load(self._config["model"], self._config["lexicon"])
+        return self._pipeline or self.load(**self._named)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """Make ``path`` a copy of the model's folder, with any lexicon."""
@@ -84,21 +88,25 @@ class Component:
         self._loaded()
         metadata = store.read_metadata(self._folder)
         store.verify(self._folder, metadata)
-        at_top = [one.name for one in self._folder.iterdir() if one.is_file()]
         with whole_folder(Path(path)) as copy:
-            for name in {*metadata.files, *at_top}:
-                (copy / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(self._folder / name, copy / name)
+            store.copy_model(self._folder, metadata, copy)
+            (copy / _ORIGINS).write_text(json.dumps(self._named), "utf-8")
             if self._lexicon:
                 shutil.copyfile(self._lexicon, copy / _LEXICON)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        """Earlier releases saved no copy, so their pipelines use the model in the config."""
-        if Path(path).is_dir():
-            self.load(
-                Path(path).absolute(), Path(path, _LEXICON) if self._config["lexicon"] else None
-            )
-        self._loaded()
+        """Use the saved copies, unless the config now names another model or lexicon.
+
+        Earlier releases saved no copies, so their pipelines use what the config names.
+        """
+        folder, paths = Path(path).absolute(), dict(self._named)
+        if folder.is_dir():
+            copies = {"model": folder, "lexicon": folder / _LEXICON}
+            origins = json.loads((folder / _ORIGINS).read_text("utf-8"))
+            paths |= {
+                key: copies[key] for key in paths if paths[key] and paths[key] == origins[key]
+            }
+        self.load(**paths)
         return self
 
     def __call__(self, doc: Doc) -> Doc:

@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import json
+import shutil
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -84,7 +85,10 @@ def seal(folder: Path, metadata: Metadata) -> None:
 
 def read_metadata(folder: Path) -> Metadata:
     if not folder.is_dir():
-        raise InputError(str(folder), None, "no such model folder; `ramura train` makes one")
+        cause = (
+            "no such model folder; `ramura models` lists the names, and `ramura train` makes one"
+        )
+        raise InputError(str(folder), None, cause)
     if not (folder / METADATA).is_file():
         cause = f"not a model folder: it has no {METADATA}. Give the --out folder of `ramura train`"
         raise InputError(str(folder), None, cause)
@@ -123,6 +127,15 @@ def write_word_counts(folder: Path, counts: Mapping[str, int]) -> None:
     """Commonest first, then by spelling: the corpus's order would give its phrases away."""
     ordered = dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
     (folder / WORD_COUNTS).write_text(json.dumps(ordered, ensure_ascii=False, indent=0), "utf-8")
+
+
+def copy_model(folder: Path, metadata: Metadata, copy: Path) -> None:
+    """Only its own files, and not the data or notes that a user may keep beside them."""
+    for file in (*metadata.files, METADATA, RECIPE, METRICS, CARD):
+        if (folder / file).is_file():
+            (copy / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(folder / file, copy / file)
+    write_word_counts(copy, word_counts(folder))
 
 
 def require_weights(folder: Path, metadata: Metadata, purpose: str) -> None:
