@@ -52,7 +52,7 @@ def test_a_failed_download_leaves_nothing(cli, served, tmp_path, reply, cause):
     assert (outcome.code, cause in outcome.err, cached(tmp_path)) == (1, True, [])
 
 
-@pytest.mark.parametrize("busy", [429, 503])
+@pytest.mark.parametrize("busy", [429, 503, 520])
 def test_a_busy_server_is_asked_again(cli, monkeypatch, tmp_path, busy):
     replies = [(busy, {}, b""), (busy, {}, b""), (200, {}, archive({"README.md": README}))]
     monkeypatch.setattr("ramura.treebanks.fetch._BACKOFF_SECONDS", 0)

@@ -11,7 +11,7 @@ from ramura.support.files import digests, whole_file
 _SECONDS = 60
 _RETRIES = 4
 _BACKOFF_SECONDS = 1.0
-_BUSY = (429, 500, 502, 503, 504)
+_BUSY = (429, *range(500, 600))
 
 
 class NotFoundError(RamuraError):
