@@ -18,6 +18,8 @@ schöner/ADJ/schön größer/ADJ/groß kleiner/ADJ/klein neuer/ADJ/neu schneller
 sein/AUX/sein sein/DET/seiner Details/NOUN/Detail tests/NOUN/test hits/NOUN/hit"""
 TURKISH = "İşler/NOUN/iş Işık/NOUN/ışık ALTI/NUM/altı İnce/ADJ/ince Bir/NUM/bir Eski/ADJ/eski"
 
+ROMANIAN = "cărți/NOUN/carte părți/NOUN/parte învață/VERB/învăța nopți/NOUN/noapte şi/CCONJ/și"
+
 
 def sentences(text):
     rows = [item.split("/") for item in text.split()]
@@ -54,6 +56,8 @@ def lemmas(task, text, **request):
             "https://exemple.org/Tests Ana@x.org",
         ),
         (TURKISH, "İki/NUM İlk/ADJ SICAK/ADJ", "iki ilk sıcak"),
+        (TURKISH, "İșler/NOUN", "iș"),
+        (ROMANIAN, "cărţi/NOUN învaţă/VERB hărţi/NOUN şi/CCONJ", "carte învăţa harte și"),
     ],
 )
 def test_lemmas_follow_the_treebank(treebank, words, expected, confidence):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from ramura.data.subwords.spelling import usual_letters
 from ramura.support.settings import Settings
 from ramura.tasks.lemmas.scripts import Casing, Script, case_pairs, script_for
 
@@ -53,6 +54,20 @@ class Lexicon(Settings):
                 for one in readings
             }
         )
+
+    def respelt(self, word: str) -> tuple[str, dict[int, int]]:
+        """The word in the letters that training used, as ``ț`` for ``ţ``.
+
+        The table is for ``str.translate``, and gives its lemma the word's own letters back.
+        """
+        usual = word.translate(self._usual_letters)
+        if usual == word or word in self.words:
+            return word, {}
+        return usual, {new: old for old, new in self._usual_letters.items()}
+
+    @cached_property
+    def _usual_letters(self) -> dict[int, int]:
+        return {ord(old): ord(new) for old, new in usual_letters(self.words).items()}
 
     @cached_property
     def casing(self) -> Casing:

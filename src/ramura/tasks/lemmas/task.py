@@ -137,7 +137,13 @@ class Lemmatization(WordTask):
         if columns not in self._choosers:
             ends = self.options.lemma_edits == "ends"
             chooser = EndsChooser(self.lexicon) if ends else Chooser(self.lexicon, columns)
-            settled = lru_cache(100_000)(lambda word, tags: chooser.settled(normalized(word), tags))
+
+            @lru_cache(100_000)
+            def settled(word: str, tags: Tags) -> str | None:
+                word, back = self.lexicon.respelt(normalized(word))
+                lemma = chooser.settled(word, tags)
+                return lemma and lemma.translate(back)
+
             self._choosers[columns] = chooser, settled
         tags = list(zip(*(drafts.values[column] for column in columns), strict=True))
         return *self._choosers[columns], tags or [()] * len(drafts.words)
@@ -150,11 +156,13 @@ class Lemmatization(WordTask):
         best, scripts = top_of_rows(scores, _CANDIDATES)
         shares = np.exp(best - on_host(log_totals(scores))[:, None])
         for at, *own in zip(words, scripts.tolist(), shares.tolist(), strict=True):
-            word, network = normalized(drafts.words[at]), dict[str, float]()
+            word, back = self.lexicon.respelt(normalized(drafts.words[at]))
+            network: dict[str, float] = {}
             for script, share in zip(*own, strict=True):
                 if share >= least and (lemma := self.scripts[script].apply(word, casing)):
                     network[lemma] = network.get(lemma, 0) + share
-            yield chooser.shares(word, tags[at], network)
+            found = chooser.shares(word, tags[at], network)
+            yield {lemma.translate(back): one for lemma, one in found.items()} if back else found
 
     def _rescaled(self, shares: Sequence[float]) -> list[float]:
         return rescaled(shares, self.calibration.get("slope", 1), self.calibration.get("shift", 0))
