@@ -18,11 +18,13 @@ _ANALYSES = {
     "scores_by_sentence_length": "Brackets by the sentence's length",
     "expected_calibration_error": "How far the probabilities are off, on average",
 }
+_IRREGULAR = "A rare irregular form may get a wrong tag, and a lemma that is no word.\n"
 
 
 def _scores(model: ramura.Pipeline, test: Path) -> Iterator[str]:
-    on_words = ramura.evaluate(model, test)
-    ours, raw = on_words._headlines(), ramura.evaluate(model, test, raw=True)._headlines()
+    on_words, on_text = ramura.evaluate(model, test), ramura.evaluate(model, test, raw=True)
+    ours = on_words._headlines()
+    raw = {"sentence_f1": on_text.segmentation["sentences"].f1, **on_text._headlines()}
     rows = [(name.replace("_", " "), ours.get(name), figure) for name, figure in raw.items()]
     yield f"### {test.name}\n"
     convention = f" Convention: {on_words.convention}." if "f1" in ours else ""
@@ -52,6 +54,7 @@ def card(name: str, language: str, licence: str, folder: Path, teacher: Path, da
     scores = "\n".join(part for test in data.test for part in _scores(model, test))
     weak_points = "\n".join(part for test in data.test for part in _weak_points(folder, test))
     commercial = " It is **not for commercial use**." if "-NC" in licence else ""
+    lemmas = _IRREGULAR if "lemmas" in model.layers else ""
     return f"""\
 ---
 library_name: ramura
@@ -83,5 +86,5 @@ taken out of the text. `python models/rebuild.py {name}` makes it again.
 
 It knows {language} alone, and finds no named entities. Expect lower scores on text unlike its data,
 and check `--confidence` there. Raw text that is made from trees has tidier spacing than real text.
-
+{lemmas}
 {weak_points}"""

@@ -108,6 +108,29 @@ def test_english_words_and_dependencies():
     assert second.dependencies.relations == ("nsubj", "aux", "root", "punct")
 
 
+@pytest.mark.parametrize(
+    ("name", "first", "second"),
+    [
+        ("en", "He said no.", "She left."),
+        ("en", "Mr. Lee will call you.", "Then he will call me."),
+        ("en", "Come with me.", "It is late."),
+        ("en", "I fed the cat.", "It slept."),
+        ("en", "They like music.", "We do not."),
+        ("ro", "Așa e.", "Plecăm mâine."),
+    ],
+)
+def test_a_sentence_ends_after_a_word_that_is_also_an_abbreviation(name, first, second):
+    found = ramura.load(folder(name))(f"{first} {second}")
+    assert [one.text for one in found] == [first, second]
+
+
+def test_romanian_with_cedillas_has_the_same_lemmas():
+    text, cedillas = "Copiii învață și citesc cărțile frumoase.", str.maketrans("șț", "şţ")
+    usual, typed = (ramura.load(folder("ro"))(one)[0] for one in (text, text.translate(cedillas)))
+    assert usual.lemmas == ("copil", "învăța", "și", "citi", "carte", "frumos", ".")
+    assert typed.lemmas == tuple(lemma.translate(cedillas) for lemma in usual.lemmas)
+
+
 def test_romanian():
     first, second = ramura.load(folder("ro"))("Fetele citesc o carte. S-a dus într-un oraș mare.")
     assert first.words == ("Fetele", "citesc", "o", "carte", ".")

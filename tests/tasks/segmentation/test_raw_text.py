@@ -182,6 +182,26 @@ def test_no_sentence_ends_after_a_known_abbreviation(model, monkeypatch):
     assert [one.text for one in model("TP. Huế v.v. TP.")] == ["TP. Huế v.v.", "TP."]
 
 
+def rules_of(*texts):
+    return learn_rules([ramura.Sentence(t.split()) for t in texts], load_scheme("penn"), OPTIONS)
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        (["Tell me more ."], ("me.", "mr.")),
+        (["Tell me more ."] * 60, ("mr.",)),
+        (["He saw me ."], ("me.", "mr.")),
+        (["He saw me ."] * 3, ("mr.",)),
+        (["Mr. and Mr. Lee", "Say Mr ."] * 3, ("me.", "mr.")),
+    ],
+)
+def test_a_word_that_is_likelier_to_end_a_sentence_is_no_abbreviation(more, expected):
+    first = "Mr. Lee of Bath , ME. wrote ."
+    assert rules_of(first, *more).abbreviations == expected
+    assert rules_of(first).extended(rules_of(*more)).abbreviations == expected
+
+
 def test_a_contraction_is_decided_in_context_and_exact_parts_get_a_range(encoder, tmp_path):
     sentences = ["Il voit des chats~ .", "La liste des=de+les chats~ .", "We don't=do+n't go~ ."]
     (tmp_path / "a").write_text(conllu(*sentences * 30))

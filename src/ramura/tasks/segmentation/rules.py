@@ -40,6 +40,8 @@ PATTERNS: Mapping[str, str] = ADDRESSES | {
 _OLDER_PATTERNS = (PATTERNS["url"], PATTERNS["email"])
 # A pattern is dropped if the treebank has a word boundary inside this share of its matches.
 _CONTRADICTED = 0.2
+# About one word in so many stands before a final full stop.
+_WORDS_TO_A_STOP = 20
 
 _atomizer = lru_cache(maxsize=16)(Atomizer)
 
@@ -82,7 +84,7 @@ class TextRules(Settings):
     """Without ``edits``, a token is cut into its parts as raw text is split. These words make a
     multiword token with the word that they touch, as ``n't`` does."""
     abbreviations: tuple[str, ...] = ()
-    """Words that end in a full stop, and never ended a sentence."""
+    """Words that end in a full stop, never ended a sentence, and are not mostly ``endings``."""
     patterns: tuple[str, ...] = _OLDER_PATTERNS
     lexicon: Lexicon | None = None
     """``None`` for the older segmenter, which runs the whole network and has fewer features."""
@@ -91,6 +93,8 @@ class TextRules(Settings):
     subwords: bool = False
     known: frozenset[str] = Field(default=frozenset(), exclude=True, repr=False)
     """Every token of the treebank. It is needed only for ``extended``, and is not saved."""
+    endings: frozenset[str] = Field(default=frozenset(), exclude=True, repr=False)
+    """Words with a full stop that are likely to end a sentence. They too are for ``extended``."""
 
     def extended(self, new: "TextRules") -> "TextRules":
         """These rules with another treebank's, which wins where it reads a token in another way.
@@ -102,6 +106,7 @@ class TextRules(Settings):
         kept = {token: words for token, words in self.contractions.items() if token not in settled}
         edits = self.edits and new.edits and self.edits.extended(new.edits, new.known)
         joined = {
+            "abbreviations": _sorted({*self.abbreviations, *new.abbreviations} - new.endings),
             "spaced_words": self.spaced_words or new.spaced_words,
             "contractions": dict(sorted({**kept, **new.contractions}.items())),
             "edits": edits or new.edits or self.edits,
@@ -190,11 +195,12 @@ def learn_rules(
     tokens = [own_tokens(one, scheme, whole=edited) for one in sentences]
     readings = readings_of(sentences, tokens, key)
     last = {key(one.words[-1]) for one in sentences}
+    endings = _endings(sentences, readings, key)
     proclitics, enclitics = _clitics(tokens, scheme)
     starts, ends = ((), ()) if edited else _multiword_parts(sentences, scheme)
     rules = TextRules(
-        abbreviations=tuple(
-            t for t in readings if t[:1].isalpha() and t[-1] == "." and t not in last
+        abbreviations=_sorted(
+            {t for t in readings if t[:1].isalpha() and t[-1] == "."} - last - endings
         ),
         spaced_words=any(" " in token for token in readings),
         proclitics=_repeated(map(key, proclitics)),
@@ -213,6 +219,7 @@ def learn_rules(
         plain_typing=options.plain_typing,
         subwords=options.segment_subwords,
         known=frozenset(readings),
+        endings=endings,
     )
     if not options.segmenter_layers:
         # A checkpoint or an --init model has the older head, which decides no contraction.
@@ -235,6 +242,22 @@ def learn_lexicon(
 
     tokens = (typed_tokens(one, scheme, whole=whole) for one in sentences)
     return Lexicon.of(([atoms(token.text) for token in own] for own in tokens), least)
+
+
+def _endings(
+    sentences: Sequence[Sentence], readings: Readings, key: Callable[[str], str]
+) -> frozenset[str]:
+    """Each word and full stop that would end a sentence more often than it is one token.
+
+    So one ``ME.`` for Maine does not keep every ``me.`` from ending a sentence. A lead of one
+    may be chance, and does not count.
+    """
+    lower = Counter(key(word) for one in sentences for word in one.words if word.islower())
+    expected = Counter({word: count // _WORDS_TO_A_STOP for word, count in lower.items()})
+    seen = Counter(key(one.words[-2]) for one in sentences if one.words[1:][-1:] == (".",))
+    ends = Counter({f"{word}.": count for word, count in (expected | seen).items()})
+    ends.subtract({token: found.total() for token, found in readings.items()})
+    return frozenset(token for token, lead in ends.items() if lead > 1)
 
 
 def _clitics(tokens: Iterable[Sequence[Token]], scheme: Scheme) -> tuple[list[str], list[str]]:
