@@ -254,7 +254,8 @@ def _endings(
     """
     lower = Counter(key(word) for one in sentences for word in one.words if word.islower())
     expected = Counter({word: count // _WORDS_TO_A_STOP for word, count in lower.items()})
-    seen = Counter(key(one.words[-2]) for one in sentences if one.words[1:][-1:] == (".",))
+    stopped = (one.words for one in sentences if len(one.words) > 1 and one.words[-1] == ".")
+    seen = Counter(key(words[-2]) for words in stopped)
     ends = Counter({f"{word}.": count for word, count in (expected | seen).items()})
     ends.subtract({token: found.total() for token, found in readings.items()})
     return frozenset(token for token, lead in ends.items() if lead > 1)
