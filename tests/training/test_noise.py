@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 from support import SAMPLE
 
@@ -52,6 +54,15 @@ def test_swaps_make_new_sentences_from_the_treebanks_own_rules(encoder):
     assert len({one.words for one in swapped} - {one.words for one in originals}) > 40
     rules = set().union(*map(productions, originals))
     assert all(productions(one) <= rules for one in swapped)
+
+
+def test_a_phrase_that_the_treebank_has_nothing_like_is_not_swapped(tmp_path, encoder):
+    (tmp_path / "trees").write_text("\n".join([HOST, GRAFTED]))
+    treebank = learner_of(tmp_path / "trees", encoder).treebank
+    known, teachers = treebank.train
+    swap = treebank.tasks["constituency"].augmentation([known]).change
+    found = {"".join(swap(teachers, Random(seed)).words) for seed in range(30)}
+    assert found == {"abcde.", "abghie."}  # Nothing known is like its PP, or the NP in that.
 
 
 def test_word_dropout_hides_pieces_and_keeps_letters(encoder):

@@ -32,7 +32,8 @@ class PhraseSwaps:
                 yield (start, end), (chain, own, rough_size(end - start))
 
     def __call__(self, sentence: Sentence, random: Random) -> Sentence:
-        if not (phrases := list(self._phrases(sentence))):
+        # A teacher's trees may have kinds of phrase that the treebank lacks.
+        if not (phrases := [one for one in self._phrases(sentence) if one[1] in self._donors]):
             return sentence
         span, kind = random.choice(phrases)
         new = graft(sentence, span, *random.choice(self._donors[kind]))
