@@ -20,7 +20,7 @@ from ramura.support.files import cache_folder, write_whole
 from ramura.support.settings import Positive, Settings, read_toml
 from ramura.treebanks.download import Pinned, download, download_pinned
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("ramura.rebuild")
 
 SOURCES = Path(__file__).parent / "sources.toml"
 SPLITS = ("train", "dev", "test")
