@@ -55,6 +55,7 @@ def card(name: str, language: str, licence: str, folder: Path, teacher: Path, da
     weak_points = "\n".join(part for test in data.test for part in _weak_points(folder, test))
     commercial = " It is **not for commercial use**." if "-NC" in licence else ""
     lemmas = _IRREGULAR if "lemmas" in model.layers else ""
+    tuned = " The biases of its phrase labels are tuned on dev." if model.parses else ""
     return f"""\
 ---
 library_name: ramura
@@ -74,7 +75,7 @@ ramura predict {name} text.txt
 Its encoder is `{encoder}`, thinned, in int8 and with a trimmed vocabulary. It learnt
 from the treebanks below, and from plain text that a teacher annotated. The teacher was fine-tuned
 from `{store.read_metadata(teacher).encoder}` on the same treebanks. Dev and test sentences were
-taken out of the text. `python models/rebuild.py {name}` makes it again.
+taken out of the text.{tuned} `python models/rebuild.py {name}` makes it again.
 
 ## Data
 

@@ -2,8 +2,8 @@
 
     python models/rebuild.py en|vi|ro [--work DIR]
 
-It downloads the data, trains a teacher and then a student, exports the student, scores it, and puts
-it in its place with its card. After a stop, the same command goes on.
+It downloads the data, trains a teacher and then a student, exports the student, tunes and scores
+it, and puts it in its place with its card. After a stop, the same command goes on.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import card
 import data
+import label_biases
 
 import ramura
 from ramura.model.storage import hub, store
@@ -82,6 +83,7 @@ def rebuild(name: str, work: Path) -> None:
         overwrite=True,
     )
     print(result)
+    label_biases.tune(exported, sources.dev)
     if (size := megabytes(exported)) > MOST_MEGABYTES:
         raise SystemExit(f"the model has {size:.1f} MB, and may have {MOST_MEGABYTES}")
     text = card.card(name, ready.language, ready.licence, exported, work / "teacher", sources)

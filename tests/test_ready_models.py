@@ -98,6 +98,11 @@ def test_the_suffix_chooses_between_two_kinds_of_parse(cli, tmp_path, arguments,
     assert part in (tmp_path / arguments[0]).read_text("utf-8")
 
 
+def test_a_relative_pronoun_is_a_wh_phrase():
+    (found,) = ramura.load("en")("She has a dog that barks at night.")
+    assert ("WHNP", 4, 5) in found.tree.brackets
+
+
 def test_english_words_and_dependencies():
     first, second = ramura.load("en")("Dr. Lee's mice didn't eat. They were sleeping.")
     assert first.words == ("Dr.", "Lee", "'s", "mice", "did", "n't", "eat", ".")

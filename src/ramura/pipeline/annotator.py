@@ -16,7 +16,7 @@ from ramura.pipeline.batches import Batcher, buffers
 from ramura.tasks.base.arrays import Scores, is_on_host, on_host
 from ramura.tasks.base.drafts import Drafts
 from ramura.tasks.base.prediction import Logits, Request, temperature
-from ramura.tasks.base.task import MAX_PARSE_WORDS, WordTask
+from ramura.tasks.base.task import MAX_PARSE_WORDS, Decoded, WordTask
 
 _LABELLING_WINDOW = 500
 
@@ -85,17 +85,22 @@ class Annotator:
             yield from earlier if pool else pending
         yield from pending
 
-    def calibrations(self, dev: Sequence[Sentence]) -> dict[str, dict[str, float]]:
-        """By task, the values that make its probabilities true on these annotated sentences."""
+    def decoded(self, dev: Sequence[Sentence]) -> dict[str, Decoded]:
+        """The logits and answers of each task that these annotated sentences can score."""
         usual = list(filter(_is_usual, dev))
         words = self._as_in_treebank(usual)
         decode = partial(self._decode, usual, words, self._tasks)
         batches = self._models[0].start_batches(words, decode)()
         return {
-            task.name: task.calibrate([(logits[n], drafts) for _, (logits, drafts) in batches])
+            task.name: [(logits[n], drafts) for _, (logits, drafts) in batches]
             for n, task in enumerate(self._tasks)
             if any(map(task.can_score, usual))
         }
+
+    def calibrations(self, dev: Sequence[Sentence]) -> dict[str, dict[str, float]]:
+        """By task, the values that make its probabilities true on these annotated sentences."""
+        tasks = {task.name: task for task in self._tasks}
+        return {name: tasks[name].calibrate(own) for name, own in self.decoded(dev).items()}
 
     def _as_in_treebank(self, sentences: Sequence[Sentence]) -> list[Sequence[str]]:
         """Each sentence's words with the treebank's quotes and dashes, and in ordinary case."""

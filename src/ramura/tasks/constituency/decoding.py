@@ -16,6 +16,8 @@ from ramura.tasks.structs.layout import Indices, SpanLayout
 
 SpanScorer = Callable[[Indices, Indices, Indices], Scores]
 """From some spans' sentences, starts and ends to (spans, labels). The empty label scores 0."""
+ScoredTree = tuple[Tree, NDArray[Any], int]
+"""A gold tree, the scores of its sentence's spans, and the sentence's length."""
 
 # Spans are scored this many at a time. On the host, their hidden vectors then fit the cache.
 _CHUNK, _GPU_CHUNK = 256, 100_000
@@ -143,10 +145,8 @@ def calibrated_probabilities(
     return rescaled(wholes, value("tree_slope", 1), value("tree_shift", 0)), brackets
 
 
-def calibrate(
-    dev: Sequence[tuple[Tree, NDArray[Any], int]], chains: tuple[Chain, ...]
-) -> dict[str, float]:
-    """A temperature, then Platt scaling, from gold trees with their spans' scores and lengths."""
+def calibrate(dev: Sequence[ScoredTree], chains: tuple[Chain, ...]) -> dict[str, float]:
+    """A temperature, then Platt scaling."""
     golds, parts, lengths = zip(*dev, strict=True)
     table, layout = np.concatenate(parts), SpanLayout.of(lengths)
     chart = Chart(lambda *spans: table[layout.index(*spans)], lengths, chains)

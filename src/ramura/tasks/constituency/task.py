@@ -191,7 +191,8 @@ class Constituency(WordTask):
         chart.weigh(self.calibration.get("temperature", 1))
         return {"tree": decoding.calibrated_probabilities(chart, trees, self.calibration)[1]}
 
-    def calibrate(self, dev: Decoded) -> dict[str, float]:
+    def scored_trees(self, dev: Decoded) -> list[decoding.ScoredTree]:
+        """A sample of dev's trees that fits in memory."""
         golds = [
             (logits, number, one.tree)
             for logits, drafts in dev
@@ -205,6 +206,10 @@ class Constituency(WordTask):
                 room, spans = room - size, SpanLayout.of([length])
                 scores = logits("spans", spans.sentence + number, spans.start, spans.end)
                 scored.append((tree, on_host(scores), length))
+        return scored
+
+    def calibrate(self, dev: Decoded) -> dict[str, float]:
+        scored = self.scored_trees(dev)
         return decoding.calibrate(scored, self.chains) if scored else {}
 
 
