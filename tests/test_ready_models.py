@@ -129,6 +129,17 @@ def test_a_sentence_ends_after_a_word_that_is_also_an_abbreviation(name, first, 
     assert [one.text for one in found] == [first, second]
 
 
+def test_vietnamese(cli, tmp_path):
+    (tmp_path / "text").write_text("Tôi thích uống cà phê. Hôm qua, chúng tôi đã đi Huế.", "utf-8")
+    outcome = cli("predict", folder("vi"), "text", "--to", "brackets", "--function-tags")
+    assert outcome.out.splitlines() == [
+        "(TOP (S (NP-SBJ (Pp-H Tôi)) (VP (Vv-H thích) (VP-CMP (Vv-H uống) (NP-DOB (Nn-H cà phê)))) "
+        "(PU .)))",
+        "(TOP (S (NP-TMP (Nt-H Hôm qua)) (PU ,) (NP-SBJ (Pp-H chúng tôi)) (VP (R đã) (Vv-H đi) "
+        "(NP-LOC (Nr-H Huế))) (PU .)))",
+    ]
+
+
 def test_romanian_with_cedillas_has_the_same_lemmas():
     text, cedillas = "Copiii învață și citesc cărțile frumoase.", str.maketrans("șț", "şţ")
     usual, typed = (ramura.load(folder("ro"))(one)[0] for one in (text, text.translate(cedillas)))

@@ -109,7 +109,7 @@ def test_models_are_listed_and_removed(cli, sample, training):
     assert cli("models", "--remove", "vi", "--remove", "../treebanks").code == 1
     assert states(cli)["vi"] == "built"
     assert cli("models", "--remove", "vi").code == 0
-    assert states(cli)["vi"] == "not built"
+    assert states(cli)["vi"] == "not installed"
 
 
 @pytest.mark.parametrize("name", ["vi", "UD_English-EWT"])
@@ -157,7 +157,7 @@ def test_with_no_network_the_error_is_clear(cli, served, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setenv("RAMURA_MIRROR", f"http://127.0.0.1:{deaf.getsockname()[1]}")
         outcome = cli("build", "vi")
-    assert (outcome.code, states(cli)["vi"]) == (1, "not built")
+    assert (outcome.code, states(cli)["vi"]) == (1, "not installed")
     assert "Licence: CC BY-NC-SA 4.0" in outcome.err
     assert "Check your network connection" in outcome.err
 
