@@ -112,7 +112,7 @@ def test_models_are_listed_and_removed(cli, sample, training):
     assert states(cli)["vi"] == "not installed"
 
 
-@pytest.mark.parametrize("name", ["vi", "UD_English-EWT"])
+@pytest.mark.parametrize("name", ["fr", "UD_English-EWT"])
 def test_a_name_that_is_not_built_gets_the_command_and_a_local_folder_wins(served, name):
     for model in (name, f"{name}-int8"):
         with pytest.raises(ramura.InputError, match=f"not been built yet; `ramura build {name}`"):
