@@ -15,12 +15,11 @@ from numpy.typing import NDArray
 
 import ramura
 from ramura.data.formats.reader import Reader
-from ramura.data.tree import Chain, Tree
+from ramura.data.tree import Chain
 from ramura.model.storage import store
 from ramura.tasks.base.prediction import Request
 from ramura.tasks.constituency import decoding
 from ramura.tasks.constituency.task import Constituency
-from ramura.tasks.structs.layout import SpanLayout
 
 log = logging.getLogger("ramura.rebuild")
 
@@ -31,17 +30,18 @@ _OWN = (-1, 1, -2, 2, -3, 3, -4, 4)
 _LEAST_GAIN = 0.1
 
 
+def _shifted(dev: Sequence[decoding.ScoredTree], added: NDArray[Any]) -> list[decoding.ScoredTree]:
+    return [(tree, scores + added.astype(scores.dtype), length) for tree, scores, length in dev]
+
+
 def fit(dev: Sequence[decoding.ScoredTree], chains: tuple[Chain, ...]) -> NDArray[Any]:
     """What to add to each chain's score: the sum of its labels' biases."""
-    golds, parts, lengths = zip(*dev, strict=True)
-    table, layout = np.concatenate(parts), SpanLayout.of(lengths)
+    golds = [gold for gold, _, _ in dev]
     labels = sorted({label for chain in chains for label in chain})
     counts = np.array([[chain.count(label) for label in labels] for chain in chains])
 
     def f1(biases: NDArray[Any]) -> float:
-        added = (counts @ biases).astype(table.dtype)
-        chart = decoding.Chart(lambda *spans: table[layout.index(*spans)] + added, lengths, chains)
-        trees = [Tree.of_chains(spans, chains) for spans in chart.decode()]
+        _, trees = decoding.parsed(_shifted(dev, counts @ biases), chains)
         right = sum(sum(tree.found_in(gold)) for tree, gold in zip(trees, golds, strict=True))
         return 200 * right / sum(len(tree.brackets) for tree in (*trees, *golds))
 
@@ -76,6 +76,6 @@ def tune(folder: Path, dev: Sequence[Path]) -> None:
     scored = task.scored_trees(ramura.load(folder)._annotator(Request()).decoded(gold)[task.name])
     added = fit(scored, task.chains)
     _add_to_output(folder / store.graph_file("spans"), added)
-    shifted = [(tree, scores + added, length) for tree, scores, length in scored]
-    tasks = metadata.tasks.calibrated({task.name: decoding.calibrate(shifted, task.chains)})
+    calibration = decoding.calibrate(_shifted(scored, added), task.chains)
+    tasks = metadata.tasks.calibrated({task.name: calibration})
     store.seal(folder, metadata.model_copy(update={"tasks": tasks}))

@@ -145,12 +145,18 @@ def calibrated_probabilities(
     return rescaled(wholes, value("tree_slope", 1), value("tree_shift", 0)), brackets
 
 
-def calibrate(dev: Sequence[ScoredTree], chains: tuple[Chain, ...]) -> dict[str, float]:
-    """A temperature, then Platt scaling."""
-    golds, parts, lengths = zip(*dev, strict=True)
+def parsed(dev: Sequence[ScoredTree], chains: tuple[Chain, ...]) -> tuple[Chart, list[Tree]]:
+    """The chart of these scores, and its best trees."""
+    _, parts, lengths = zip(*dev, strict=True)
     table, layout = np.concatenate(parts), SpanLayout.of(lengths)
     chart = Chart(lambda *spans: table[layout.index(*spans)], lengths, chains)
-    trees = [Tree.of_chains(spans, chains) for spans in chart.decode()]
+    return chart, [Tree.of_chains(spans, chains) for spans in chart.decode()]
+
+
+def calibrate(dev: Sequence[ScoredTree], chains: tuple[Chain, ...]) -> dict[str, float]:
+    """A temperature, then Platt scaling."""
+    golds = [gold for gold, _, _ in dev]
+    chart, trees = parsed(dev, chains)
     right = [
         found for tree, gold in zip(trees, golds, strict=True) for found in tree.found_in(gold)
     ]
